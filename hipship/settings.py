@@ -4,9 +4,9 @@ import difflib
 import os
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from pydantic import ByteSize, Field, ValidationError, field_validator
+from pydantic import ByteSize, Field, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from hipship.config_file import default_home, find_config, read_config
@@ -21,6 +21,18 @@ class Settings(BaseSettings):
     host: str = "127.0.0.1"
     port: int = Field(default=8000, ge=0, le=65535)
     public: bool = False
+    database_url: SecretStr | None = None  # None: SQLite in the home.
+    storage_url: str | None = None  # s3://BUCKET/PREFIX. None: a folder in the home.
+    s3_endpoint: str | None = None
+    s3_region: str = "us-east-1"
+    s3_access_key_id: str | None = None
+    s3_secret_access_key: SecretStr | None = None
+    toolchains: dict[str, str] = Field(default_factory=dict)  # This worker's compilers, by name.
+    worker_timeout_seconds: int = Field(default=60, ge=2)
+    allowed_hosts: tuple[str, ...] = ()
+    keep_builds: int | None = Field(default=None, ge=1)
+    keep_days: int | None = Field(default=None, ge=1)
+    log_format: Literal["text", "json"] = "text"
     max_upload_bytes: int = Field(default=16 << 30, gt=0)
     allow_unsandboxed: bool = False
     compiler: str | None = None

@@ -75,14 +75,14 @@ async def run_build_job(place: Workplace, build_id: int) -> None:
 
 
 def _request(build: Build, settings: Settings) -> BuildRequest:
-    assert build.source is not None  # An upload has no job.
+    assert build.recipe is not None  # An upload has no job.
     return BuildRequest(
-        source=build.source,
+        build.recipe,
         ref=build.ref,
-        subfolder=build.subfolder or "",
         gpu_targets=None if build.gpu_targets is None else tuple(build.gpu_targets),
         jobs=settings.jobs,
         compiler=settings.compiler,
+        require_sandbox=not settings.allow_unsandboxed,
     )
 
 
@@ -96,6 +96,8 @@ def _store_result(store: Store, result: BuildResult, folder: Path) -> builds.Out
         toolchain=result.toolchain,
         seconds=result.seconds,
         units=[asdict(unit) for unit in result.units],
+        tests=[asdict(test) for test in result.tests],
+        provenance=asdict(result.provenance) if result.provenance else None,
     )
 
 
@@ -114,7 +116,7 @@ async def run_audit_job(place: Workplace, audit_id: int) -> None:
         depth=started.depth,
         release=started.release,
         changelog=started.changelog,
-        targets=tuple(new.gpu_targets or new.project.gpu_targets or settings.targets),
+        targets=tuple(new.gpu_targets or new.project.recipe.gpu_targets or settings.targets),
         require_sandbox=not settings.allow_unsandboxed,
         on_progress=print_progress,
     )

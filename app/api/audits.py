@@ -4,6 +4,7 @@ from fastapi import APIRouter, Depends, Response
 
 from app.access import SessionDep, StoreDep, require_reader, require_role
 from app.api import waivers
+from app.api.idempotency import OnceDep
 from app.api.json_route import JsonRoute
 from app.api.schemas import PREFIX, AuditDetail, AuditOut, NewAudit, PageDep
 from hipship.store import audits, queries
@@ -30,13 +31,21 @@ def list_audits(
 
 
 @router.post("", status_code=201, dependencies=[Depends(require_role(Role.CI))])
-def start_audit(body: NewAudit, store: StoreDep, response: Response) -> AuditDetail:
+def start_audit(
+    body: NewAudit, once: OnceDep, store: StoreDep, session: SessionDep, response: Response
+) -> AuditDetail:
     """Compare any two builds, for information. It waits for builds that have not finished."""
     audit = audits.request_audit(
-        store, body.old, body.new, body.depth, release=body.release, changelog=body.changelog
+        store,
+        body.old,
+        body.new,
+        body.depth,
+        release=body.release,
+        changelog=body.changelog,
+        once=once and once.about(body),
     )
     response.headers["Location"] = f"{PREFIX}/audits/{audit.id}"
-    return AuditDetail.of(audit, report=None)
+    return AuditDetail.of(audit, report=queries.find_report_json(session, audit))
 
 
 @router.get("/{audit_id}", dependencies=[Depends(require_reader)])

@@ -10,13 +10,21 @@ from fastapi.responses import PlainTextResponse, StreamingResponse
 from app.access import SessionDep, StoreDep, require_reader, require_role
 from app.api import waivers
 from app.api.json_route import JsonRoute
-from app.api.schemas import BuildOut, CompileStatusOut, FileOut, PackageFiles, PageDep
+from app.api.schemas import (
+    BuildOut,
+    CompileStatusOut,
+    FileOut,
+    PackageFiles,
+    PageDep,
+    ProvenanceOut,
+    TestsOut,
+)
 from hipship.options import Depth
 from hipship.report.model import Report
 from hipship.store import builds, queries
 from hipship.store.logs import read_log
 from hipship.store.tables import Build, Role, Status
-from worker.build import Unit
+from worker.build import CTestResult, Provenance, Unit
 
 router = APIRouter(
     prefix="/builds", tags=["builds"], route_class=JsonRoute, dependencies=[Depends(waivers.current_verdicts)]
@@ -93,10 +101,27 @@ def get_compile_status(build_id: int, session: SessionDep) -> CompileStatusOut:
     report = queries.find_report(session, build.gate)
     results = list(report.header_status) if report else []
     return CompileStatusOut(
-        units=[Unit(**unit) for unit in build.units],
+        units=[Unit(**unit) for unit in queries.get_build_detail(session, build).units],
         results=results,
         not_checked=None if results else _why_not_checked(build, report),
     )
+
+
+@router.get("/{build_id}/tests", dependencies=[Depends(require_reader)])
+def get_tests(build_id: int, session: SessionDep) -> TestsOut:
+    """What CTest ran, in the recipe's tier."""
+    build = queries.get_build(session, build_id)
+    results = [CTestResult(**test) for test in queries.get_build_detail(session, build).tests]
+    return TestsOut(tier=build.recipe.tests if build.recipe else None, results=results)
+
+
+@router.get("/{build_id}/provenance", dependencies=[Depends(require_reader)])
+def get_provenance(build_id: int, session: SessionDep) -> ProvenanceOut:
+    """What the build was made from, and the checksums of what it made."""
+    build = queries.get_build(session, build_id)
+    stored = queries.get_build_detail(session, build).provenance
+    checksums = {artifact.name: artifact.sha256 for artifact in build.artifacts}
+    return ProvenanceOut(provenance=Provenance(**stored) if stored else None, checksums=checksums)
 
 
 def _why_not_checked(build: Build, report: Report | None) -> str:

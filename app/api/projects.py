@@ -1,12 +1,14 @@
 """Projects, and the two ways to add a build to one."""
 
 import os
+from typing import Any
 
 from fastapi import APIRouter, Depends, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from app.access import SessionDep, SettingsDep, StoreDep, require_reader, require_role
 from app.api import waivers
+from app.api.idempotency import OnceDep
 from app.api.json_route import JsonRoute
 from app.api.schemas import (
     PREFIX,
@@ -15,17 +17,18 @@ from app.api.schemas import (
     NewBuild,
     NewProject,
     PageDep,
+    ProjectChanges,
     ProjectDetail,
     ProjectOut,
 )
 from app.api.uploads import UPLOAD_OPENAPI, receive_upload
-from hipship.errors import InputError
 from hipship.options import AuditOptions, CompileSetup
+from hipship.recipe import Recipe
 from hipship.store import builds, projects, queries
 from hipship.store.database import Store
 from hipship.store.tables import DEFAULT_LINE, Project, Role
 from hipship.toolchain.passes import check_choices
-from worker.build import check_source, parse_targets
+from worker.build import check_recipe, check_source
 
 router = APIRouter(
     prefix="/projects",
@@ -42,28 +45,42 @@ def list_projects(session: SessionDep) -> list[ProjectOut]:
 
 
 @router.post("", status_code=201, dependencies=[Depends(require_role(Role.ADMIN))])
-def create_project(body: NewProject, store: StoreDep, response: Response) -> ProjectOut:
-    source = body.source
-    if source is not None:
-        check_source(source, body.ref)
-        if os.path.isdir(source):  # The worker may start in another directory.
-            source = os.path.abspath(source)
-    elif body.ref is not None or body.subfolder:
-        raise InputError("A ref or a subfolder needs a source.")
-    chosen = body.compile
-    check_choices(AuditOptions(standards=chosen.standards, setup=CompileSetup(chosen.flags, chosen.defines)))
+def create_project(body: NewProject, once: OnceDep, store: StoreDep, response: Response) -> ProjectOut:
     project = projects.create_project(
         store,
         body.name,
-        source=source,
-        ref=body.ref,
-        subfolder=body.subfolder,
-        gpu_targets=_targets(body.gpu_targets),
+        Recipe(**_checked(body, Recipe())),
         depth=body.depth,
-        compile_settings=chosen.model_dump(exclude_unset=True),
+        compile_settings=body.compile.model_dump(exclude_unset=True),
+        once=once and once.about(body),
     )
     response.headers["Location"] = f"{PREFIX}/projects/{project.name}"
     return ProjectOut.of(project)
+
+
+@router.patch("/{name}", dependencies=[Depends(require_role(Role.ADMIN))])
+def change_project(name: str, body: ProjectChanges, store: StoreDep) -> ProjectOut:
+    """Change the fields that are given. Builds that are already queued keep their recipe."""
+    given = body.model_fields_set
+    project = projects.change_project(
+        store,
+        name,
+        _checked(body, _read_project(store, name).recipe),
+        depth=body.depth if "depth" in given else None,
+        compile_settings=body.compile.model_dump(exclude_unset=True) if "compile" in given else None,
+    )
+    return ProjectOut.of(project)
+
+
+def _checked(body: ProjectChanges, current: Recipe) -> dict[str, Any]:
+    """The recipe's fields that the request sets, once the result is known to be sound."""
+    fields = body.recipe_fields()
+    check_recipe(current.model_copy(update=fields))
+    if body.source and os.path.isdir(body.source):  # The worker may start in another directory.
+        fields["source"] = os.path.abspath(body.source)
+    chosen = body.compile
+    check_choices(AuditOptions(standards=chosen.standards, setup=CompileSetup(chosen.flags, chosen.defines)))
+    return fields
 
 
 @router.get("/{name}", dependencies=[Depends(require_reader)])
@@ -87,22 +104,28 @@ def list_project_builds(
 
 @router.post("/{name}/builds", status_code=201, dependencies=[Depends(require_role(Role.CI))])
 def start_build(
-    name: str, store: StoreDep, request: Request, response: Response, body: NewBuild | None = None
+    name: str,
+    once: OnceDep,
+    store: StoreDep,
+    request: Request,
+    response: Response,
+    body: NewBuild | None = None,
 ) -> BuildOut:
     """Queue a build of the project's source."""
     body = body or NewBuild()
-    project = _read_project(store, name)
-    if project.source and body.ref is not None:
-        check_source(project.source, body.ref)
+    source = _read_project(store, name).recipe.source
+    if source and body.ref is not None:
+        check_source(source, body.ref)
     build = builds.queue_build(
         store,
         name,
         label=body.label,
         line=DEFAULT_LINE if body.line is None else body.line,
         ref=body.ref,
-        gpu_targets=_targets(body.gpu_targets),
+        gpu_targets=body.gpu_targets,
         release=body.release,
         changelog=body.changelog,
+        once=once and once.about(body),
     )
     response.headers["Location"] = f"{PREFIX}/builds/{build.id}"
     return BuildOut.of(build, request)
@@ -115,7 +138,7 @@ def start_build(
     openapi_extra=UPLOAD_OPENAPI,
 )
 async def upload_packages(
-    name: str, store: StoreDep, settings: SettingsDep, request: Request, response: Response
+    name: str, once: OnceDep, store: StoreDep, settings: SettingsDep, request: Request, response: Response
 ) -> BuildOut:
     """Add packages that were built elsewhere, as one build."""
     await run_in_threadpool(_read_project, store, name)  # A 404 before the gigabytes, not after.
@@ -129,6 +152,7 @@ async def upload_packages(
             line=upload.line,
             release=upload.release,
             changelog=upload.changelog,
+            once=once,
         )
     response.headers["Location"] = f"{PREFIX}/builds/{build.id}"
     return BuildOut.of(build, request)
@@ -137,11 +161,3 @@ async def upload_packages(
 def _read_project(store: Store, name: str) -> Project:
     with store.read() as session:
         return queries.get_project(session, name)
-
-
-def _targets(asked: list[str] | str | None) -> tuple[str, ...] | None:
-    if asked is None:
-        return None
-    if targets := parse_targets(asked):
-        return targets
-    raise InputError("The list of GPU targets is empty. Name one, or leave gpu_targets out for the default.")

@@ -10,36 +10,20 @@ from pydantic import (
     ConfigDict,
     Field,
     StrictInt,
-    ValidationError,
-    ValidatorFunctionWrapHandler,
-    WrapValidator,
 )
-from pydantic_core import PydanticCustomError
 from sqlmodel import Session
 
 from hipship.options import Depth, Release
+from hipship.recipe import GpuTargets, Recipe, Tier
 from hipship.report.model import HeaderResult, Verdict
 from hipship.store.queries import WaiverState, waiver_state
 from hipship.store.tables import DEFAULT_LINE, Artifact, Audit, Build, Origin, Project, Status, Waiver
-from worker.build import Unit
+from worker.build import CTestResult, Provenance, Unit
 from worker.build.commands import hide_credentials
 
 PREFIX = "/api/v1"
 
 
-def _one_complaint(value: object, validate: ValidatorFunctionWrapHandler) -> object:
-    """Pydantic would complain once for each member of the union, under names such as `list[str]`."""
-    try:
-        return validate(value)
-    except ValidationError as error:
-        raise PydanticCustomError("gpu_targets", "Input should be a string or a list of strings") from error
-
-
-GpuTargets = Annotated[
-    list[str] | str | None,
-    WrapValidator(_one_complaint),
-    Field(description="A list, or one string with `;`, `,` or spaces.", examples=[["gfx90a", "gfx1030"]]),
-]
 ReleaseType = Annotated[Release | None, Field(description="Null: as the versions show, else patch.")]
 ChangelogText = Annotated[
     str | None, Field(description="A changelog's text. It excuses what it names in a minor or major release.")
@@ -62,14 +46,19 @@ class CompileSettings(_Body):
     prelude: str | None = None
 
 
-class NewProject(_Body):
-    name: str
-    source: str | None = Field(default=None, description="A git URL, or a folder on the worker's machine.")
-    ref: str | None = None
-    subfolder: str | None = None
-    gpu_targets: GpuTargets = None
+class ProjectChanges(Recipe):
+    """A recipe, and how the project's builds are audited."""
+
     depth: Depth = Depth.COMPILE
     compile: CompileSettings = CompileSettings()
+
+    def recipe_fields(self) -> dict[str, Any]:
+        """Those that the request gave."""
+        return {name: getattr(self, name) for name in self.model_fields_set & Recipe.model_fields.keys()}
+
+
+class NewProject(ProjectChanges):
+    name: str
 
 
 class NewBuild(_Body):
@@ -110,20 +99,19 @@ class Page:
 PageDep = Annotated[Page, Depends()]
 
 
-class ProjectOut(BaseModel):
+class ProjectOut(Recipe):
     name: str
-    source: str | None
-    ref: str | None
-    subfolder: str | None
-    gpu_targets: list[str] | None
     depth: Depth
     created_at: datetime
 
     @classmethod
     def of(cls, project: Project, **more: Any) -> Self:
-        return cls(
-            **_fields(cls, project, source=project.source and hide_credentials(project.source), **more)
-        )
+        recipe = project.recipe
+        shown = {
+            "source": recipe.source and hide_credentials(recipe.source),
+            "cmake_options": [hide_credentials(option) for option in recipe.cmake_options],
+        }
+        return cls(**_fields(cls, project, **recipe.model_dump() | shown, **more))
 
 
 class LineOut(BaseModel):
@@ -168,7 +156,9 @@ class BuildOut(BaseModel):
     commit: str | None
     gpu_targets: list[str] | None
     toolchain: str | None
+    worker: str | None
     seconds: float | None
+    pruned_at: datetime | None = Field(description="When retention removed its packages and log.")
     created_at: datetime
     started_at: datetime | None
     finished_at: datetime | None
@@ -178,6 +168,16 @@ class BuildOut(BaseModel):
         artifacts = [ArtifactOut.of(artifact, request) for artifact in build.artifacts]
         audit = build.gate.id if build.gate else None
         return cls(**_fields(cls, build, project=build.project.name, audit=audit, artifacts=artifacts))
+
+
+class ProvenanceOut(BaseModel):
+    provenance: Provenance | None = Field(description="Null for an upload, and until the build has ended.")
+    checksums: dict[str, str] = Field(description="Each package's SHA-256, by file name.")
+
+
+class TestsOut(BaseModel):
+    tier: Tier | None
+    results: list[CTestResult]
 
 
 class FileOut(BaseModel):

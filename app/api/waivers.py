@@ -5,6 +5,7 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Response
 
 from app.access import SessionDep, StoreDep, require_reader, require_role
+from app.api.idempotency import OnceDep
 from app.api.json_route import JsonRoute
 from app.api.schemas import PREFIX, NewWaiver, PageDep, WaiverOut
 from hipship.store import queries, waivers
@@ -37,7 +38,13 @@ def list_waivers(
 
 @router.post("", status_code=201)
 def create_waiver(
-    name: str, body: NewWaiver, token: _Manager, store: StoreDep, session: SessionDep, response: Response
+    name: str,
+    body: NewWaiver,
+    token: _Manager,
+    once: OnceDep,
+    store: StoreDep,
+    session: SessionDep,
+    response: Response,
 ) -> WaiverOut:
     """Excuse findings against one baseline. Audits that were made against it are judged again at once."""
     waiver = waivers.create_waiver(
@@ -48,6 +55,7 @@ def create_waiver(
         reason=body.reason,
         author=token.name,
         expires=body.expires,
+        once=once and once.about(body),
     )
     response.headers["Location"] = f"{PREFIX}/projects/{name}/waivers/{waiver.id}"
     return WaiverOut.of(waiver, session)

@@ -34,17 +34,21 @@ def build(
     compiler: Annotated[str | None, typer.Option(help="The HIP compiler.")] = None,
 ) -> None:
     """Build a CMake HIP project and package it as RPM, DEB and tar.gz."""
+    from hipship.recipe import Recipe
     from hipship.settings import load_settings
-    from worker.build import BuildRequest, parse_targets, run_build
+    from hipship.toolchain.targets import parse_targets
+    from worker.build import BuildRequest, run_build
 
     settings = load_settings(jobs=jobs, compiler=compiler)
     request = BuildRequest(
-        source=source,
-        ref=ref,
-        subfolder=subfolder,
+        Recipe(
+            source=source,
+            ref=ref,
+            subfolder=subfolder,
+            prefix=prefix,
+            cmake_options=tuple(f"-D{entry}" for entry in define or ()),
+        ),
         gpu_targets=None if targets is None else parse_targets(targets),
-        prefix=prefix,
-        cmake_options=tuple(f"-D{entry}" for entry in define or ()),
         jobs=settings.jobs,
         compiler=settings.compiler,
     )

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from app.demo.careless_import import write_careless_import
 from hipship.bundled import bundled
 from hipship.errors import HipshipError
+from hipship.recipe import Recipe
 from hipship.settings import Settings
 from hipship.store import builds, queries
 from hipship.store.database import Store, open_store
@@ -47,7 +48,7 @@ def _fresh_line(store: Store) -> str:
         project = queries.find_project(session, PROJECT)
         taken = queries.list_lines(session, project) if project else []
     if project is None:
-        create_project(store, PROJECT, source=str(bundled("ck_kernels")))
+        create_project(store, PROJECT, Recipe(source=str(bundled("ck_kernels"))))
     names = itertools.chain([DEFAULT_LINE], (f"run-{number}" for number in itertools.count(2)))
     return next(name for name in names if name not in taken)
 

@@ -13,6 +13,7 @@ from hipship.report.model import Report, Verdict
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError
 from hipship.store.names import storable
+from hipship.store.once import Once, recall, remember
 from hipship.store.queries import find_baseline, get_audit, get_build
 from hipship.store.tables import UNFINISHED, Audit, Build, ChangelogText, Status, now
 from hipship.store.verdicts import lapse_waivers, record_verdict
@@ -44,9 +45,12 @@ def request_audit(
     *,
     release: Release | None = None,
     changelog: str | None = None,
+    once: Once | None = None,
 ) -> Audit:
     """Compare any two builds, for information. What is not given is as for the new build's gate."""
     with store.write() as session:
+        if earlier := recall(session, once):
+            return get_audit(session, earlier)
         old, new = get_build(session, old_id), get_build(session, new_id)
         if reason := _lacks_packages(old, new):
             raise ConflictError(reason)
@@ -59,6 +63,7 @@ def request_audit(
         )
         session.add(audit)
         queue_ready_audits(store, session)
+        remember(session, once, audit.id)
     return audit
 
 
@@ -88,6 +93,8 @@ def _lacks_packages(*builds: Build) -> str | None:
         if build.status in (Status.FAILED, Status.CANCELLED):
             outcome = "failed" if build.status is Status.FAILED else "was cancelled"
             return f"Build {build.id} {outcome}, so it has no packages to audit."
+        if build.pruned_at:
+            return f"Retention has removed the packages of build {build.id}."
     return None
 
 

@@ -8,14 +8,27 @@ from typing import Any
 from sqlalchemy import insert
 from sqlmodel import Session
 
+from hipship.errors import InputError
 from hipship.options import Release
+from hipship.recipe import EmptyTargets
 from hipship.store.audits import add_changelog, queue_ready_audits
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError
 from hipship.store.names import check_line, check_text, storable
+from hipship.store.once import Once, recall, remember
 from hipship.store.packages import StoredPackage, store_packages
 from hipship.store.queries import get_build, get_project
-from hipship.store.tables import DEFAULT_LINE, Artifact, Audit, Build, Origin, PackageFile, Status, now
+from hipship.store.tables import (
+    DEFAULT_LINE,
+    Artifact,
+    Audit,
+    Build,
+    BuildDetail,
+    Origin,
+    PackageFile,
+    Status,
+    now,
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +43,8 @@ class Outcome:
     toolchain: str | None = None
     seconds: float | None = None
     units: list[dict[str, Any]] = field(default_factory=list)
+    tests: list[dict[str, Any]] = field(default_factory=list)
+    provenance: dict[str, Any] | None = None
 
 
 def queue_build(
@@ -43,6 +58,7 @@ def queue_build(
     source: str | None = None,
     release: Release | None = None,
     changelog: str | None = None,
+    once: Once | None = None,
 ) -> Build:
     """Queue a build. What is not given comes from the project.
 
@@ -52,24 +68,35 @@ def queue_build(
     if label is not None:
         check_text("label", label)
     with store.write() as session:
+        if earlier := recall(session, once):
+            return get_build(session, earlier)
         project = get_project(session, project_name)
-        if not (source or project.source):
+        recipe = project.recipe.model_copy(update={"source": source}) if source else project.recipe
+        if not recipe.source:
             raise ConflictError(f"The project {project.name!r} has no source to build. Upload its packages.")
+        if ref is not None and not recipe.allows(ref):
+            allowed = ", ".join(dict.fromkeys(filter(None, (recipe.ref, *recipe.refs)))) or "none"
+            raise InputError(
+                f"The recipe of {project.name!r} does not allow the ref {ref!r}. It allows: {allowed}."
+            )
+        targets = recipe.gpu_targets if gpu_targets is None else tuple(gpu_targets)
+        if targets == () and recipe.empty_targets is EmptyTargets.REFUSE:
+            raise InputError(f"The recipe of {project.name!r} refuses an empty list of GPU targets.")
         build = Build(
             project_id=project.id,
             line=line,
             label="",
             origin=Origin.BUILT,
-            source=source or project.source,
-            ref=ref or project.ref,
-            subfolder=project.subfolder,
-            gpu_targets=project.gpu_targets if gpu_targets is None else list(gpu_targets),
+            recipe=recipe,
+            ref=ref or recipe.ref,
+            gpu_targets=None if targets is None else list(targets),
             release=release,
             changelog_id=add_changelog(session, changelog),
         )
         session.add(build)
         store.jobs.enqueue(session, build)
         build.label = label or build.ref or f"build {build.id}"
+        remember(session, once, build.id)
     return read_build(store, build.id)
 
 
@@ -82,6 +109,8 @@ def add_upload(
     line: str = DEFAULT_LINE,
     release: Release | None = None,
     changelog: str | None = None,
+    origin: Origin = Origin.UPLOADED,
+    once: Once | None = None,
 ) -> Build:
     """Record packages that were built elsewhere. A bad one raises InputError before anything is stored."""
     check_line(line)
@@ -89,18 +118,23 @@ def add_upload(
     with store.read() as session:
         project = get_project(session, project_name)
     packages = store_packages(store, paths)
+    contents = sorted((package.file_name, package.sha256) for package in packages)
+    once = once and once.about(project_name, label, line, release, changelog, contents)
     with store.write() as session:
+        if earlier := recall(session, once):
+            return get_build(session, earlier)
         build = Build(
             project_id=project.id,
             line=line,
             label=label,
-            origin=Origin.UPLOADED,
+            origin=origin,
             release=release,
             changelog_id=add_changelog(session, changelog),
         )
         session.add(build)
         session.flush()
         _succeed(store, session, build, packages)
+        remember(session, once, build.id)
     return read_build(store, build.id)
 
 
@@ -136,9 +170,15 @@ def finish_build(store: Store, build_id: int, attempt: str, outcome: Outcome) ->
         build.log_sha256 = build.log_sha256 or outcome.log_sha256  # A cancelled build keeps its log too.
         if build.status.finished:
             return
-        build.gpu_targets = outcome.gpu_targets or build.gpu_targets
+        if outcome.gpu_targets is not None:
+            build.gpu_targets = outcome.gpu_targets
         build.commit, build.toolchain = outcome.commit, outcome.toolchain
-        build.seconds, build.units = outcome.seconds, outcome.units
+        build.seconds = outcome.seconds
+        session.merge(
+            BuildDetail(
+                build_id=build.id, units=outcome.units, tests=outcome.tests, provenance=outcome.provenance
+            )
+        )
         if outcome.error is None:
             _succeed(store, session, build, outcome.packages)
         else:

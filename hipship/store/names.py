@@ -1,7 +1,6 @@
 """What a name may be. Names end up in URLs, file names, headers and logs."""
 
 import re
-from pathlib import PurePosixPath
 
 from hipship.errors import InputError
 
@@ -40,13 +39,6 @@ def check_file_name(name: str) -> str:
     if not plain or len(name.encode()) > 255:
         raise InputError(f"{name!r} is not a valid file name: give up to 255 bytes, with no folder.")
     return name
-
-
-def check_subfolder(subfolder: str) -> str:
-    path = PurePosixPath(check_text("subfolder", subfolder, longest=1000))
-    if path.is_absolute() or ".." in path.parts:
-        raise InputError(f"The subfolder {subfolder!r} must be a path inside the source.")
-    return subfolder
 
 
 def storable(text: str) -> str:

@@ -1,38 +1,57 @@
-"""Creates projects."""
+"""Creates and changes projects."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from hipship.options import Depth
+from hipship.recipe import Recipe
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError
-from hipship.store.names import check_name, check_subfolder
-from hipship.store.queries import find_project
+from hipship.store.names import check_name
+from hipship.store.once import Once, recall, remember
+from hipship.store.queries import find_project, get_project
 from hipship.store.tables import Project
 
 
 def create_project(
     store: Store,
     name: str,
+    recipe: Recipe | None = None,
     *,
-    source: str | None = None,
-    ref: str | None = None,
-    subfolder: str | None = None,
-    gpu_targets: Sequence[str] | None = None,
     depth: Depth = Depth.COMPILE,
     compile_settings: Mapping[str, Any] | None = None,
+    once: Once | None = None,
 ) -> Project:
     project = Project(
         name=check_name("project name", name),
-        source=source,
-        ref=ref,
-        subfolder=check_subfolder(subfolder) if subfolder else None,
-        gpu_targets=None if gpu_targets is None else list(gpu_targets),
+        recipe=recipe or Recipe(),
         depth=depth,
         compile=dict(compile_settings or {}),
     )
     with store.write() as session:
+        if recall(session, once):
+            return get_project(session, name)
         if find_project(session, name):
             raise ConflictError(f"A project named {name!r} exists already.")
         session.add(project)
+        session.flush()
+        remember(session, once, project.id)
+    return project
+
+
+def change_project(
+    store: Store,
+    name: str,
+    recipe_fields: Mapping[str, Any],
+    *,
+    depth: Depth | None = None,
+    compile_settings: Mapping[str, Any] | None = None,
+) -> Project:
+    """Change what is given. A build that is already queued keeps the recipe that it was queued with."""
+    with store.write() as session:
+        project = get_project(session, name)
+        project.recipe = project.recipe.model_copy(update=recipe_fields)
+        project.depth = depth or project.depth
+        if compile_settings is not None:
+            project.compile = dict(compile_settings)
     return project

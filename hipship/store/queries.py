@@ -17,6 +17,7 @@ from hipship.store.tables import (
     Audit,
     AuditReport,
     Build,
+    BuildDetail,
     PackageFile,
     Project,
     Status,
@@ -63,6 +64,10 @@ def list_lines(session: Session, project: Project) -> Sequence[str]:
 
 def get_build(session: Session, build_id: int) -> Build:
     return _get(session, Build, build_id)
+
+
+def get_build_detail(session: Session, build: Build) -> BuildDetail:
+    return session.get(BuildDetail, build.id) or BuildDetail(build_id=build.id)
 
 
 def list_builds(

@@ -19,6 +19,7 @@ from sqlalchemy import (
 from sqlmodel import Field, Relationship, SQLModel
 
 from hipship.options import Depth, Release
+from hipship.recipe import Recipe
 
 # Named constraints can be altered by a later migration, on SQLite too.
 SQLModel.metadata.naming_convention = {
@@ -51,6 +52,7 @@ UNFINISHED = (Status.QUEUED, Status.RUNNING)
 class Origin(StrEnum):
     BUILT = "built"
     UPLOADED = "uploaded"
+    WATCHED = "watched"
 
 
 class Role(StrEnum):
@@ -80,6 +82,17 @@ class UtcTime(TypeDecorator[datetime]):
         return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
 
 
+class RecipeJson(TypeDecorator[Recipe]):
+    impl = JSON(none_as_null=True)
+    cache_ok = True
+
+    def process_bind_param(self, value: Recipe | None, dialect: Dialect) -> dict[str, Any] | None:
+        return None if value is None else value.model_dump(mode="json")
+
+    def process_result_value(self, value: dict[str, Any] | None, dialect: Dialect) -> Recipe | None:
+        return None if value is None else Recipe.model_validate(value)
+
+
 def now() -> datetime:
     return datetime.now(UTC)
 
@@ -93,10 +106,7 @@ def _choice(members: type[StrEnum], *, nullable: bool = False) -> Column[Any]:
 class Project(SQLModel, table=True):
     id: int = Field(default=None, primary_key=True)
     name: str = Field(unique=True)
-    source: str | None = None  # A folder or a git URL. Without one, the project takes uploads only.
-    ref: str | None = None
-    subfolder: str | None = None
-    gpu_targets: list[str] | None = Field(default=None, sa_type=JSON)
+    recipe: Recipe = Field(sa_type=RecipeJson)
     depth: Depth = Field(sa_column=_choice(Depth))
     # For compiling its headers: any of standards, flags, defines, dependencies and prelude.
     compile: dict[str, Any] = Field(default_factory=dict, sa_type=JSON)
@@ -129,17 +139,16 @@ class Build(SQLModel, table=True):
     )  # None: inferred.
     changelog_id: int | None = Field(default=None, foreign_key="changelog.id")
 
-    source: str | None = None
+    recipe: Recipe | None = Field(default=None, sa_type=RecipeJson)  # As it was when the build was queued.
     ref: str | None = None
-    subfolder: str | None = None
-    gpu_targets: list[str] | None = Field(default=None, sa_type=JSON)
+    gpu_targets: list[str] | None = Field(default=None, sa_type=JSON)  # As asked for, then as built.
     commit: str | None = None
     toolchain: str | None = None
     seconds: float | None = None
-    units: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)  # One a compiled source file.
 
     progress: str | None = None
     attempt: str | None = None  # The folder under work/ of the attempt that may publish its result.
+    worker: str | None = None
     log_sha256: str | None = None
 
     created_at: datetime = Field(default_factory=now, sa_type=UtcTime)
@@ -147,6 +156,7 @@ class Build(SQLModel, table=True):
     finished_at: datetime | None = Field(default=None, sa_type=UtcTime)
     pinned_at: datetime | None = Field(default=None, sa_type=UtcTime)
     released_at: datetime | None = Field(default=None, sa_type=UtcTime)
+    pruned_at: datetime | None = Field(default=None, sa_type=UtcTime)  # When retention took its packages.
 
     project: Project = Relationship(sa_relationship_kwargs={"lazy": "joined"})
     artifacts: list["Artifact"] = Relationship(
@@ -167,6 +177,27 @@ class Build(SQLModel, table=True):
         return self.gate.verdict if self.gate else None
 
 
+class BuildDetail(SQLModel, table=True):
+    """The long parts of a build's record, apart from its row so that lists never read them."""
+
+    __tablename__ = "build_detail"
+
+    build_id: int = Field(foreign_key="build.id", primary_key=True)
+    units: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)  # One a compiled source file.
+    tests: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
+    provenance: dict[str, Any] | None = Field(default=None, sa_type=JSON)
+
+
+class LogChunk(SQLModel, table=True):
+    """A piece of a running build's log, here because the worker's disk may be on another machine."""
+
+    __tablename__ = "log_chunk"
+
+    build_id: int = Field(foreign_key="build.id", primary_key=True)
+    start: int = Field(primary_key=True, sa_type=BigInteger)  # Its byte offset in the log.
+    data: bytes
+
+
 class Artifact(SQLModel, table=True):
     """A package file of a build. Its bytes are in artifact storage, under their SHA-256."""
 
@@ -175,7 +206,7 @@ class Artifact(SQLModel, table=True):
     id: int = Field(default=None, primary_key=True)
     build_id: int = Field(foreign_key="build.id")
     name: str
-    sha256: str
+    sha256: str = Field(index=True)
     size: int = Field(sa_type=BigInteger)
     package: str | None = None
     version: str | None = None
@@ -274,3 +305,42 @@ class Token(SQLModel, table=True):
 class Worker(SQLModel, table=True):
     id: str = Field(primary_key=True)  # Its DBOS executor id.
     seen_at: datetime = Field(sa_type=UtcTime)
+    toolchains: dict[str, str] = Field(default_factory=dict, sa_type=JSON)  # Descriptions, by name.
+    version: str | None = None
+
+
+class Watch(SQLModel, table=True):
+    """A dnf or apt repository whose new builds are imported into a release line."""
+
+    id: int = Field(default=None, primary_key=True)
+    project_id: int = Field(foreign_key="project.id")
+    line: str
+    repository: str  # A `dnf:` or `apt:` input, with its package names.
+    interval_seconds: int
+    created_at: datetime = Field(default_factory=now, sa_type=UtcTime)
+    due_at: datetime = Field(default_factory=now, sa_type=UtcTime)
+    polled_at: datetime | None = Field(default=None, sa_type=UtcTime)
+    error: str | None = None  # Of the last poll.
+
+
+class WatchedBuild(SQLModel, table=True):
+    """A set of packages that a watch has seen, and what became of it."""
+
+    __tablename__ = "watched_build"
+
+    watch_id: int = Field(foreign_key="watch.id", primary_key=True)
+    fingerprint: str = Field(primary_key=True)
+    build_id: int | None = Field(default=None, foreign_key="build.id")
+    error: str | None = None
+
+
+class RequestKey(SQLModel, table=True):
+    """An idempotency key, and the row that its request made."""
+
+    __tablename__ = "request_key"
+
+    scope: str = Field(primary_key=True)
+    key: str = Field(primary_key=True)
+    fingerprint: str
+    row_id: int
+    created_at: datetime = Field(default_factory=now, sa_type=UtcTime)

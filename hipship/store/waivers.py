@@ -7,6 +7,7 @@ from hipship.store.audits import queue_ready_audits
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError, NotFoundError
 from hipship.store.names import check_text
+from hipship.store.once import Once, recall, remember
 from hipship.store.queries import get_build, get_project, get_waiver
 from hipship.store.tables import Status, Waiver, now
 from hipship.store.verdicts import due_waivers, judge_again
@@ -21,6 +22,7 @@ def create_waiver(
     reason: str,
     author: str,
     expires: date | None = None,
+    once: Once | None = None,
 ) -> Waiver:
     check_text("finding", finding, longest=1000)
     check_text("reason", reason, longest=1000)
@@ -28,6 +30,8 @@ def create_waiver(
         raise InputError(f"The expiry {expires} is in the past.")
     with store.write() as session:
         project, baseline = get_project(session, project_name), get_build(session, baseline_id)
+        if earlier := recall(session, once):
+            return get_waiver(session, project, earlier)
         if baseline.project_id != project.id:
             raise NotFoundError(f"The project {project.name!r} has no build {baseline.id}.")
         if baseline.status is not Status.SUCCEEDED:
@@ -43,6 +47,7 @@ def create_waiver(
         session.add(waiver)
         judge_again(session, baseline.id)
         queue_ready_audits(store, session)
+        remember(session, once, waiver.id)
     return waiver
 
 

@@ -7,6 +7,7 @@ from sqlalchemy import text
 
 from hipship.auditing import audit
 from hipship.options import AuditOptions, Depth
+from hipship.recipe import Recipe
 from hipship.store import audits, builds, queries, verdicts, waivers
 from hipship.store.errors import ConflictError
 from hipship.store.packages import fetch_packages, store_packages
@@ -17,7 +18,7 @@ from tests.support.service import header_package
 
 @pytest.fixture
 def upload(store, tmp_path):
-    create_project(store, "lib", source=str(tmp_path), depth=Depth.FILES)
+    create_project(store, "lib", Recipe(source=str(tmp_path)), depth=Depth.FILES)
     return lambda *headers, line="main": builds.add_upload(
         store, "lib", [header_package(tmp_path, *headers)], label="1", line=line
     )

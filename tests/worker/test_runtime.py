@@ -8,6 +8,7 @@ from sqlalchemy import text
 
 from hipship.errors import HipshipError
 from hipship.options import Depth
+from hipship.recipe import Recipe
 from hipship.settings import Settings
 from hipship.store import builds
 from hipship.store.database import open_store
@@ -22,7 +23,7 @@ from worker.runtime import running_worker
 def test_jobs_of_a_silent_worker_are_taken_over_and_those_given_up_do_not_block_their_line(tmp_path):
     settings = Settings(home=tmp_path / "home")
     with open_store(settings) as store:
-        create_project(store, "lib", source=str(tmp_path / "deleted"), depth=Depth.FILES)
+        create_project(store, "lib", Recipe(source=str(tmp_path / "deleted")), depth=Depth.FILES)
         orphaned, given_up = (builds.queue_build(store, "lib") for _ in range(2))
         behind = builds.add_upload(store, "lib", [header_package(tmp_path, "a.h")], label="1")
         # What a worker on a machine that lost its power leaves in the database.

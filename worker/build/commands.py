@@ -40,6 +40,10 @@ class Runner:
     workdir: Path
     env: Mapping[str, str]
 
+    def inside(self, path: Path) -> Path:
+        """A path as commands see it. Use it for paths written into files; `run` maps arguments itself."""
+        return path
+
     def note(self, text: str) -> None:
         print(hide_credentials(text), file=self.log, flush=True)
 

@@ -1,27 +1,52 @@
 """What a build is asked for, and what it answers."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from hipship.recipe import Recipe
+from hipship.toolchain.discovery import Toolchain
+
 DEFAULT_GPU_TARGETS = ("gfx90a", "gfx1030")
+
+# In a build's folder while it runs: a JSON list of the units that have finished, replaced atomically.
+UNITS_NAME = "units.json"
 
 
 @dataclass(frozen=True)
 class BuildRequest:
-    source: str
-    """A folder, or a git URL."""
+    """A recipe, one build's choices, and what the machine offers."""
+
+    recipe: Recipe
     ref: str | None = None
-    """A branch, tag or commit. With a ref, a folder is read as a git repository."""
-    subfolder: str = ""
-    """Where the top CMakeLists.txt is, inside the source."""
+    """None means the recipe's. With a ref, a folder is read as a git repository."""
     gpu_targets: tuple[str, ...] | None = None
-    """None means DEFAULT_GPU_TARGETS."""
-    prefix: str = "/opt/rocm"
-    cmake_options: tuple[str, ...] = ()
-    """Cache entries, each as -DNAME=VALUE."""
+    """None means the recipe's, else DEFAULT_GPU_TARGETS. Empty follows `recipe.empty_targets`."""
     jobs: int | None = None
+    """At most this many compiles at once. Memory may allow fewer."""
     compiler: str | None = None
+    require_sandbox: bool = False
+    """Refuse to build where bubblewrap cannot run, instead of building without it."""
+    earlier_peaks: Mapping[str, int] = field(default_factory=dict)
+    """Peak memory in bytes by unit name, from the project's earlier builds."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A request once it is settled and checked out: what each step works from."""
+
+    recipe: Recipe
+    targets: tuple[str, ...]
+    """Empty for a host-only stub."""
+    toolchain: Toolchain
+    commit: str | None
+    epoch: int
+    """SOURCE_DATE_EPOCH: the commit's time, else that of the newest source file."""
+    project: Path
+    build: Path
+    stage: Path
+    out: Path
 
 
 @dataclass(frozen=True)
@@ -33,8 +58,40 @@ class Unit:
     status: Literal["pass", "fail", "skipped"]
     """A unit is skipped when something that it needs failed first."""
     seconds: float | None
-    """Ninja times only what succeeds."""
     error: str | None = None
+    peak_bytes: int | None = None
+    cached: bool = False
+    """ccache had the result, so the time and the peak say nothing of the compile."""
+
+
+@dataclass(frozen=True)
+class CTestResult:
+    name: str
+    status: Literal["pass", "fail", "skipped"]
+    seconds: float
+    labels: tuple[str, ...] = ()
+    detail: str | None = None
+    """Why it was skipped, or the end of what a failed test printed."""
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What a build was made from. The checksums of what it made are on its artifacts."""
+
+    source: str
+    """Without credentials."""
+    commit: str | None
+    source_sha256: str
+    """Over the paths, modes and contents of the checked-out files."""
+    source_date_epoch: int
+    toolchain: str
+    compiler_sha256: str
+    tools: Mapping[str, str]
+    """Versions of hipship, CMake, Ninja and the rest, by name."""
+    options: tuple[str, ...]
+    """Every argument that CMake was configured with."""
+    gpu_targets: tuple[str, ...]
+    sandboxed: bool
 
 
 @dataclass(frozen=True)
@@ -43,7 +100,7 @@ class BuildResult:
     error: str | None
     """The first real error, in one line."""
     packages: tuple[Path, ...]
-    """RPM, DEB and tar.gz, in that order. Empty unless the build succeeded."""
+    """In the order of the recipe's formats. Empty unless the build succeeded."""
     log: Path
     gpu_targets: tuple[str, ...]
     commit: str | None
@@ -51,3 +108,5 @@ class BuildResult:
     toolchain: str
     seconds: float
     units: tuple[Unit, ...] = ()
+    tests: tuple[CTestResult, ...] = ()
+    provenance: Provenance | None = None

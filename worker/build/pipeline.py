@@ -1,23 +1,21 @@
 """A build from start to finish: check out, configure, compile, install, package."""
 
 import os
-import re
 import shutil
 import time
 from collections.abc import Callable
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from hipship.errors import InputError
 from hipship.toolchain.discovery import find_toolchain
-from worker.build import cmake, cpack, ninja
+from worker.build import cmake, ninja
 from worker.build.commands import CommandFailed, Runner, build_environment, hide_credentials
-from worker.build.model import BuildRequest, BuildResult, Unit
+from worker.build.model import BuildRequest, BuildResult, Plan, Unit
+from worker.build.packaging import package
+from worker.build.recipes import check_recipe
 from worker.build.source import check_out, check_source
-from worker.build.targets import check_supported, choose_targets
+from worker.build.targets import choose_targets
 from worker.build.tools import find_tool, require_tool
-
-_CMAKE_OPTION = re.compile(r"-D[\w.+-]+(:[A-Z]+)?=.*")
-_PREFIX = re.compile(r"(/\w[\w.+-]*)+/?")
 
 
 def run_build(
@@ -33,17 +31,17 @@ def run_build(
     missing tool ToolchainError. An exception from `on_progress` stops the build and all its processes.
     """
     started = time.monotonic()
-    _check_request(request)
-    targets = choose_targets(request.gpu_targets)
+    recipe = request.recipe
+    origin, ref = _check_request(request)
     toolchain = find_toolchain(request.compiler)
-    check_supported(targets, toolchain)
+    targets = choose_targets(request.gpu_targets, recipe, toolchain)
     # Better to learn of these now than after hours of compiling.
     for tool in ("cmake", "ninja", "cpack", "rpmbuild"):
         require_tool(tool)
     ccache = find_tool("ccache") if ccache_dir else None
 
     workdir = workdir.resolve()
-    source, build, stage, out = _fresh_folders(workdir, request)
+    source, build, stage, out = _fresh_folders(workdir, origin)
     log_path = workdir / "build.log"
     units: tuple[Unit, ...] = ()
     packages: tuple[Path, ...] = ()
@@ -55,21 +53,19 @@ def run_build(
             runner.note(f"==> {text}")
             report(text)
 
-        step(f"Checking out {hide_credentials(request.source)}")
-        commit = check_out(request.source, request.ref, source, runner)
-        project = _project_folder(source, request)
+        step(f"Checking out {hide_credentials(origin)}")
+        commit = check_out(origin, ref, source, runner)
+        project = _project_folder(source, origin, recipe.subfolder)
+        epoch = int(max(path.lstat().st_mtime for path in project.rglob("*")))
+        plan = Plan(recipe, targets, toolchain, commit, epoch, project, build, stage, out)
         try:
-            step(f"Configuring for {', '.join(targets)} with {toolchain.description}")
-            cmake.configure(project, build, request, targets, toolchain, ccache, runner)
+            step(f"Configuring for {', '.join(targets) or 'the host alone'} with {toolchain.description}")
+            cmake.configure(plan, ccache, runner)
             step("Compiling")
             jobs = request.jobs or len(os.sched_getaffinity(0))
             units, error = ninja.compile_all(project, build, jobs, runner, report)
             if error is None:
-                step("Installing")
-                cmake.install(build, stage, runner)
-                if not any(path.is_file() for path in stage.rglob("*")):
-                    raise CommandFailed("The project installs no files: it needs install() rules.")
-                packages = cpack.package(build, stage, out, request.prefix.rstrip("/"), runner, step)
+                packages = package(plan, runner, step)
         except CommandFailed as failure:
             error = ninja.relative_to_project(str(failure), project, build)
         runner.note(f"==> Failed: {error}" if error else "==> Succeeded")
@@ -87,22 +83,21 @@ def run_build(
     )
 
 
-def _check_request(request: BuildRequest) -> None:
-    check_source(request.source, request.ref)
-    subfolder = PurePosixPath(request.subfolder)
-    if subfolder.is_absolute() or ".." in subfolder.parts or not request.subfolder.isprintable():
-        raise InputError(f"The subfolder {request.subfolder!r} must be a path inside the source.")
-    if not _PREFIX.fullmatch(request.prefix):
-        raise InputError(f"The prefix {request.prefix!r} must be a plain absolute path, such as /opt/rocm.")
-    for option in request.cmake_options:
-        if not (_CMAKE_OPTION.fullmatch(option) and option.isprintable()):
-            raise InputError(f"The CMake option {option!r} must have the form -DNAME=VALUE.")
+def _check_request(request: BuildRequest) -> tuple[str, str | None]:
+    """Returns the source and the ref to check out."""
+    recipe = request.recipe
+    if recipe.source is None:
+        raise InputError("The recipe names no source.")
+    check_recipe(recipe)
+    ref = recipe.ref if request.ref is None else request.ref
+    check_source(recipe.source, ref)
     if request.jobs is not None and request.jobs < 1:
         raise InputError(f"The number of jobs must be at least 1, not {request.jobs}.")
+    return recipe.source, ref
 
 
-def _fresh_folders(workdir: Path, request: BuildRequest) -> list[Path]:
-    if os.path.isdir(request.source) and Path(request.source).resolve().is_relative_to(workdir):
+def _fresh_folders(workdir: Path, origin: str) -> list[Path]:
+    if os.path.isdir(origin) and Path(origin).resolve().is_relative_to(workdir):
         raise InputError(f"The source must not be inside the build's own folder, {workdir}.")
     workdir.mkdir(parents=True, exist_ok=True)
     folders = [workdir / name for name in ("source", "build", "stage", "packages")]
@@ -112,10 +107,10 @@ def _fresh_folders(workdir: Path, request: BuildRequest) -> list[Path]:
     return folders
 
 
-def _project_folder(source: Path, request: BuildRequest) -> Path:
-    project = (source / request.subfolder).resolve()
+def _project_folder(source: Path, origin: str, subfolder: str | None) -> Path:
+    project = (source / (subfolder or "")).resolve()
     if not project.is_relative_to(source) or not os.path.isfile(project / "CMakeLists.txt"):
-        where = f"{request.subfolder!r} of {request.source}" if request.subfolder else request.source
+        where = f"{subfolder!r} of {origin}" if subfolder else origin
         raise InputError(f"There is no CMakeLists.txt in {hide_credentials(where)}.")
     return project
 

@@ -4,19 +4,29 @@ import os
 import subprocess
 
 from hipship.errors import InputError
+from hipship.recipe import Recipe
 from hipship.toolchain.discovery import Toolchain
 from hipship.toolchain.targets import parse_targets
-from worker.build.model import DEFAULT_GPU_TARGETS
+from worker.build.model import DEFAULT_GPU_TARGETS, Plan
 
 
-def choose_targets(asked: tuple[str, ...] | None) -> tuple[str, ...]:
-    if asked is None:
-        return DEFAULT_GPU_TARGETS
-    if targets := parse_targets(asked):
-        return targets
-    raise InputError(
-        f"The list of GPU targets is empty. Name one, or leave it out for {';'.join(DEFAULT_GPU_TARGETS)}."
-    )
+def choose_targets(asked: tuple[str, ...] | None, recipe: Recipe, toolchain: Toolchain) -> tuple[str, ...]:
+    asked = recipe.gpu_targets if asked is None else asked
+    targets = DEFAULT_GPU_TARGETS if asked is None else parse_targets(asked)
+    if not targets:
+        raise InputError("The list of GPU targets is empty.")
+    check_supported(targets, toolchain)
+    return targets
+
+
+def target_entries(plan: Plan) -> dict[str, str]:
+    """The cache entries that tell a project its targets."""
+    return dict.fromkeys(("CMAKE_HIP_ARCHITECTURES", "GPU_TARGETS", "AMDGPU_TARGETS"), ";".join(plan.targets))
+
+
+def target_flags(plan: Plan) -> list[str]:
+    """What every HIP compile needs beyond the toolchain's own flags."""
+    return []
 
 
 def check_supported(targets: tuple[str, ...], toolchain: Toolchain) -> None:

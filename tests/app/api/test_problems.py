@@ -29,7 +29,6 @@ JSON = {"Content-Type": "application/json"}
         ("POST /projects", {"json": {"name": "x", "source": "/no/such"}}, 422, "/no/such"),
         ("POST /projects", {"json": {"name": "x", "source": ".", "subfolder": "../y"}}, 422, "../y"),
         ("POST /projects", {"json": {"name": "x", "gpu_targets": "gfx90a;gfx9999"}}, 422, "gfx9999"),
-        ("POST /projects", {"json": {"name": "x", "gpu_targets": []}}, 422, "empty"),
         ("POST /projects", {"json": {"name": "x", "gpu_targets": [1]}}, 422, "gpu_targets: Input should be"),
         ("POST /projects", {"json": {"name": "x", "ref": ""}}, 422, "needs a source"),
         ("POST /projects", {"json": {"name": "x" * (1 << 20)}}, 413, "JSON body"),

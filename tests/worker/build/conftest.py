@@ -2,6 +2,7 @@ import subprocess
 
 import pytest
 
+from hipship.recipe import Recipe
 from worker.build import BuildRequest, run_build
 
 
@@ -23,7 +24,8 @@ def project(tmp_path):
 @pytest.fixture
 def build(tmp_path):
     def run(source, workdir="work", on_progress=None, **options):
-        request = BuildRequest(str(source), **options)
+        choices = {name: options.pop(name) for name in list(options) if name not in Recipe.model_fields}
+        request = BuildRequest(Recipe(source=str(source), **options), **choices)
         return run_build(request, tmp_path / workdir, ccache_dir=tmp_path / "ccache", on_progress=on_progress)
 
     return run

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from worker.build import cmake
 from worker.build.commands import CommandFailed, Runner
+from worker.build.model import Plan
 from worker.build.tools import find_tool, require_tool
 
 _SUFFIXES = {"RPM": ".rpm", "DEB": ".deb", "TGZ": ".tar.gz"}
@@ -24,10 +25,13 @@ _SYSTEM_FOLDERS = (
 )
 
 
-def package(
-    build: Path, stage: Path, out: Path, prefix: str, runner: Runner, on_progress: Callable[[str], None]
-) -> tuple[Path, ...]:
-    """Package `stage`, or follow the project's own CPack config if it has one."""
+def package(plan: Plan, runner: Runner, on_progress: Callable[[str], None]) -> tuple[Path, ...]:
+    """Install and package a finished build, by the project's own CPack config if it has one."""
+    build, stage, out, prefix = plan.build, plan.stage, plan.out, plan.recipe.prefix.rstrip("/")
+    on_progress("Installing")
+    runner.run([require_tool("cmake"), "--install", build], env={"DESTDIR": str(stage)})
+    if not any(path.is_file() for path in stage.rglob("*")):
+        raise CommandFailed("The project installs no files: it needs install() rules.")
     config = build / "HipshipCPackConfig.cmake"
     config.write_text(_config(build, stage, out, prefix), "utf-8")
     packages: list[Path] = []

@@ -1,0 +1,27 @@
+"""The Idempotency-Key header, which lets a client repeat a request whose answer it never got."""
+
+from typing import Annotated
+
+from fastapi import Depends, Header, Request
+
+from app.access import token_from_header
+from hipship.store.names import check_text
+from hipship.store.once import Once
+
+_Key = Annotated[
+    str | None,
+    Header(
+        description="Any text of your own. The same request with the same key gives what the first one made.",
+        examples=["pipeline-8841"],
+    ),
+]
+
+
+def _once(request: Request, idempotency_key: _Key = None) -> Once | None:
+    if idempotency_key is None:
+        return None
+    key = check_text("Idempotency-Key", idempotency_key)
+    return Once(f"token {token_from_header(request).id}", key).about(request.url.path)
+
+
+OnceDep = Annotated[Once | None, Depends(_once)]

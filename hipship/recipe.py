@@ -1,0 +1,86 @@
+"""How a project is built. A recipe runs code, so in the service only an admin sets one."""
+
+from enum import StrEnum
+from fnmatch import fnmatchcase
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, WithJsonSchema
+from pydantic_core import PydanticCustomError
+
+from hipship.toolchain.targets import parse_targets
+
+DEFAULT_TOOLCHAIN = "default"
+
+PackageFormat = Literal["rpm", "deb", "tar"]
+
+
+class EmptyTargets(StrEnum):
+    """What an empty list of GPU targets means."""
+
+    STUB = "stub"
+    FIRST_COMPATIBLE = "first-compatible"
+    REFUSE = "refuse"
+
+
+class Tier(StrEnum):
+    """A CTest label. Each tier includes those before it."""
+
+    QUICK = "quick"
+    STANDARD = "standard"
+    COMPREHENSIVE = "comprehensive"
+    FULL = "full"
+
+
+def _split_targets(value: object) -> object:
+    if value is None:
+        return None
+    if isinstance(value, str) or (isinstance(value, list | tuple) and all(isinstance(v, str) for v in value)):
+        return parse_targets(value)
+    raise PydanticCustomError("gpu_targets", "Input should be a string or a list of strings")
+
+
+GpuTargets = Annotated[
+    tuple[str, ...] | None,
+    BeforeValidator(_split_targets),
+    WithJsonSchema(
+        {"anyOf": [{"type": "array", "items": {"type": "string"}}, {"type": "string"}, {"type": "null"}]},
+        mode="validation",
+    ),
+    Field(
+        description="A list, or one string with `;`, `,` or spaces. Null is the default; empty is no GPU.",
+        examples=[["gfx90a", "gfx1030"]],
+    ),
+]
+
+
+class Recipe(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
+
+    source: str | None = Field(
+        default=None, description="A git URL, or a folder on the workers. Null: the project takes uploads."
+    )
+    ref: str | None = Field(default=None, description="What is built when a build names no ref.")
+    refs: tuple[str, ...] = Field(
+        default=("*",), description="Patterns for the branches, tags and commits that a build may name."
+    )
+    subfolder: str | None = Field(default=None, description="Where the top CMakeLists.txt is.")
+    cmake_options: tuple[str, ...] = Field(default=(), description="Each as `-DNAME=VALUE`.")
+    preset: str | None = Field(default=None, description="A configure preset from CMakePresets.json.")
+    toolchain: str = Field(default=DEFAULT_TOOLCHAIN, description="A name from a worker's `toolchains`.")
+    hip_as_cxx: bool = Field(
+        default=False, description="Compile C++ with the HIP compiler, for projects that expect CXX=hipcc."
+    )
+    gpu_targets: GpuTargets = None
+    empty_targets: EmptyTargets = EmptyTargets.STUB
+    build_targets: tuple[str, ...] = Field(default=(), description="CMake targets. Empty: all.")
+    prefix: str = "/opt/rocm"
+    formats: tuple[PackageFormat, ...] = Field(default=("rpm", "deb", "tar"), min_length=1)
+    tests: Tier | None = Field(default=None, description="The CTest tier to run. Null: none.")
+    timeout_seconds: int = Field(default=12 * 3600, ge=1, le=14 * 24 * 3600)
+
+    def allows(self, ref: str) -> bool:
+        """A wildcard never reaches into `refs/`, where forges keep strangers' pull requests."""
+        qualified = ref.startswith("refs/")
+        return ref == self.ref or any(
+            fnmatchcase(ref, pattern) for pattern in self.refs if pattern.startswith("refs/") == qualified
+        )
