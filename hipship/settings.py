@@ -27,6 +27,7 @@ class Settings(BaseSettings):
     s3_region: str = "us-east-1"
     s3_access_key_id: str | None = None
     s3_secret_access_key: SecretStr | None = None
+    s3_machine_credentials: bool = False  # Without keys, ask the cloud for those of this machine's role.
     toolchains: dict[str, str] = Field(default_factory=dict)  # This worker's compilers, by name.
     worker_timeout_seconds: int = Field(default=60, ge=2)
     allowed_hosts: tuple[str, ...] = ()
@@ -106,6 +107,7 @@ def load_settings(config: Path | None = None, **given: Any) -> Settings:
     except ValidationError as error:
         first = error.errors()[0]
         name = ".".join(str(part) for part in first["loc"])
-        raise InputError(f"setting {name} = {first['input']!r}: {first['msg']}") from error
+        shown = "" if name in ("database_url", "s3_secret_access_key") else f" = {first['input']!r}"
+        raise InputError(f"setting {name}{shown}: {first['msg']}") from error
     except SettingsError as error:
         raise InputError(f"a HIPSHIP_* variable cannot be read: {error}") from error

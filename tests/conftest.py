@@ -1,7 +1,50 @@
 import os
+from functools import partial
 from pathlib import Path
 
 import pytest
+
+from tests.support.cluster import new_cluster_backend, running_postgres, running_s3
+
+
+def pytest_addoption(parser):
+    parser.addoption("--cluster", action="store_true", help="use PostgreSQL and S3, not SQLite and a folder")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "cluster: runs only with --cluster")
+
+
+def pytest_collection_modifyitems(config, items):
+    if not config.getoption("cluster"):
+        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("cluster")])
+        items[:] = [item for item in items if not item.get_closest_marker("cluster")]
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with running_postgres() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def s3():
+    with running_s3() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def new_backend(request):
+    """Makes a `backend` at each call, for fixtures of a wider scope."""
+    if not request.config.getoption("cluster"):
+        return dict
+    return partial(new_cluster_backend, request.getfixturevalue("postgres"), request.getfixturevalue("s3"))
+
+
+@pytest.fixture
+def backend(new_backend):
+    """The settings of an empty database and an empty storage. None are needed for SQLite and a folder."""
+    return new_backend()
 
 
 @pytest.fixture(scope="session")

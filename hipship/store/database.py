@@ -1,18 +1,16 @@
 """Opens the service's state, and hands out sessions."""
 
 import fcntl
-import sqlite3
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 from alembic import command
 from alembic.config import Config
 from alembic.util import CommandError
-from obstore.store import LocalStore
-from sqlalchemy import URL, Connection, Engine, create_engine, event
+from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import DatabaseError
 from sqlmodel import Session
 
@@ -21,6 +19,7 @@ from hipship.errors import HipshipError
 from hipship.options import Limits
 from hipship.settings import Settings
 from hipship.store.blobs import Blobs
+from hipship.store.connections import connect_database, connect_storage, describe_database
 from hipship.store.jobs import JobQueue
 
 
@@ -50,46 +49,56 @@ def _take_write_lock(connection: Connection) -> None:
     if connection.dialect.name == "sqlite":
         connection.exec_driver_sql("BEGIN IMMEDIATE")
     else:
-        connection.exec_driver_sql("SELECT pg_advisory_xact_lock(hashtext('hipship'))")
+        # The time-out frees the lock when its holder's machine dies.
+        connection.exec_driver_sql(
+            "SELECT set_config('idle_in_transaction_session_timeout', '120s', true), "
+            "pg_advisory_xact_lock(hashtext('hipship'))"
+        )
 
 
 @contextmanager
 def open_store(settings: Settings) -> Iterator[Store]:
-    """Open the store in `settings.home`, creating or upgrading it first."""
+    """Open the store that the settings name, creating or upgrading it first."""
     home = settings.home
-    engine = _create_engine(home / "hipship.db")
+    engine = connect_database(settings)
+    database = f"The database {describe_database(engine)}"
     try:
         try:
             (home / "work").mkdir(parents=True, exist_ok=True)
-            # SQLite refuses, without waiting, one of two processes that turn on WAL together.
-            with (home / "migrate.lock").open("w") as lock:
-                fcntl.flock(lock, fcntl.LOCK_EX)
+            blobs = Blobs(connect_storage(settings))
+            with _migration_lock(engine, home):
                 _migrate(engine)
                 jobs = JobQueue(engine)
-            blobs = Blobs(LocalStore(home / "artifacts", mkdir=True))
         except OSError as error:
             raise HipshipError(f"{home} cannot be used as hipship's home: {error.strerror}") from error
         except DatabaseError as error:
-            raise HipshipError(f"The database in {home} cannot be opened: {error.orig}") from error
+            cause = str(error.orig).partition("\n")[0]
+            raise HipshipError(f"{database} cannot be opened: {cause}") from error
         except CommandError as error:
-            raise HipshipError(f"The database in {home} is from a newer hipship: {error}") from error
+            raise HipshipError(f"{database} is from a newer hipship: {error}") from error
         yield Store(engine, blobs, jobs, home / "work", settings.limits)
     finally:
         engine.dispose()
 
 
-def _create_engine(path: Path) -> Engine:
-    # The number of threads already bounds the connections; a second, lower bound could only deadlock.
-    engine = create_engine(
-        URL.create("sqlite", database=str(path)), max_overflow=-1, connect_args={"timeout": 30}
-    )
-
-    @event.listens_for(engine, "connect")
-    def configure(connection: sqlite3.Connection, record: Any) -> None:
-        connection.execute("PRAGMA journal_mode=WAL")  # Readers and the writer do not wait for each other.
-        connection.execute("PRAGMA foreign_keys=ON")
-
-    return engine
+@contextmanager
+def _migration_lock(engine: Engine, home: Path) -> Iterator[None]:
+    if engine.dialect.name == "sqlite":
+        # SQLite refuses, without waiting, one of two processes that turn on WAL together.
+        with (home / "migrate.lock").open("w") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+        return
+    with engine.connect().execution_options(isolation_level="AUTOCOMMIT") as connection:
+        # Polled, because DBOS builds indexes concurrently, which waits for any statement that is waiting.
+        while not connection.exec_driver_sql(
+            "SELECT pg_try_advisory_lock(hashtext('hipship-start'))"
+        ).scalar():
+            time.sleep(0.1)
+        try:
+            yield
+        finally:
+            connection.invalidate()  # The lock ends with the connection.
 
 
 def alembic_config(connection: Connection) -> Config:

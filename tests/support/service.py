@@ -1,6 +1,7 @@
 """A real `hipship serve` process on a free port, and small packages to send to it."""
 
 import io
+import json
 import os
 import re
 import signal
@@ -46,24 +47,36 @@ def removed_headers(audit):
     return sorted(f["subject"] for f in audit["report"]["findings"] if f["kind"] == "header-removed")
 
 
-class Service:
-    """`api` is an admin's client for /api/v1, and `tokens` has a token for each role."""
+def _variables(settings):
+    return {
+        f"HIPSHIP_{name.upper()}": json.dumps(value) if isinstance(value, dict | list) else str(value)
+        for name, value in settings.items()
+    }
 
-    def __init__(self, home, **settings):
+
+class Service:
+    """`api` is an admin's client for /api/v1, and `tokens` has a token for each role.
+
+    `backend` is the fixture of that name: the settings of a database and a storage outside the home.
+    """
+
+    def __init__(self, home, backend=None, **settings):
         self.home = Path(home)
+        self.settings = Settings(home=self.home, **backend or {})
+        settings |= backend or {}
         self.env = {**os.environ, "HIPSHIP_HOME": str(home)}
-        self.env |= {f"HIPSHIP_{name.upper()}": str(value) for name, value in settings.items()}
+        self.env |= _variables(settings)
         self.processes = []
         self.api = None
-        with open_store(Settings(home=self.home)) as store, store.write() as session:
+        with open_store(self.settings) as store, store.write() as session:
             self.tokens = {role.value: create_token(session, role.value, role) for role in Role}
 
-    def spawn(self, *arguments, ready):
+    def spawn(self, *arguments, ready, **settings):
         """Run a hipship command until `close`. Returns the process and the match of `ready` in its output."""
         output = self.home / f"process-{len(self.processes)}.log"
         with output.open("w") as log:
             command = [sys.executable, "-m", "app.cli.main", *arguments]
-            process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log)
+            process = subprocess.Popen(command, env=self.env | _variables(settings), stdout=log, stderr=log)
         self.processes.append(process)
 
         def announced():

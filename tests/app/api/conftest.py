@@ -4,8 +4,10 @@ from tests.support.service import running_service
 
 
 @pytest.fixture(scope="session")
-def api_service(tmp_path_factory):
-    with running_service(tmp_path_factory.mktemp("service"), max_upload_bytes=4 << 20) as service:
+def api_service(tmp_path_factory, new_backend):
+    with running_service(
+        tmp_path_factory.mktemp("service"), backend=new_backend(), max_upload_bytes=4 << 20
+    ) as service:
         yield service
         assert "Traceback" not in service.output()
 
