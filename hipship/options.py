@@ -44,6 +44,7 @@ class Limits:
     max_expansion_ratio: int = 1000
     # Sparse data packs tightly and is harmless when small, so the ratio counts only above this size.
     ratio_applies_above: int = 8 << 30
+    allowed_hosts: tuple[str, ...] | None = None  # Where it may be fetched from. None: anywhere.
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from starlette.concurrency import run_in_threadpool
 
 from app.access import SessionDep, SettingsDep, StoreDep, require_reader, require_role
-from app.api import waivers
+from app.api import waivers, watches
 from app.api.idempotency import OnceDep
 from app.api.json_route import JsonRoute
 from app.api.schemas import (
@@ -37,6 +37,7 @@ router = APIRouter(
     dependencies=[Depends(waivers.current_verdicts)],
 )
 router.include_router(waivers.router)
+router.include_router(watches.router)
 
 
 @router.get("", dependencies=[Depends(require_reader)])

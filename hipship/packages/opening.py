@@ -75,7 +75,12 @@ class _Reader:
 
             downloads = Path(tempfile.mkdtemp(dir=self.scratch))
             return read_remote(
-                given, downloads, self.intake, contents=self.contents, on_progress=self.on_progress
+                given,
+                downloads,
+                self.intake,
+                contents=self.contents,
+                on_progress=self.on_progress,
+                hosts=self.limits.allowed_hosts,
             )
         if isinstance(given, str) and given.startswith(git.SCHEME):
             with blaming(given):

@@ -53,6 +53,7 @@ def _offer(repository: Repository, package: Element, file_list: Source | None) -
     stated = _child(package, "version")
     epoch = "" if stated.get("epoch", "0") in ("", "0") else f"{stated.get('epoch')}:"
     header = package.find("format/header-range")
+    built = next((time.get("build", "") for time in package.iterfind("time")), "")
 
     def relations(kind: str) -> tuple[str, ...]:
         return tuple(
@@ -68,6 +69,7 @@ def _offer(repository: Repository, package: Element, file_list: Source | None) -
         header_end=None if header is None else number(header.get("end")),
         requires=relations("requires"),
         provides=relations("provides"),
+        built=int(built) if built.isascii() and built.isdigit() and len(built) < 20 else None,
     )
 
 

@@ -1,6 +1,6 @@
 """Turns a remote input into packages, fetching no more of each than the depth needs."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -12,6 +12,7 @@ from hipship.packages.intake import Damaged, Intake
 from hipship.packages.remote import apt, dnf
 from hipship.packages.remote.download import Source, check_size, save
 from hipship.packages.remote.http import Forbidden, Missing, RemoteFile, Session, Stale, open_session, shown
+from hipship.packages.remote.published import list_offers
 from hipship.packages.remote.repository import NotListed, Offer, Repository, choose
 from hipship.packages.remote.specs import FileSpec, RepositorySpec, parse_spec
 from hipship.text import printable
@@ -28,10 +29,11 @@ def read_remote(
     *,
     contents: bool,
     on_progress: Callable[[str], None],
+    hosts: Sequence[str] | None = None,
 ) -> list[Package]:
     """The packages that a URL, or a `dnf:` or `apt:` input, names."""
     parsed = parse_spec(spec)
-    with open_session(on_progress) as session:
+    with open_session(on_progress, hosts) as session:
         fetcher = _Fetcher(session, scratch, new_intake, contents)
         if isinstance(parsed, FileSpec):
             # A checksum that the user gave can be verified only on the whole file.
@@ -61,11 +63,8 @@ class _Fetcher:
         repository = Repository(self.session, spec.url, self.scratch)
         where = shown(spec.url)
         self.session.on_progress(f"Listing {where}")
-        names, _, architectures = zip(*(name.partition(":") for name in spec.names), strict=True)
-        if spec.kind == "dnf":
-            offers, read = dnf.list_offers(repository, names), self._read_rpm
-        else:
-            offers, read = apt.list_offers(repository, spec.suite, names, architectures), self._read_deb
+        offers = list_offers(repository, spec)
+        read = self._read_rpm if spec.kind == "dnf" else self._read_deb
         chosen = [choose(offers, name, spec.version, where) for name in spec.names]
         return [_as_offered(read(repository, offer), offer) for offer in chosen]
 

@@ -7,7 +7,7 @@ import re
 import ssl
 import time
 from base64 import b64encode
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
@@ -15,6 +15,7 @@ from functools import cache
 import httpx
 
 from hipship.errors import InputError
+from hipship.packages.remote.hosts import check_host
 
 TIMEOUT = 30.0  # seconds, to connect and between bytes
 BACK_OFF = (0.5, 1.0, 2.0, 4.0)
@@ -67,7 +68,10 @@ def check_step(source: httpx.URL, target: httpx.URL) -> None:
 class Session:
     """Connections and credentials for one input. Every request, a redirected one too, passes `_send`."""
 
-    def __init__(self, client: httpx.Client, on_progress: Callable[[str], None]) -> None:
+    def __init__(
+        self, client: httpx.Client, on_progress: Callable[[str], None], hosts: Sequence[str] | None
+    ) -> None:
+        self._hosts = hosts
         self.on_progress = on_progress
         self.bypass_caches = False
         self._client = client
@@ -87,6 +91,7 @@ class Session:
         raise InputError(f"cannot fetch {shown(url)}: it redirects more than {_MAX_REDIRECTS} times")
 
     def _send(self, url: httpx.URL, headers: dict[str, str]) -> httpx.Response:
+        check_host(url, self._hosts)
         # Offsets and checksums are of the stored bytes, so the server must not compress them.
         headers = {**headers, "User-Agent": "hipship", "Accept": "*/*", "Accept-Encoding": "identity"}
         if self.bypass_caches:
@@ -110,7 +115,7 @@ class Session:
 
 
 @contextmanager
-def open_session(on_progress: Callable[[str], None]) -> Iterator[Session]:
+def open_session(on_progress: Callable[[str], None], hosts: Sequence[str] | None) -> Iterator[Session]:
     try:
         client = httpx.Client(verify=_tls(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")))
     except (ValueError, httpx.InvalidURL, ImportError):
@@ -120,7 +125,7 @@ def open_session(on_progress: Callable[[str], None]) -> Iterator[Session]:
     except OSError as error:
         raise InputError(f"cannot load the certificates in SSL_CERT_FILE: {error}") from None
     with client:
-        yield Session(client, on_progress)
+        yield Session(client, on_progress, hosts)
 
 
 @cache

@@ -40,6 +40,7 @@ class Offer:
     header_end: int | None = None
     requires: tuple[str, ...] = ()
     provides: tuple[str, ...] = ()
+    built: int | None = None  # seconds since the epoch
 
 
 @dataclass(frozen=True)

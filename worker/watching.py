@@ -1,0 +1,118 @@
+"""Polls watched repositories, and imports their new builds. Each is then audited like an upload."""
+
+import logging
+import shutil
+import tempfile
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from hipship.errors import HipshipError, InputError
+from hipship.packages.remote.hosts import check_host
+from hipship.packages.remote.http import Stale, open_session
+from hipship.packages.remote.published import Published, TooLarge, download, list_published
+from hipship.packages.remote.repository import Repository
+from hipship.packages.remote.specs import RepositorySpec, parse_spec
+from hipship.settings import Settings
+from hipship.store import builds, watches
+from hipship.store.database import Store
+from hipship.store.once import Once
+from hipship.store.tables import Origin, Project, Watch
+from hipship.text import printable
+
+log = logging.getLogger("hipship.worker")
+
+_FOLDER_PREFIX = "watch-"
+_ABANDONED_AFTER_SECONDS = 24 * 3600
+
+
+def check_repository(repository: str, settings: Settings) -> RepositorySpec:
+    """Uses no network."""
+    spec = parse_spec(repository) if repository.isprintable() else None
+    if not isinstance(spec, RepositorySpec) or spec.version:
+        raise InputError("Give the repository as dnf:URL#NAME[,NAME...] or apt:URL#[SUITE/]NAME[,NAME...].")
+    check_host(spec.url, settings.allowed_hosts)
+    return spec
+
+
+def poll_due_watches(settings: Settings, store: Store) -> None:
+    while claimed := watches.claim_due_watch(store):
+        watch, project = claimed
+        _remove_abandoned_downloads(store.work_dir)
+        error = None
+        try:
+            _poll(settings, store, watch, project)
+        except (HipshipError, OSError) as failure:
+            error = str(failure)
+            log.warning("Watch %d of %s: %s", watch.id, project.name, error)
+        watches.record_poll(store, watch, error)
+
+
+def _poll(settings: Settings, store: Store, watch: Watch, project: Project) -> None:
+    spec = check_repository(watch.repository, settings)
+    with (
+        tempfile.TemporaryDirectory(prefix=_FOLDER_PREFIX, dir=store.work_dir) as scratch,
+        open_session(log.debug, settings.allowed_hosts) as http,
+    ):
+        repository = Repository(http, spec.url, Path(scratch))
+        http.bypass_caches = watch.error is not None
+        new = _unseen(store, watch, list_published(repository, spec))
+        for published in new:
+            build_id = error = None
+            try:
+                build_id = _import(settings, store, watch, project, repository, published)
+            except _Unusable as failure:
+                error = f"{published.version}: {failure}"
+            except Stale as failure:
+                # Later builds wait one poll, to keep their order, but not for ever.
+                if str(failure) != watch.error or published is new[-1]:
+                    raise
+                error = f"{published.version}: {failure}"
+            log.info("Watch %d of %s: %s", watch.id, project.name, error or f"imported build {build_id}")
+            if not watches.record_seen(store, watch, [published.fingerprint], build_id=build_id, error=error):
+                return
+
+
+def _unseen(store: Store, watch: Watch, published: list[Published]) -> list[Published]:
+    with store.read() as session:
+        seen = {row.fingerprint for row in watches.list_seen(session, watch)}
+    if seen:
+        return [each for each in published if each.fingerprint not in seen]
+    # A repository may hold years of builds. The newest is the baseline for what comes next.
+    watches.record_seen(store, watch, [each.fingerprint for each in published[:-1]])
+    return published[-1:]
+
+
+class _Unusable(Exception):
+    """The packages are as the repository lists them, and cannot be taken."""
+
+
+def _import(
+    settings: Settings,
+    store: Store,
+    watch: Watch,
+    project: Project,
+    repository: Repository,
+    published: Published,
+) -> int:
+    with tempfile.TemporaryDirectory(dir=repository.scratch) as folder:
+        try:
+            paths = download(repository, published, Path(folder), settings.max_upload_bytes)
+        except TooLarge as error:
+            raise _Unusable(str(error)) from error
+        # With the key, a worker that dies before it records the build as seen does not import it twice.
+        once = Once(f"watch {watch.id} {watch.created_at.isoformat()}", published.fingerprint)
+        label = printable(published.version)[:200]
+        try:
+            return builds.add_upload(
+                store, project.name, paths, label=label, line=watch.line, origin=Origin.WATCHED, once=once
+            ).id
+        except InputError as error:
+            raise _Unusable(str(error)) from error
+
+
+def _remove_abandoned_downloads(work_dir: Path) -> None:
+    for folder in work_dir.glob(f"{_FOLDER_PREFIX}*"):
+        with suppress(FileNotFoundError):
+            if time.time() - folder.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
+                shutil.rmtree(folder, ignore_errors=True)
