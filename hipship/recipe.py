@@ -70,6 +70,9 @@ class Recipe(BaseModel):
     hip_as_cxx: bool = Field(
         default=False, description="Compile C++ with the HIP compiler, for projects that expect CXX=hipcc."
     )
+    readable: tuple[str, ...] = Field(
+        default=(), description="Absolute folders on the workers that the sandbox shows, for dependencies."
+    )
     gpu_targets: GpuTargets = None
     empty_targets: EmptyTargets = EmptyTargets.STUB
     build_targets: tuple[str, ...] = Field(default=(), description="CMake targets. Empty: all.")

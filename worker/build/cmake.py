@@ -1,35 +1,70 @@
-"""Configure and install a CMake project."""
+"""Configure a CMake project."""
 
 import re
 import shlex
+from collections.abc import Sequence
 from pathlib import Path
 
 from worker.build.commands import Runner
 from worker.build.model import Plan
 from worker.build.targets import target_entries, target_flags
-from worker.build.tools import require_tool
+from worker.build.tools import launcher_command, require_tool
+from worker.build.untrusted import read_plain
 
 _CACHE_ENTRY = re.compile(r"^(\w+):[A-Z]+=(.*)$", re.MULTILINE)
 
 
-def configure(plan: Plan, ccache: Path | None, runner: Runner) -> None:
-    toolchain = plan.toolchain
-    entries = {
-        "CMAKE_MAKE_PROGRAM": require_tool("ninja"),
-        "CMAKE_BUILD_TYPE": "Release",
+def configure_arguments(plan: Plan, ccache: Path | None, runner: Runner) -> tuple[str, ...]:
+    """Of two values for one entry the later holds, and any here holds over a preset's."""
+    recipe = plan.recipe
+    launcher = ";".join([*launcher_command(), *([str(ccache)] if ccache else [])])
+    defaults = {
+        "CMAKE_MAKE_PROGRAM": str(require_tool("ninja")),
         "CMAKE_EXPORT_COMPILE_COMMANDS": "ON",
-        "CMAKE_INSTALL_PREFIX": plan.recipe.prefix,
-        "CMAKE_HIP_COMPILER": toolchain.compiler,
-        "CMAKE_HIP_PLATFORM": "amd",
-        "CMAKE_HIP_FLAGS": shlex.join([*toolchain.codegen_flags, *target_flags(plan)]),
-        **target_entries(plan),
+        "CMAKE_INSTALL_PREFIX": recipe.prefix,
+        **_compilers(plan),
+        **{f"CMAKE_{language}_COMPILER_LAUNCHER": launcher for language in ("C", "CXX", "HIP")},
+        **({"BUILD_TESTING": "ON"} if recipe.tests else {}),
     }
-    if ccache:
-        entries |= {f"CMAKE_{language}_COMPILER_LAUNCHER": ccache for language in ("C", "CXX", "HIP")}
-    definitions = [f"-D{name}={value}" for name, value in entries.items()]
-    command = [str(require_tool("cmake")), "-S", str(plan.project), "-B", str(plan.build), "-G", "Ninja"]
-    runner.run([*command, "-Wno-unused-cli", *definitions, *plan.recipe.cmake_options])
+    return (
+        *(["--preset", recipe.preset] if recipe.preset else []),
+        *("-S", str(runner.inside(plan.project)), "-B", str(runner.inside(plan.build))),
+        *("-G", "Ninja", "-Wno-unused-cli"),
+        *(f"-D{name}={value}" for name, value in defaults.items()),
+        *([] if recipe.preset else ["-DCMAKE_BUILD_TYPE=Release"]),
+        *(option for option in recipe.cmake_options if not _is_hip_flags(option)),
+        *(f"-D{name}={value}" for name, value in target_entries(plan).items()),
+    )
+
+
+def configure(arguments: Sequence[str], runner: Runner) -> None:
+    # The variable is the default for a preset that names no build type.
+    runner.run([require_tool("cmake"), *arguments], env={"CMAKE_BUILD_TYPE": "Release"})
 
 
 def read_cache(build: Path) -> dict[str, str]:
-    return dict(_CACHE_ENTRY.findall((build / "CMakeCache.txt").read_text("utf-8", "replace")))
+    return dict(_CACHE_ENTRY.findall(read_plain(build / "CMakeCache.txt", build) or ""))
+
+
+def _is_hip_flags(option: str) -> bool:
+    return option.startswith(("-DCMAKE_HIP_FLAGS=", "-DCMAKE_HIP_FLAGS:"))
+
+
+def _compilers(plan: Plan) -> dict[str, str]:
+    recipe, compiler = plan.recipe, str(plan.toolchain.compiler)
+    flags = [*plan.toolchain.codegen_flags, *target_flags(plan)]
+    own_flags = [option.partition("=")[2] for option in recipe.cmake_options if _is_hip_flags(option)]
+    entries = {
+        "CMAKE_HIP_COMPILER": compiler,
+        "CMAKE_HIP_PLATFORM": "amd",
+        "CMAKE_HIP_FLAGS": " ".join([shlex.join(flags), *own_flags[-1:]]),
+    }
+    if recipe.preset:
+        # A preset names the compilers of its author's machine.
+        entries |= {"CMAKE_C_COMPILER": "cc", "CMAKE_CXX_COMPILER": compiler}
+    if recipe.hip_as_cxx:
+        # As part of the compiler, the flags outlast a project that sets CMAKE_CXX_FLAGS. Plain C++ files
+        # leave them unused, which -Werror must not count.
+        quiet = ["--start-no-unused-arguments", *flags, "--end-no-unused-arguments"]
+        entries["CMAKE_CXX_COMPILER"] = ";".join([compiler, *quiet])
+    return entries

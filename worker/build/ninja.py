@@ -1,88 +1,115 @@
-"""Compile with Ninja, and learn what became of each source file."""
+"""Compile with Ninja, again with fewer jobs if memory runs out."""
 
-import json
-import os
 import re
-import shlex
-import subprocess
 from collections.abc import Callable
-from pathlib import Path
+from contextlib import suppress
 
 from worker.build.commands import CommandFailed, Runner
 from worker.build.diagnostics import FirstError
-from worker.build.model import Unit
+from worker.build.model import Plan
 from worker.build.tools import require_tool
+from worker.build.units import Ledger, relative_to_project
 
 _STATUS = re.compile(r"\[\d+/\d+\] ")
-_FAILED = re.compile(r"FAILED: (?:\[code=\d+\] )?(.+)")
+_FAILED = re.compile(r"FAILED: (?:\[code=(\d+)\] )?(.+)")
+_MEASURED = re.compile(r"hipship: status (\d+) from (\w+) in (\d+\.\d+) s, peak (\d+) bytes: (.+)")
+# What clang, GCC and their linker drivers say when the kernel kills their child, or refuses it memory.
+_OUT_OF_MEMORY = re.compile(
+    r"error: unable to execute command: Killed$|fatal error: Killed signal terminated program "
+    r"|terminated with signal 9 \[Killed\]|^LLVM ERROR: out of memory|^virtual memory exhausted"
+    r"|^\w+: out of memory allocating \d+ bytes"
+)
+_KILLED = 137
 
 
 def compile_all(
-    project: Path, build: Path, jobs: int, runner: Runner, on_progress: Callable[[str], None]
-) -> tuple[tuple[Unit, ...], str | None]:
-    """Return each unit's result, and the first error. Keeps going after a failure, so that all show."""
-    failures: dict[str, FirstError] = {}
-    current: FirstError | None = None
+    plan: Plan, jobs: int, ledger: Ledger, runner: Runner, on_progress: Callable[[str], None]
+) -> int:
+    """Keeps going after a failure, so that all show, and then raises the first. Returns the jobs that fitted."""
+    while True:
+        attempt = _Attempt(plan, ledger, runner, on_progress)
+        error = attempt.run(jobs)
+        if not attempt.killed or jobs == 1:
+            break
+        fewer = jobs // 2
+        message = f"Memory ran out for {attempt.killed[0]} with {jobs} jobs. Trying again with {fewer}"
+        runner.note(f"==> {message}")
+        on_progress(message)
+        jobs = fewer
+    ledger.close(_wanted(plan, runner) if error else set())
+    if attempt.killed:
+        raise CommandFailed(
+            f"Memory ran out for {attempt.killed[0]}, even with one job. "
+            "Give the machine more, or build for fewer GPU targets."
+        )
+    if error:
+        raise CommandFailed(error)
+    return jobs
 
-    def read(line: str) -> None:
-        nonlocal current
+
+class _Attempt:
+    """One run of Ninja, which prints each step's output in one piece when the step ends."""
+
+    def __init__(
+        self, plan: Plan, ledger: Ledger, runner: Runner, on_progress: Callable[[str], None]
+    ) -> None:
+        self._plan, self._ledger, self._runner, self._on_progress = plan, ledger, runner, on_progress
+        self._errors: list[str] = []
+        self._failing: str | None = None
+        self._first = FirstError()
+        self._starved = False
+        self.killed: list[str] = []
+
+    def run(self, jobs: int) -> str | None:
+        """Returns the first error."""
+        command = [str(require_tool("ninja")), "-C", str(self._plan.build), "-k", "0", "-j", str(jobs)]
+        command += self._plan.recipe.build_targets
+        try:
+            self._runner.run(command, env={"NINJA_STATUS": "[%f/%t] "}, on_line=self._read)
+        except CommandFailed as failure:
+            self._end_step()
+            if failure.status == _KILLED:
+                self.killed.append("Ninja")
+            return self._errors[0] if self._errors else str(failure)
+        return None
+
+    def _read(self, line: str) -> None:
         if _STATUS.match(line):
-            current = None
-            on_progress(line)
+            self._end_step()
+            self._on_progress(line)
         elif failed := _FAILED.match(line):
-            current = failures[failed[1]] = FirstError()
-        elif current:
-            current.read(line)
+            self._end_step()
+            self._failing, self._starved = failed[2], failed[1] == str(_KILLED)
+        elif measured := _MEASURED.search(line):
+            status, source, seconds, peak, output = measured.groups()
+            error = None
+            if int(status):
+                self._failing = output
+                self._starved |= int(status) == _KILLED
+                error = self._error()
+            self._ledger.record(output, error, float(seconds), int(peak), cached=source == "ccache")
+        elif self._failing:
+            self._first.read(line)
+            self._starved |= bool(_OUT_OF_MEMORY.search(line))
 
-    error = None
-    try:
-        command = [str(require_tool("ninja")), "-C", str(build), "-k", "0", "-j", str(jobs)]
-        runner.run(command, env={"NINJA_STATUS": "[%f/%t] "}, on_line=read)
-    except CommandFailed as failure:
-        error = str(failure)
-    errors = {
-        output: relative_to_project(first.text or f"{output} could not be made", project, build)
-        for output, first in failures.items()
-    }
-    return _units(project, build, errors), next(iter(errors.values()), error)
+    def _error(self) -> str:
+        if self._starved:
+            return "Killed, which is what happens when memory runs out."
+        message = self._first.text or f"{self._failing} could not be made"
+        return relative_to_project(message, self._plan, self._runner)
 
-
-def relative_to_project(message: str, project: Path, build: Path) -> str:
-    """Spell paths as the project's author knows them. Under ccache they are relative to the build."""
-    for spelling in (str(project), os.path.relpath(project, build)):
-        message = message.replace(spelling + "/", "")
-    return message
-
-
-def _units(project: Path, build: Path, errors: dict[str, str]) -> tuple[Unit, ...]:
-    database = build / "compile_commands.json"
-    if not database.exists():
-        return ()
-    seconds = _seconds_by_output(build)
-    wanted = _default_inputs(build) if errors else set()
-    units = []
-    for entry in json.loads(database.read_text("utf-8", "replace")):
-        output = os.path.relpath(build / entry["output"], build)
-        source = Path(entry["file"])
-        name = os.path.relpath(source, build if source.is_relative_to(build) else project)
-        if output in errors:
-            units.append(Unit(name, "fail", None, errors[output]))
-        elif output in seconds:
-            units.append(Unit(name, "pass", seconds[output]))
-        elif output in wanted:
-            units.append(Unit(name, "skipped", None))
-    return tuple(sorted(units, key=lambda unit: unit.name))
+    def _end_step(self) -> None:
+        if self._failing:
+            self._errors.append(self._error())
+            self._ledger.fail(self._failing, self._error())
+            if self._starved:
+                self.killed.append(self._ledger.names.get(self._failing, self._failing))
+        self._failing, self._first, self._starved = None, FirstError(), False
 
 
-def _seconds_by_output(build: Path) -> dict[str, float]:
-    log = build / ".ninja_log"
-    lines = log.read_text("utf-8", "replace").splitlines() if log.exists() else []
-    rows = (line.split("\t") for line in lines)
-    return {row[3]: (int(row[1]) - int(row[0])) / 1000 for row in rows if len(row) == 5}
-
-
-def _default_inputs(build: Path) -> set[str]:
-    """The compile database also lists targets that are excluded from the default build."""
-    command = [str(require_tool("ninja")), "-C", str(build), "-t", "inputs", "all"]
-    listing = subprocess.run(command, capture_output=True, encoding="utf-8", errors="replace", check=False)
-    return set(shlex.split(listing.stdout))
+def _wanted(plan: Plan, runner: Runner) -> set[str]:
+    """The compile database also lists targets that this build leaves out."""
+    command = [str(require_tool("ninja")), "-C", str(plan.build), "-t", "inputs", "--no-shell-escape"]
+    with suppress(CommandFailed):
+        return set(runner.lines([*command, *(plan.recipe.build_targets or ["all"])], quiet=True))
+    return set()

@@ -1,21 +1,29 @@
-"""A build from start to finish: check out, configure, compile, install, package."""
+"""A build from start to finish: check out, configure, compile, test, package."""
 
 import os
 import shutil
 import time
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
+from hipship.cache import open_cache
 from hipship.errors import InputError
-from hipship.toolchain.discovery import find_toolchain
-from worker.build import cmake, ninja
-from worker.build.commands import CommandFailed, Runner, build_environment, hide_credentials
-from worker.build.model import BuildRequest, BuildResult, Plan, Unit
-from worker.build.packaging import package
+from hipship.toolchain.discovery import Toolchain, find_toolchain
+from worker.build import cmake, ctest, ninja, packaging
+from worker.build.capacity import choose_jobs, measure_capacity
+from worker.build.commands import CommandFailed, Runner, TimedOut, build_environment, hide_credentials
+from worker.build.confinement import check_readable
+from worker.build.detection import detection_key, keep_detection, restore_detection
+from worker.build.environment import confine, private_paths, sandbox_obstacle
+from worker.build.model import UNITS_NAME, BuildRequest, BuildResult, CTestResult, Plan, Provenance, Unit
+from worker.build.provenance import newest_change, record_provenance
 from worker.build.recipes import check_recipe
 from worker.build.source import check_out, check_source
 from worker.build.targets import choose_targets
 from worker.build.tools import find_tool, require_tool
+from worker.build.units import Ledger, relative_to_project
+from worker.build.untrusted import is_plain_file
 
 
 def run_build(
@@ -25,65 +33,142 @@ def run_build(
     ccache_dir: Path | None,
     on_progress: Callable[[str], None] | None = None,
 ) -> BuildResult:
-    """Build in `workdir`, replacing what an earlier attempt left there.
+    """Build in `workdir`, replacing what an earlier attempt left there. `ccache_dir` is the project's own.
 
-    A project that does not configure, compile or package is a result. A bad request raises InputError, and a
-    missing tool ToolchainError. An exception from `on_progress` stops the build and all its processes.
+    A project that does not configure, compile, pass its tests or package in time is a result. A bad request
+    raises InputError, and a missing tool ToolchainError. An exception from `on_progress` stops the build and
+    all its processes.
     """
     started = time.monotonic()
     recipe = request.recipe
-    origin, ref = _check_request(request)
+    workdir, cache_dir = workdir.resolve(), ccache_dir and ccache_dir.resolve()
+    origin, ref = _check_request(request, workdir)
+    private = private_paths(request, workdir, cache_dir)
+    check_readable(recipe.readable, private)
+    obstacle = sandbox_obstacle(request)
     toolchain = find_toolchain(request.compiler)
     targets = choose_targets(request.gpu_targets, recipe, toolchain)
     # Better to learn of these now than after hours of compiling.
-    for tool in ("cmake", "ninja", "cpack", "rpmbuild"):
+    tools = ["cmake", "ninja", *packaging.required_tools(recipe), *(["ctest"] if recipe.tests else [])]
+    for tool in tools:
         require_tool(tool)
-    ccache = find_tool("ccache") if ccache_dir else None
 
-    workdir = workdir.resolve()
-    source, build, stage, out = _fresh_folders(workdir, origin)
+    tree = _fresh_tree(workdir)
     log_path = workdir / "build.log"
-    units: tuple[Unit, ...] = ()
-    packages: tuple[Path, ...] = ()
+    error = None
     with log_path.open("w", encoding="utf-8", errors="replace") as log:
-        runner = Runner(log, workdir, _environment(workdir, ccache_dir))
-        report = on_progress or (lambda _: None)
-
-        def step(text: str) -> None:
-            runner.note(f"==> {text}")
-            report(text)
-
-        step(f"Checking out {hide_credentials(origin)}")
-        commit = check_out(origin, ref, source, runner)
-        project = _project_folder(source, origin, recipe.subfolder)
-        epoch = int(max(path.lstat().st_mtime for path in project.rglob("*")))
-        plan = Plan(recipe, targets, toolchain, commit, epoch, project, build, stage, out)
+        runner = Runner(log, tree, build_environment({}), deadline=started + recipe.timeout_seconds)
+        build = _Build(request, cache_dir, private, runner, on_progress or (lambda _: None))
         try:
-            step(f"Configuring for {', '.join(targets) or 'the host alone'} with {toolchain.description}")
-            cmake.configure(plan, ccache, runner)
-            step("Compiling")
-            jobs = request.jobs or len(os.sched_getaffinity(0))
-            units, error = ninja.compile_all(project, build, jobs, runner, report)
-            if error is None:
-                packages = package(plan, runner, step)
-        except CommandFailed as failure:
-            error = ninja.relative_to_project(str(failure), project, build)
+            plan = build.check_out(origin, ref, toolchain, targets)
+            if obstacle:
+                build.step(f"Building without a sandbox, since {obstacle}")
+            build.runner = confine(runner, plan, tools, cache_dir, private, sandboxed=not obstacle)
+            try:
+                build.configure(plan, tools)
+                build.test(plan, build.compile(plan, workdir / UNITS_NAME))
+                build.package(plan)
+            except CommandFailed as failure:
+                error = relative_to_project(str(failure), plan, build.runner)
+        except TimedOut:
+            error = f"The build ran past its limit of {recipe.timeout_seconds} s, and was stopped at: {build.stage}"
         runner.note(f"==> Failed: {error}" if error else "==> Succeeded")
 
     return BuildResult(
         succeeded=error is None,
         error=error,
-        packages=packages,
+        packages=build.packages,
         log=log_path,
         gpu_targets=targets,
-        commit=commit,
+        commit=build.provenance.commit if build.provenance else None,
         toolchain=toolchain.description,
         seconds=time.monotonic() - started,
-        units=units,
+        units=build.units,
+        tests=build.tests,
+        provenance=build.provenance,
     )
 
 
-def _check_request(request: BuildRequest) -> tuple[str, str | None]:
+@dataclass
+class _Build:
+    """The steps, and what they have found so far: a build that stops early still answers with that."""
+
+    request: BuildRequest
+    cache_dir: Path | None
+    private: tuple[Path, ...]
+    runner: Runner
+    on_progress: Callable[[str], None]
+    stage: str = ""
+    provenance: Provenance | None = None
+    units: tuple[Unit, ...] = ()
+    tests: tuple[CTestResult, ...] = ()
+    packages: tuple[Path, ...] = ()
+
+    def step(self, text: str) -> None:
+        self.stage = text
+        self.runner.note(f"==> {text}")
+        self.on_progress(text)
+
+    def check_out(self, origin: str, ref: str | None, toolchain: Toolchain, targets: tuple[str, ...]) -> Plan:
+        self.step(f"Checking out {hide_credentials(origin)}")
+        recipe = self.request.recipe
+        source, build, stage, out = (
+            self.runner.workdir / n for n in ("source", "build", "stage", "packages")
+        )
+        commit = check_out(origin, ref, source, self.runner, self.private)
+        project = _project_folder(source, origin, recipe.subfolder)
+        name, epoch = (commit.name, commit.time) if commit else (None, newest_change(source))
+        return Plan(recipe, targets, toolchain, name, epoch, project, build, stage, out)
+
+    def configure(self, plan: Plan, tools: list[str]) -> None:
+        self.step(
+            f"Configuring for {', '.join(plan.targets) or 'the host alone'} with {plan.toolchain.description}"
+        )
+        source = self.runner.workdir / "source"
+        ccache = find_tool("ccache") if self.cache_dir else None
+        arguments = cmake.configure_arguments(plan, ccache, self.runner)
+        used = dict.fromkeys([*tools, *(["ccache"] if ccache else [])])
+        self.provenance = record_provenance(plan, source, arguments, used, self.runner)
+        key = detection_key(plan, source, self.provenance, self.runner)
+        with open_cache(self.cache_dir, "compilers") as cache:
+            restored = key is not None and restore_detection(cache, key, plan.build)
+            if restored:
+                self.runner.note("What CMake knows of the compilers comes from an earlier build.")
+            cmake.configure(arguments, self.runner)
+            if key and not restored:
+                keep_detection(cache, key, plan.build)
+
+    def compile(self, plan: Plan, units_path: Path) -> int:
+        """Returns the number of jobs that memory allowed."""
+        ledger = Ledger(plan, self.runner, units_path)
+        capacity = measure_capacity()
+        jobs = choose_jobs(
+            capacity, self.request.jobs, list(ledger.names.values()), self.request.earlier_peaks
+        )
+        free = f"{capacity.cores} cores and {capacity.memory_bytes / (1 << 30):.1f} GiB free"
+        self.step(f"Compiling {jobs} at a time, with {free}")
+        try:
+            return ninja.compile_all(plan, jobs, ledger, self.runner, self.on_progress)
+        finally:
+            self.units = ledger.units
+            ledger.write()
+
+    def test(self, plan: Plan, jobs: int) -> None:
+        if plan.recipe.tests:
+            self.step(f"Running the {plan.recipe.tests} tests")
+            self.tests = ctest.run_tier(plan, self.runner, jobs)
+            if failure := ctest.failure(self.tests):
+                raise CommandFailed(failure)
+
+    def package(self, plan: Plan) -> None:
+        packages = packaging.package(plan, self.runner, self.step)
+        for path in packages:
+            if not is_plain_file(path, self.runner.workdir):
+                raise CommandFailed(f"The package {path.name} is not a plain file.")
+        self.packages = packages
+
+
+def _check_request(request: BuildRequest, workdir: Path) -> tuple[str, str | None]:
     """Returns the source and the ref to check out."""
     recipe = request.recipe
     if recipe.source is None:
@@ -91,20 +176,21 @@ def _check_request(request: BuildRequest) -> tuple[str, str | None]:
     check_recipe(recipe)
     ref = recipe.ref if request.ref is None else request.ref
     check_source(recipe.source, ref)
+    if os.path.isdir(recipe.source) and Path(recipe.source).resolve().is_relative_to(workdir):
+        raise InputError(f"The source must not be inside the build's own folder, {workdir}.")
     if request.jobs is not None and request.jobs < 1:
         raise InputError(f"The number of jobs must be at least 1, not {request.jobs}.")
     return recipe.source, ref
 
 
-def _fresh_folders(workdir: Path, origin: str) -> list[Path]:
-    if os.path.isdir(origin) and Path(origin).resolve().is_relative_to(workdir):
-        raise InputError(f"The source must not be inside the build's own folder, {workdir}.")
-    workdir.mkdir(parents=True, exist_ok=True)
-    folders = [workdir / name for name in ("source", "build", "stage", "packages")]
-    for folder in folders:
-        if folder.exists():
-            shutil.rmtree(folder)
-    return folders
+def _fresh_tree(workdir: Path) -> Path:
+    """The one folder that the build can write in. The log and the worker's own files lie beside it."""
+    tree = workdir / "tree"
+    if tree.exists():
+        shutil.rmtree(tree)
+    (workdir / UNITS_NAME).unlink(missing_ok=True)
+    (tree / "tmp").mkdir(parents=True)
+    return tree
 
 
 def _project_folder(source: Path, origin: str, subfolder: str | None) -> Path:
@@ -113,20 +199,3 @@ def _project_folder(source: Path, origin: str, subfolder: str | None) -> Path:
         where = f"{subfolder!r} of {origin}" if subfolder else origin
         raise InputError(f"There is no CMakeLists.txt in {hide_credentials(where)}.")
     return project
-
-
-def _environment(workdir: Path, ccache_dir: Path | None) -> dict[str, str]:
-    extra = {
-        # Where nvcc is installed, hipcc would pick it.
-        "HIP_PLATFORM": "amd",
-        # CMake 4 otherwise refuses files written for older versions, such as HIP 5's own hip-config.cmake.
-        "CMAKE_POLICY_VERSION_MINIMUM": "3.5",
-    }
-    if ccache_dir:
-        # Each build has its own folder, which must stay out of the cache's keys.
-        extra |= {
-            "CCACHE_DIR": str(ccache_dir.resolve()),
-            "CCACHE_BASEDIR": str(workdir),
-            "CCACHE_NOHASHDIR": "1",
-        }
-    return build_environment(extra)

@@ -8,6 +8,7 @@ from hipship.recipe import Recipe
 from worker.build.source import check_source
 
 _CMAKE_OPTION = re.compile(r"-D[\w.+-]+(:[A-Z]+)?=.*")
+_TARGETS_OPTION = re.compile(r"-D(GPU_TARGETS|AMDGPU_TARGETS|GPU_ARCHS|CMAKE_HIP_ARCHITECTURES)[:=]")
 _PREFIX = re.compile(r"(/\w[\w.+-]*)+/?")
 _NAME = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.+-]{0,99}")
 _BUILD_TARGET = re.compile(r"\w[\w.+/-]{0,254}")
@@ -28,6 +29,13 @@ def check_recipe(recipe: Recipe) -> None:
     for option in recipe.cmake_options:
         if not (_CMAKE_OPTION.fullmatch(option) and option.isprintable()):
             raise InputError(f"The CMake option {option!r} must have the form -DNAME=VALUE.")
+        if found := _TARGETS_OPTION.match(option):
+            raise InputError(
+                f"The CMake option {found[1]} would override a build's GPU targets: use gpu_targets or --targets."
+            )
+    for folder in recipe.readable:
+        if not folder.startswith("/") or ".." in PurePosixPath(folder).parts or not folder.isprintable():
+            raise InputError(f"The readable folder {folder!r} must be an absolute path, such as /opt/deps.")
     for pattern in recipe.refs:
         if not pattern or not pattern.isprintable():
             raise InputError(f"{pattern!r} is not a pattern for refs, such as release/*.")

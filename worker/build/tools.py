@@ -2,12 +2,15 @@
 
 import os
 import shutil
+import sys
+from functools import cache
 from importlib import metadata
 from pathlib import Path
 
 from hipship.errors import ToolchainError
 
-_PYPI_DISTRIBUTIONS = {"cmake": "cmake", "cpack": "cmake", "ninja": "ninja"}
+_PYPI_DISTRIBUTIONS = {"cmake": "cmake", "cpack": "cmake", "ctest": "cmake", "ninja": "ninja"}
+_LAUNCHER = Path(__file__).resolve().with_name("launcher.py")
 
 
 def find_tool(name: str) -> Path | None:
@@ -24,6 +27,23 @@ def require_tool(name: str) -> Path:
     raise ToolchainError(f"{name} is not installed. `hipship doctor` says how to get it.")
 
 
+def tool_home(program: Path) -> Path:
+    """What a sandbox must show for the program to run: CMake needs its modules."""
+    prefix = program.resolve().parent.parent
+    return prefix if any(prefix.glob("share/cmake-*/Modules")) else program
+
+
+def launcher_command() -> list[str]:
+    return [os.path.realpath(sys.executable), "-I", "-S", str(_LAUNCHER)]
+
+
+def launcher_files() -> list[Path]:
+    """What a sandbox must show for the launcher to run."""
+    libraries = (Path(sys.base_prefix, name).resolve() for name in ("lib", "lib64"))
+    return [_LAUNCHER, Path(sys.executable).resolve(), *filter(Path.is_dir, libraries)]
+
+
+@cache  # Reading CMake's list of 4,000 files takes longer than running it.
 def _installed_with_hipship(name: str) -> Path | None:
     try:
         files = metadata.files(_PYPI_DISTRIBUTIONS[name]) or []

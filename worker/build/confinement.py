@@ -1,0 +1,104 @@
+"""What a build's commands can see once the source is checked out."""
+
+import os
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from hipship.errors import InputError
+from hipship.toolchain.sandbox import sandbox_command
+
+# The same for every build: ccache's keys and clang's HIP symbol names both hash the real paths.
+TREE = Path("/build")
+CCACHE = Path("/ccache")
+
+# Beyond what a compiler needs: how tools tell the distribution, and what rpmbuild and dpkg-shlibdeps read.
+_SYSTEM = (
+    "/sbin",
+    "/etc/os-release",
+    "/etc/debian_version",
+    "/etc/redhat-release",
+    "/etc/ld.so.conf",
+    "/etc/ld.so.conf.d",
+    "/etc/magic",
+    "/etc/rpm",
+    "/etc/dpkg",
+    "/var/lib/dpkg",
+)
+# The HIP runtime finds the GPUs through /sys.
+_GPU_DEVICES = ("/dev/kfd", "/dev/dri")
+_GPU_TOPOLOGY = ("/sys/class", "/sys/devices", "/sys/bus", "/sys/dev", "/sys/module")
+# Every build runs as the same user on the same host, so that neither differs between two packages.
+_IDENTITY = {
+    "passwd": "root:x:0:0:root:/tmp:/bin/sh\n",
+    "group": "root:x:0:\n",
+    "hosts": "127.0.0.1 hipship localhost\n",
+}
+# The sandbox has its own, or they hold sockets and other processes' environments.
+_RESERVED = (TREE, CCACHE, Path("/proc"), Path("/dev"), Path("/sys"), Path("/run"))
+
+
+@dataclass(frozen=True)
+class Sandbox:
+    writable: Mapping[Path, Path]
+    """Folders of this machine, and where each is inside."""
+    readable: tuple[Path, ...]
+    private: tuple[Path, ...]
+    """Covered up where they lie within a folder that is in view, such as a home under /usr."""
+    identity: Path
+
+    def translate(self, text: str) -> str:
+        """Spell this machine's paths in `text` as they are inside."""
+        spellings = {str(host): str(inside) for host, inside in self.writable.items()}
+        pattern = "|".join(re.escape(host) for host in sorted(spellings, key=len, reverse=True))
+        return re.sub(rf"(?:{pattern})(?![\w.-])", lambda found: spellings[found[0]], text)
+
+    def command(self, *, gpu: bool) -> list[str]:
+        command = [*sandbox_command(self.readable), "--uid", "0", "--gid", "0", "--hostname", "hipship"]
+        for place in (*_SYSTEM, *(_GPU_TOPOLOGY if gpu and os.path.exists(_GPU_DEVICES[0]) else ())):
+            command += ["--ro-bind-try", place, place]
+        for device in _GPU_DEVICES if gpu else ():
+            command += ["--dev-bind-try", device, device]
+        for name in _IDENTITY:
+            command += ["--ro-bind", str(self.identity / name), f"/etc/{name}"]
+        for path in self.private:
+            for seen in self._spellings_in_view(path):
+                command += ["--tmpfs", seen] if path.is_dir() else ["--ro-bind", os.devnull, seen]
+        for host, inside in self.writable.items():
+            command += ["--bind", str(host), str(inside)]
+        return [*command, "--dir", "/var/tmp", "--chdir", str(TREE)]
+
+    def _spellings_in_view(self, path: Path) -> list[str]:
+        if not path.exists():
+            return []
+        around = (
+            folder for folder in (Path("/usr"), *self.readable) if path.is_relative_to(folder.resolve())
+        )
+        return [str(folder / path.relative_to(folder.resolve())) for folder in around]
+
+
+def make_sandbox(
+    tree: Path, ccache: Path | None, readable: Iterable[Path], private: Iterable[Path]
+) -> Sandbox:
+    """Writes the sandbox's /etc beside `tree`, where the build cannot change it."""
+    identity = tree.with_name("etc")
+    identity.mkdir(exist_ok=True)
+    for name, text in _IDENTITY.items():
+        (identity / name).write_text(text)
+    wanted = {folder for folder in readable if not folder.is_relative_to("/usr")}
+    outermost = sorted(folder for folder in wanted if not wanted.intersection(folder.parents))
+    writable = {tree: TREE} | ({ccache: CCACHE} if ccache else {})
+    return Sandbox(writable, tuple(outermost), tuple(private), identity)
+
+
+def check_readable(folders: Sequence[str], private: Iterable[Path]) -> None:
+    """Refuse a recipe's folder that this machine lacks, or that would show a build what is not its own."""
+    forbidden = (*private, *_RESERVED)
+    for folder in folders:
+        real = Path(folder).resolve()
+        if not real.is_dir():
+            raise InputError(f"The readable folder {folder} does not exist on this machine.")
+        for path in forbidden:
+            if path.is_relative_to(real) or real.is_relative_to(path):
+                raise InputError(f"The folder {folder} cannot be readable: builds must not see {path}.")
