@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
@@ -12,6 +13,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 from hipship.config_file import default_home, find_config, read_config
 from hipship.errors import InputError
 from hipship.options import AuditOptions, CompileSetup, Limits
+from hipship.recipe import DEFAULT_TOOLCHAIN
 
 
 class Settings(BaseSettings):
@@ -60,6 +62,19 @@ class Settings(BaseSettings):
     @classmethod
     def _absolute(cls, home: Path) -> Path:
         return home.expanduser().absolute()
+
+    @field_validator("toolchains")
+    @classmethod
+    def _named_plainly(cls, toolchains: dict[str, str]) -> dict[str, str]:
+        for name, compiler in toolchains.items():
+            if not re.fullmatch(r"[A-Za-z0-9][A-Za-z0-9._+-]{0,99}", name) or not compiler:
+                raise ValueError(f"{name!r} needs a compiler, and a name of letters, digits and . _ + -")
+        return toolchains
+
+    @property
+    def compilers(self) -> dict[str, str | None]:
+        """A worker's, by toolchain name. None is the one that discovery finds."""
+        return {DEFAULT_TOOLCHAIN: self.compiler, **self.toolchains}
 
     @property
     def cache_dir(self) -> Path:

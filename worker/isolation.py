@@ -6,6 +6,7 @@ for a cancel, and when the kernel kills it for its memory, one job fails and the
 
 import asyncio
 import contextlib
+import errno
 import os
 import pickle
 import signal
@@ -20,6 +21,7 @@ from hipship.errors import HipshipError
 Result = TypeVar("Result")
 
 _PROGRESS_SECONDS = 0.2
+_DISK_FULL = os.EX_IOERR  # An exit status, since there is no room to write an answer.
 
 
 def print_progress(text: str) -> None:
@@ -54,6 +56,8 @@ async def run_isolated(
         await process.communicate()
     if status == -signal.SIGKILL:
         raise HipshipError("The job's process was killed, which is what happens when memory runs out.")
+    if status == _DISK_FULL:
+        raise HipshipError("The worker's disk is full: No space left on device.")
     if status != 0:
         raise HipshipError(
             f"The job's process ended with status {status}. The worker's output has the cause."
@@ -86,7 +90,12 @@ def _main(exchange: Path) -> None:
         outcome = pickle.loads(exchange.read_bytes())()
     except (HipshipError, OSError) as error:
         outcome = HipshipError(str(error))
-    exchange.write_bytes(pickle.dumps(outcome))
+    try:
+        exchange.write_bytes(pickle.dumps(outcome))
+    except OSError as error:
+        if error.errno not in (errno.ENOSPC, errno.EDQUOT):
+            raise
+        sys.exit(_DISK_FULL)
 
 
 if __name__ == "__main__":

@@ -1,96 +1,199 @@
 """What a worker does for a build and for an audit. Either can run again, or twice at once, without harm."""
 
 import asyncio
+import errno
+import json
 import logging
+import secrets
 import shutil
-import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
+
+from obstore.exceptions import BaseError as StorageError
 
 from hipship.auditing import audit
 from hipship.errors import HipshipError
 from hipship.settings import Settings
-from hipship.store import audits, builds
+from hipship.store import audits, builds, logs
 from hipship.store.database import Store
-from hipship.store.logs import LOG_NAME
+from hipship.store.outages import passing_fault
 from hipship.store.packages import fetch_packages, store_packages
 from hipship.store.tables import Build, Status
 from worker.build import BuildRequest, BuildResult, run_build
+from worker.build.model import UNITS_NAME
 from worker.isolation import print_progress, run_isolated
 
 log = logging.getLogger("hipship.worker")
+
+Result = TypeVar("Result")
+Progress = Callable[[str], None]
+
+_SHIPPING_SECONDS = 1
+_STORAGE_PATIENCE_SECONDS = 6 * 3600
+_ROOM_TO_START = 1 << 20
+_JOB_ERRORS = (HipshipError, OSError, StorageError)
 
 
 @dataclass(frozen=True)
 class Workplace:
     settings: Settings
     store: Store
+    worker_id: str
     folder: Path  # This worker's own, under the store's work_dir.
+
+
+async def patiently(call: Callable[[], Result], on_progress: Progress | None = None) -> Result:
+    """Outlast an outage or a full disk, rather than lose hours of work to it. `call` must be safe to repeat.
+
+    With `on_progress` the wait is shown, and ends some time. Without, the call is one to the database, and
+    while that is away not even a failure could be recorded.
+    """
+    deadline, pause = time.monotonic() + _STORAGE_PATIENCE_SECONDS, 0.5
+    while True:
+        try:
+            return await asyncio.to_thread(call)
+        except Exception as error:
+            fault = passing_fault(error)
+            if fault is None or (on_progress and time.monotonic() > deadline):
+                raise
+            log.warning("A job is waiting: %s", fault)
+        if on_progress:
+            await asyncio.to_thread(on_progress, f"Waiting: {fault}")
+        await asyncio.sleep(pause)
+        pause = min(2 * pause, 15)
+
+
+@contextmanager
+def _dispensable() -> Iterator[None]:
+    """For news that later news replaces."""
+    try:
+        yield
+    except Exception as error:
+        if passing_fault(error) is None:
+            raise
 
 
 @contextmanager
 def _attempt_folder(place: Workplace, job: str) -> Iterator[Path]:
-    """A new one each time: a worker that was wrongly taken for dead is still using the last."""
-    folder = Path(tempfile.mkdtemp(prefix=f"{job}-", dir=place.folder))
+    """A new name each time: a worker that was wrongly taken for dead is still using the last."""
+    folder = place.folder / f"{job}-{secrets.token_hex(6)}"
     try:
         yield folder
     finally:
         shutil.rmtree(folder, ignore_errors=True)
 
 
+def _make_folder(folder: Path) -> None:
+    # A worker with a full disk would otherwise fail every job in the queue, in seconds.
+    if shutil.disk_usage(folder.parent).free < _ROOM_TO_START:
+        raise OSError(errno.ENOSPC, "No space left on device", str(folder.parent))
+    folder.mkdir(mode=0o700)
+
+
+def _describe(error: Exception) -> str:
+    return str(error).partition("\n\nDebug source")[0]  # obstore appends a dump of its own structures.
+
+
 async def run_build_job(place: Workplace, build_id: int) -> None:
     store = place.store
     with _attempt_folder(place, f"build-{build_id}") as folder:
-        attempt = str(folder.relative_to(store.work_dir))
-        build = await asyncio.to_thread(builds.start_build, store, build_id, attempt)
+        attempt = folder.name
+        build = await patiently(partial(builds.start_build, store, build_id, attempt, place.worker_id))
         if build is None:
             return
         log.info("Build %d of %s started", build.id, build.project.name)
-        work = partial(
-            run_build,
-            _request(build, place.settings),
-            folder,
-            ccache_dir=place.settings.cache_dir / "ccache" / str(build.project_id),
-            on_progress=print_progress,
-        )
-        on_progress = partial(builds.report_build_progress, store, build_id, attempt)
+        on_progress = _dispensable()(partial(builds.report_build_progress, store, build_id, attempt))
         try:
-            result = await run_isolated(work, folder, on_progress)
-            outcome = await asyncio.to_thread(_store_result, store, result, folder)
-        except (HipshipError, OSError) as error:
-            outcome = builds.Outcome(error=str(error), log_sha256=_store_log(store, folder))
+            outcome = await _build(place, build, folder, on_progress)
         except asyncio.CancelledError:
             # Otherwise the worker is stopping, and the build must stay unfinished for the next one.
-            if builds.read_build(store, build_id).status is Status.CANCELLED:
-                builds.finish_build(
-                    store, build_id, attempt, builds.Outcome(log_sha256=_store_log(store, folder))
-                )
+            with _dispensable():
+                if builds.read_build(store, build_id).status is Status.CANCELLED:
+                    builds.finish_build(
+                        store, build_id, attempt, builds.Outcome(log_sha256=_store_log(store, folder))
+                    )
             log.info("Build %d was stopped", build_id)
             raise
-        await asyncio.to_thread(builds.finish_build, store, build_id, attempt, outcome)
+        await patiently(partial(builds.finish_build, store, build_id, attempt, outcome))
         log.info("Build %d %s", build_id, f"failed: {outcome.error}" if outcome.error else "succeeded")
 
 
-def _request(build: Build, settings: Settings) -> BuildRequest:
+async def _build(place: Workplace, build: Build, folder: Path, on_progress: Progress) -> builds.Outcome:
+    store, outcome = place.store, builds.Outcome()
+    try:
+        await patiently(partial(_make_folder, folder), on_progress)
+        result = await _run_and_ship(place, build, folder, on_progress)
+        outcome = _outcome_of(result)
+        await asyncio.to_thread(_clear_all_but, folder, result.packages)
+        if result.succeeded:
+            packages = await patiently(partial(store_packages, store, result.packages), on_progress)
+            outcome = replace(outcome, packages=packages)
+    except _JOB_ERRORS as error:
+        outcome = replace(outcome, error=_describe(error))
+        await asyncio.to_thread(_clear_all_but, folder, ())
+    with suppress(*_JOB_ERRORS):  # Then the log that was shipped stays in the database.
+        outcome = replace(
+            outcome, log_sha256=await patiently(partial(_store_log, store, folder), on_progress)
+        )
+    return outcome
+
+
+async def _run_and_ship(place: Workplace, build: Build, folder: Path, on_progress: Progress) -> BuildResult:
+    settings = place.settings
     assert build.recipe is not None  # An upload has no job.
-    return BuildRequest(
+    request = BuildRequest(
         build.recipe,
         ref=build.ref,
         gpu_targets=None if build.gpu_targets is None else tuple(build.gpu_targets),
         jobs=settings.jobs,
-        compiler=settings.compiler,
+        compiler=settings.compilers[build.recipe.toolchain],
         require_sandbox=not settings.allow_unsandboxed,
+        earlier_peaks=await patiently(partial(builds.earlier_peaks, place.store, build)),
     )
+    ccache_dir = settings.cache_dir / "ccache" / str(build.project_id)
+    work = partial(run_build, request, folder, ccache_dir=ccache_dir, on_progress=print_progress)
+    running = asyncio.create_task(run_isolated(work, folder, on_progress))
+    shipper = _Shipper(place.store, build.id, folder)
+    try:
+        while not (await asyncio.wait([running], timeout=_SHIPPING_SECONDS))[0]:
+            if not await asyncio.to_thread(shipper.ship):
+                raise HipshipError("It was cancelled, or another worker has taken it over.")
+        await asyncio.to_thread(shipper.ship)
+        return running.result()
+    finally:
+        running.cancel()
+        await asyncio.gather(running, return_exceptions=True)
 
 
-def _store_result(store: Store, result: BuildResult, folder: Path) -> builds.Outcome:
+@dataclass
+class _Shipper:
+    store: Store
+    build_id: int
+    folder: Path
+    _units: bytes = b""
+
+    def ship(self) -> bool:
+        """Send the database what is new in the log and the units. False once the attempt is not wanted."""
+        attempt = self.folder.name
+        with _dispensable(), suppress(FileNotFoundError):
+            with self.store.read() as session:
+                if not logs.is_current(session, self.build_id, attempt):
+                    return False
+            logs.ship_log(self.store, self.build_id, attempt, self.folder / logs.LOG_NAME)
+            if (units := (self.folder / UNITS_NAME).read_bytes()) != self._units:
+                logs.ship_units(self.store, self.build_id, attempt, json.loads(units))
+                self._units = units
+        return True
+
+
+def _outcome_of(result: BuildResult) -> builds.Outcome:
     return builds.Outcome(
         error=None if result.succeeded else result.error or "The build failed.",
-        packages=store_packages(store, result.packages) if result.succeeded else (),
-        log_sha256=_store_log(store, folder),
         gpu_targets=list(result.gpu_targets),
         commit=result.commit,
         toolchain=result.toolchain,
@@ -101,14 +204,21 @@ def _store_result(store: Store, result: BuildResult, folder: Path) -> builds.Out
     )
 
 
+def _clear_all_but(folder: Path, packages: Sequence[Path]) -> None:
+    """The build tree may be what fills the disk on which the result is to be stored."""
+    for tree in folder.glob("*/"):
+        if not any(package.resolve().is_relative_to(tree.resolve()) for package in packages):
+            shutil.rmtree(tree, ignore_errors=True)
+
+
 def _store_log(store: Store, folder: Path) -> str | None:
-    path = folder / LOG_NAME
+    path = folder / logs.LOG_NAME
     return store.blobs.put(path) if path.exists() else None
 
 
 async def run_audit_job(place: Workplace, audit_id: int) -> None:
     store, settings = place.store, place.settings
-    started = await asyncio.to_thread(audits.start_audit, store, audit_id)
+    started = await patiently(partial(audits.start_audit, store, audit_id, place.worker_id))
     if started is None:
         return
     old, new = started.old, started.new
@@ -116,19 +226,25 @@ async def run_audit_job(place: Workplace, audit_id: int) -> None:
         depth=started.depth,
         release=started.release,
         changelog=started.changelog,
+        # A host-only stub has no targets, but its users still compile its headers for theirs.
         targets=tuple(new.gpu_targets or new.project.recipe.gpu_targets or settings.targets),
+        compiler=settings.compilers.get(started.toolchain),
         require_sandbox=not settings.allow_unsandboxed,
         on_progress=print_progress,
     )
+    on_progress = _dispensable()(partial(audits.report_audit_progress, store, audit_id))
     with _attempt_folder(place, f"audit-{audit_id}") as folder:
+
+        async def fetch(build: Build, side: str) -> list[Path]:
+            return await patiently(partial(fetch_packages, store, build, folder / side), on_progress)
+
         try:
-            old_files = await asyncio.to_thread(fetch_packages, store, old, folder / "old") if old else None
-            new_files = await asyncio.to_thread(fetch_packages, store, new, folder / "new")
-            on_progress = partial(audits.report_audit_progress, store, audit_id)
-            report = await run_isolated(partial(audit, old_files, new_files, options), folder, on_progress)
-        except (HipshipError, OSError) as error:
-            await asyncio.to_thread(audits.fail_audit, store, audit_id, str(error))
-            log.info("Audit %d failed: %s", audit_id, error)
+            await patiently(partial(_make_folder, folder), on_progress)
+            work = partial(audit, await fetch(old, "old") if old else None, await fetch(new, "new"), options)
+            report = await run_isolated(work, folder, on_progress)
+        except _JOB_ERRORS as error:
+            await patiently(partial(audits.fail_audit, store, audit_id, _describe(error)))
+            log.info("Audit %d failed: %s", audit_id, _describe(error))
         else:
-            await asyncio.to_thread(audits.finish_audit, store, audit_id, report)
+            await patiently(partial(audits.finish_audit, store, audit_id, report))
             log.info("Audit %d of build %d, before waivers: %s", audit_id, new.id, report.verdict)

@@ -1,24 +1,37 @@
 """Starts and stops a worker: its identity, its DBOS workflows and queues, and its heartbeat."""
 
+import asyncio
 import fcntl
 import itertools
 import logging
+import re
+import secrets
 import shutil
 import socket
-import threading
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, WorkflowSerializationFormat
 from dbos import error as dbos_error
 
+from hipship.errors import ToolchainError
 from hipship.settings import Settings
-from hipship.store import workers
 from hipship.store.database import Store
-from hipship.store.jobs import APPLICATION, APPLICATION_VERSION, AUDIT_WORKFLOW, BUILD_WORKFLOW, Queue
-from worker.jobs import Workplace, run_audit_job, run_build_job
-from worker.upkeep import keep_up
+from hipship.store.jobs import (
+    APPLICATION,
+    APPLICATION_VERSION,
+    AUDIT_WORKFLOW,
+    BUILD_WORKFLOW,
+    Queue,
+    route_of,
+    routes_for,
+)
+from hipship.store.queries import get_audit
+from hipship.toolchain.discovery import find_toolchain
+from worker.jobs import Workplace, patiently, run_audit_job, run_build_job
+from worker.upkeep import Heartbeat, keeping_up
 
 log = logging.getLogger("hipship.worker")
 
@@ -35,51 +48,97 @@ def running_worker(settings: Settings, store: Store) -> Iterator[str]:
 
     Jobs that are running at the end are killed, and start again on the next worker.
     """
-    with _claim_identity(store.work_dir) as worker_id:
-        folder = store.work_dir / worker_id
-        shutil.rmtree(folder, ignore_errors=True)  # What a killed worker of this id left.
+    toolchains = _probe_toolchains(settings)
+    routes = routes_for(toolchains)
+    with _claim_identity(store.work_dir) as (worker_id, folder):
+        shutil.rmtree(folder, ignore_errors=True)  # What a killed worker left.
         folder.mkdir(exist_ok=True)
-        place = Workplace(settings, store, folder)
-        workers.record_heartbeat(store, worker_id)
-        stop = threading.Event()
-        upkeep = threading.Thread(target=keep_up, args=(store, worker_id, stop), name="upkeep", daemon=True)
+        place = Workplace(settings, store, worker_id, folder)
+        heartbeat = Heartbeat(store, worker_id, toolchains, settings.worker_timeout_seconds)
+        heartbeat.beat()
         try:
             logging.getLogger("dbos").addFilter(_is_news)
             DBOS(config=_config(store, worker_id))
-            _register(BUILD_WORKFLOW, run_build_job, place)
-            _register(AUDIT_WORKFLOW, run_audit_job, place)
+            _register(BUILD_WORKFLOW, partial(_build, place, asyncio.Lock()))
+            _register(AUDIT_WORKFLOW, partial(_audit, place, asyncio.Lock()))
+            DBOS.listen_queues([route.name for route in routes])
             DBOS.launch()
-            for queue, jobs in _CONCURRENCY.items():
-                DBOS.register_queue(
-                    queue.value, worker_concurrency=jobs, polling_interval_sec=_POLLING_SECONDS
+            with keeping_up(settings, store, heartbeat):
+                for route in routes:
+                    jobs = _CONCURRENCY[route.queue]
+                    DBOS.register_queue(
+                        route.name, worker_concurrency=jobs, polling_interval_sec=_POLLING_SECONDS
+                    )
+                log.info(
+                    "Worker %s is taking jobs; toolchains: %s", worker_id, ", ".join(toolchains) or "none"
                 )
-            upkeep.start()
-            log.info("Worker %s is taking jobs", worker_id)
-            yield worker_id
+                yield worker_id
         finally:
-            stop.set()
-            if upkeep.is_alive():
-                upkeep.join()
             DBOS.destroy(destroy_registry=True)
-            workers.record_stop(store, worker_id)
+            heartbeat.stop()
+
+
+def _probe_toolchains(settings: Settings) -> dict[str, str]:
+    """A description of each one that works here, by name."""
+    working = {}
+    for name, compiler in settings.compilers.items():
+        try:
+            working[name] = find_toolchain(compiler).description
+        except ToolchainError as error:
+            log.warning("This worker takes no builds for the toolchain %r: %s", name, error)
+    return working
 
 
 @contextmanager
-def _claim_identity(work_dir: Path) -> Iterator[str]:
-    """The first free id of this host.
+def _claim_identity(work_dir: Path) -> Iterator[tuple[str, Path]]:
+    """The id and the folder of this home's first free place. The kernel frees it however the process ends.
 
-    It is unique, or one worker would run another's live job again; and stable, so that a restart
-    resumes its own jobs at once. The kernel frees the lock however the process ends.
+    An id must be unique, or one worker would run another's live job again: it has a random part, as two
+    containers may share a host name, and is made anew in a home that was copied from another host. It is
+    kept in the lock file, so that a restart resumes its own jobs at once.
     """
+    host = socket.gethostname()
     for number in itertools.count(1):
-        worker_id = f"{socket.gethostname()}-{number}"
-        with (work_dir / f"{worker_id}.lock").open("w") as lock:
+        with (work_dir / f"worker-{number}.lock").open("a+", errors="replace") as lock:
             try:
                 fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
             except BlockingIOError:
                 continue
-            yield worker_id
+            lock.seek(0)
+            worker_id = lock.read()
+            if not re.fullmatch(rf"{re.escape(host)}-[0-9a-f]{{8}}", worker_id):
+                worker_id = f"{host}-{secrets.token_hex(4)}"
+                lock.truncate(0)
+                lock.write(worker_id)
+                lock.flush()
+            yield worker_id, work_dir / f"worker-{number}"
             return
+
+
+async def _build(place: Workplace, turn: asyncio.Lock, build_id: int) -> None:
+    await _one_at_a_time(place.store, turn, partial(run_build_job, place, build_id))
+
+
+async def _audit(place: Workplace, turn: asyncio.Lock, audit_id: int) -> None:
+    def find_queue() -> Queue:
+        with place.store.read() as session:
+            return route_of(get_audit(session, audit_id)).queue
+
+    job = partial(run_audit_job, place, audit_id)
+    await (job() if await patiently(find_queue) is Queue.QUICK else _one_at_a_time(place.store, turn, job))
+
+
+async def _one_at_a_time(store: Store, turn: asyncio.Lock, job: Callable[[], Awaitable[None]]) -> None:
+    """DBOS limits each queue by itself, so a worker with two toolchains is given a job from each."""
+    if not turn.locked():
+        async with turn:
+            await job()
+        return
+    assert DBOS.workflow_id is not None
+    await patiently(partial(store.jobs.hand_back, DBOS.workflow_id))
+    # Staying here fills this worker's one place in that queue, so it claims no more until it is free.
+    async with turn:
+        pass
 
 
 def _config(store: Store, worker_id: str) -> DBOSConfig:
@@ -101,11 +160,11 @@ def _is_news(record: logging.LogRecord) -> bool:
     return not record.getMessage().startswith("Asyncio task cancelled")
 
 
-def _register(name: str, job: Callable[[Workplace, int], Awaitable[None]], place: Workplace) -> None:
+def _register(name: str, job: Callable[[int], Awaitable[None]]) -> None:
     # Only an async, preemptible step is stopped by a cancel.
     @DBOS.step(name=f"run_{name}", preemptible=True)
     async def step(row_id: int) -> None:
-        await job(place, row_id)
+        await job(row_id)
 
     @DBOS.workflow(
         name=name,

@@ -1,6 +1,6 @@
 """Audits: the one that gates each build, and those asked for between any two."""
 
-from fastapi import APIRouter, Depends, Response
+from fastapi import APIRouter, Depends, Request, Response
 
 from app.access import SessionDep, StoreDep, require_reader, require_role
 from app.api import waivers
@@ -17,7 +17,7 @@ router = APIRouter(
 
 @router.get("", dependencies=[Depends(require_reader)])
 def list_audits(
-    session: SessionDep, page: PageDep, project: str | None = None, build: int | None = None
+    session: SessionDep, request: Request, page: PageDep, project: str | None = None, build: int | None = None
 ) -> list[AuditOut]:
     """Newest first, without their reports."""
     found = queries.list_audits(
@@ -27,12 +27,12 @@ def list_audits(
         before=page.before,
         limit=page.limit,
     )
-    return [AuditOut.of(audit) for audit in found]
+    return [AuditOut.of(audit, request) for audit in found]
 
 
 @router.post("", status_code=201, dependencies=[Depends(require_role(Role.CI))])
 def start_audit(
-    body: NewAudit, once: OnceDep, store: StoreDep, session: SessionDep, response: Response
+    body: NewAudit, once: OnceDep, store: StoreDep, session: SessionDep, request: Request, response: Response
 ) -> AuditDetail:
     """Compare any two builds, for information. It waits for builds that have not finished."""
     audit = audits.request_audit(
@@ -45,10 +45,10 @@ def start_audit(
         once=once and once.about(body),
     )
     response.headers["Location"] = f"{PREFIX}/audits/{audit.id}"
-    return AuditDetail.of(audit, report=queries.find_report_json(session, audit))
+    return AuditDetail.of(audit, request, report=queries.find_report_json(session, audit))
 
 
 @router.get("/{audit_id}", dependencies=[Depends(require_reader)])
-def get_audit(audit_id: int, session: SessionDep) -> AuditDetail:
+def get_audit(audit_id: int, session: SessionDep, request: Request) -> AuditDetail:
     audit = queries.get_audit(session, audit_id)
-    return AuditDetail.of(audit, report=queries.find_report_json(session, audit))
+    return AuditDetail.of(audit, request, report=queries.find_report_json(session, audit))

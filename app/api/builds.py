@@ -4,7 +4,7 @@ import re
 from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import APIRouter, Depends, Query, Request
+from fastapi import APIRouter, Depends, HTTPException, Query, Request
 from fastapi.responses import PlainTextResponse, StreamingResponse
 
 from app.access import SessionDep, StoreDep, require_reader, require_role
@@ -74,7 +74,7 @@ def get_log(
     offset: Annotated[int, Query(description="Bytes to skip; a negative number counts from the end.")] = 0,
 ) -> PlainTextResponse:
     """The log so far."""
-    build = queries.get_build(session, build_id)
+    build = _unpruned(queries.get_build(session, build_id))
     return PlainTextResponse(read_log(store, build, offset=offset), headers=_NO_SNIFF)
 
 
@@ -145,6 +145,7 @@ def _why_not_checked(build: Build, report: Report | None) -> str:
 def download_artifact(
     build_id: int, name: str, request: Request, session: SessionDep, store: StoreDep
 ) -> StreamingResponse:
+    _unpruned(queries.get_build(session, build_id))
     artifact = queries.get_artifact(session, build_id, name)
     headers = {
         "Content-Disposition": _attachment(artifact.name),
@@ -154,6 +155,15 @@ def download_artifact(
     }
     chunks = () if request.method == "HEAD" else store.blobs.stream(artifact.sha256)
     return StreamingResponse(chunks, 200, headers, "application/octet-stream")
+
+
+def _unpruned(build: Build) -> Build:
+    if build.pruned_at:
+        raise HTTPException(
+            410,
+            f"Retention removed the packages and the log of build {build.id} on {build.pruned_at:%Y-%m-%d}.",
+        )
+    return build
 
 
 def _attachment(name: str) -> str:

@@ -1,21 +1,28 @@
 """Every error as an RFC 9457 problem."""
 
-import errno
-from collections.abc import Mapping
+import logging
+from collections.abc import Awaitable, Mapping
 from http import HTTPStatus
+from typing import cast
 
-from fastapi import FastAPI, Request
+from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
+from obstore.exceptions import BaseError as StorageError
 from pydantic import BaseModel
+from sqlalchemy.exc import DBAPIError
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from hipship.errors import InputError
+from hipship.errors import HipshipError, InputError
 from hipship.store.errors import ConflictError, NotFoundError
 from hipship.store.names import storable
+from hipship.store.outages import is_disk_full, passing_fault, what_is_away
+
+log = logging.getLogger("hipship.api")
 
 MEDIA_TYPE = "application/problem+json"
+_DISK_FULL = "The server's disk is full, and the request took no effect."
 
 
 class FieldError(BaseModel):
@@ -53,6 +60,8 @@ def install_problems(app: FastAPI) -> None:
 
     @app.exception_handler(InputError)
     async def bad_input(request: Request, error: InputError) -> JSONResponse:
+        if is_disk_full(error):  # A package that found no room to unpack in is not a bad package.
+            return problem(507, _DISK_FULL)
         status = 404 if isinstance(error, NotFoundError) else 409 if isinstance(error, ConflictError) else 422
         return problem(status, str(error))
 
@@ -68,9 +77,21 @@ def install_problems(app: FastAPI) -> None:
             errors.append(FieldError(field=storable(".".join(map(str, path)) or place), detail=item["msg"]))
         return problem(422, "; ".join(f"{each.field}: {each.detail}" for each in errors), errors=errors)
 
+    async def unavailable(request: Request, error: Exception) -> Response:
+        if is_disk_full(error):
+            refusal = HTTPException(507, _DISK_FULL)
+        elif server := what_is_away(error):
+            refusal = HTTPException(503, f"{server} cannot be reached. Try again.", {"Retry-After": "5"})
+        else:
+            raise error
+        log.warning("A request was refused: %s", passing_fault(error))
+        # Looked up now, because the dashboard wraps that handler to show a page.
+        return await cast(Awaitable[Response], app.exception_handlers[HTTPException](request, refusal))
+
+    for kind in (DBAPIError, StorageError, OSError, HipshipError):
+        app.add_exception_handler(kind, unavailable)
+
     @app.exception_handler(Exception)
     async def crashed(request: Request, error: Exception) -> JSONResponse:
         # Starlette raises it again afterwards, so the server's log gets the traceback.
-        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT):
-            return problem(507, "The server's disk is full.")
         return problem(500, "The server met an internal error. Its log has the cause.")

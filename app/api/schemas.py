@@ -13,9 +13,11 @@ from pydantic import (
 )
 from sqlmodel import Session
 
+from app.access import get_store
 from hipship.options import Depth, Release
 from hipship.recipe import GpuTargets, Recipe, Tier
 from hipship.report.model import HeaderResult, Verdict
+from hipship.store import workers
 from hipship.store.queries import WaiverState, waiver_state
 from hipship.store.tables import DEFAULT_LINE, Artifact, Audit, Build, Origin, Project, Status, Waiver
 from worker.build import CTestResult, Provenance, Unit
@@ -25,6 +27,7 @@ PREFIX = "/api/v1"
 
 
 ReleaseType = Annotated[Release | None, Field(description="Null: as the versions show, else patch.")]
+Blocked = Annotated[str | None, Field(description="Why no running worker can take its job.")]
 ChangelogText = Annotated[
     str | None, Field(description="A changelog's text. It excuses what it names in a minor or major release.")
 ]
@@ -147,6 +150,7 @@ class BuildOut(BaseModel):
     origin: Origin
     release: ReleaseType
     status: Status
+    blocked: Blocked
     progress: str | None
     error: str | None
     audit: int | None = Field(description="The audit that gates it; set from the moment that it succeeds.")
@@ -167,7 +171,8 @@ class BuildOut(BaseModel):
     def of(cls, build: Build, request: Request) -> Self:
         artifacts = [ArtifactOut.of(artifact, request) for artifact in build.artifacts]
         audit = build.gate.id if build.gate else None
-        return cls(**_fields(cls, build, project=build.project.name, audit=audit, artifacts=artifacts))
+        project, blocked = build.project.name, _blocked(build, request)
+        return cls(**_fields(cls, build, project=project, audit=audit, artifacts=artifacts, blocked=blocked))
 
 
 class ProvenanceOut(BaseModel):
@@ -207,6 +212,8 @@ class AuditOut(BaseModel):
     depth: Depth
     status: Status
     waiting: bool = Field(description="Its builds, or earlier builds of its line, have not finished.")
+    blocked: Blocked
+    worker: str | None
     progress: str | None
     error: str | None
     verdict: Verdict | None
@@ -217,8 +224,9 @@ class AuditOut(BaseModel):
     finished_at: datetime | None
 
     @classmethod
-    def of(cls, audit: Audit, **more: Any) -> Self:
-        return cls(**_fields(cls, audit, old=audit.old_id, new=audit.new_id, **more))
+    def of(cls, audit: Audit, request: Request, **more: Any) -> Self:
+        blocked = _blocked(audit, request)
+        return cls(**_fields(cls, audit, old=audit.old_id, new=audit.new_id, blocked=blocked, **more))
 
 
 class AuditDetail(AuditOut):
@@ -240,6 +248,15 @@ class WaiverOut(BaseModel):
     @classmethod
     def of(cls, waiver: Waiver, session: Session) -> Self:
         return cls(**_fields(cls, waiver, baseline=waiver.baseline_id, state=waiver_state(session, waiver)))
+
+
+def _blocked(row: Build | Audit, request: Request) -> str | None:
+    if not workers.needs_worker(row):
+        return None
+    if not hasattr(request.state, "live_workers"):  # Once a request, however long its list.
+        with get_store(request).read() as session:
+            request.state.live_workers = workers.list_live_workers(session)
+    return workers.why_none_can_take(request.state.live_workers, row)
 
 
 def _fields(model: type[BaseModel], row: object, **given: Any) -> dict[str, Any]:

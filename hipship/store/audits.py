@@ -26,6 +26,7 @@ class AuditJob:
     depth: Depth
     release: Release | None
     changelog: Changelog | None
+    toolchain: str
 
 
 def add_changelog(session: Session, text: str | None) -> int | None:
@@ -84,7 +85,7 @@ def queue_ready_audits(store: Store, session: Session) -> None:
                 continue
             if not (old.status.finished and new.status.finished):
                 continue
-        audit.waiting = False
+        audit.waiting, audit.toolchain = False, (new.recipe or new.project.recipe).toolchain
         store.jobs.enqueue(session, audit)
 
 
@@ -107,16 +108,16 @@ def _baseline_may_change(session: Session, build: Build) -> bool:
     return session.exec(earlier.limit(1)).first() is not None
 
 
-def start_audit(store: Store, audit_id: int) -> AuditJob | None:
+def start_audit(store: Store, audit_id: int, worker: str | None = None) -> AuditJob | None:
     """Mark it as running and return what to compare; None if an earlier attempt finished it."""
     with store.write() as session:
         audit = get_audit(session, audit_id)
         if audit.status.finished:
             return None
-        audit.status, audit.started_at = Status.RUNNING, now()
+        audit.status, audit.started_at, audit.worker = Status.RUNNING, now(), worker
         stored = session.get(ChangelogText, audit.changelog_id) if audit.changelog_id else None
         changelog = Changelog("the changelog", stored.text) if stored else None
-        return AuditJob(audit.old, audit.new, audit.depth, audit.release, changelog)
+        return AuditJob(audit.old, audit.new, audit.depth, audit.release, changelog, audit.toolchain)
 
 
 def report_audit_progress(store: Store, audit_id: int, progress: str) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from sqlalchemy import insert
-from sqlmodel import Session
+from sqlmodel import Session, col, select
 
 from hipship.errors import InputError
 from hipship.options import Release
@@ -14,10 +14,11 @@ from hipship.recipe import EmptyTargets
 from hipship.store.audits import add_changelog, queue_ready_audits
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError
+from hipship.store.logs import drop_chunks
 from hipship.store.names import check_line, check_text, storable
 from hipship.store.once import Once, recall, remember
 from hipship.store.packages import StoredPackage, store_packages
-from hipship.store.queries import get_build, get_project
+from hipship.store.queries import get_build, get_build_detail, get_project
 from hipship.store.tables import (
     DEFAULT_LINE,
     Artifact,
@@ -29,6 +30,8 @@ from hipship.store.tables import (
     Status,
     now,
 )
+
+_BUILDS_WITH_PEAKS = 20  # Enough that a run of cached rebuilds does not hide the last real compile.
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -144,14 +147,35 @@ def read_build(store: Store, build_id: int) -> Build:
         return get_build(session, build_id)
 
 
-def start_build(store: Store, build_id: int, attempt: str) -> Build | None:
+def start_build(store: Store, build_id: int, attempt: str, worker: str | None = None) -> Build | None:
     """Make `attempt` the only one that may publish a result. None if the build has finished already."""
     with store.write() as session:
         build = get_build(session, build_id)
         if build.status.finished:
             return None
         build.status, build.started_at, build.attempt, build.progress = Status.RUNNING, now(), attempt, None
+        build.worker = worker
+        drop_chunks(session, build.id)
+        session.merge(BuildDetail(build_id=build.id, units=[]))
     return build
+
+
+def earlier_peaks(store: Store, build: Build) -> dict[str, int]:
+    """The most memory that each unit's compile took in the project's recent builds."""
+    recent = (
+        select(BuildDetail.units)
+        .join(Build)
+        .where(Build.project_id == build.project_id, Build.id != build.id)
+        .order_by(col(Build.id).desc())
+        .limit(_BUILDS_WITH_PEAKS)
+    )
+    peaks: dict[str, int] = {}
+    with store.read() as session:
+        for units in session.exec(recent):
+            for unit in units:
+                if unit.get("peak_bytes") and not unit.get("cached"):
+                    peaks[unit["name"]] = max(unit["peak_bytes"], peaks.get(unit["name"], 0))
+    return peaks
 
 
 def report_build_progress(store: Store, build_id: int, attempt: str, progress: str) -> None:
@@ -168,16 +192,17 @@ def finish_build(store: Store, build_id: int, attempt: str, outcome: Outcome) ->
         if build.attempt != attempt:
             return
         build.log_sha256 = build.log_sha256 or outcome.log_sha256  # A cancelled build keeps its log too.
+        if build.log_sha256:
+            drop_chunks(session, build.id)
         if build.status.finished:
             return
         if outcome.gpu_targets is not None:
             build.gpu_targets = outcome.gpu_targets
         build.commit, build.toolchain = outcome.commit, outcome.toolchain
         build.seconds = outcome.seconds
+        units = outcome.units or get_build_detail(session, build).units  # As far as a killed one had come.
         session.merge(
-            BuildDetail(
-                build_id=build.id, units=outcome.units, tests=outcome.tests, provenance=outcome.provenance
-            )
+            BuildDetail(build_id=build.id, units=units, tests=outcome.tests, provenance=outcome.provenance)
         )
         if outcome.error is None:
             _succeed(store, session, build, outcome.packages)

@@ -1,12 +1,22 @@
 """The job queue's client. DBOS keeps its tables in our database, so a row and its job commit together."""
 
+from collections.abc import Collection
+from dataclasses import dataclass
 from enum import StrEnum
 
-from dbos import DBOS, DBOSClient, DBOSPortableJSONSerializer, EnqueueOptions, WorkflowSerializationFormat
+from dbos import (
+    DBOS,
+    DBOSClient,
+    DBOSPortableJSONSerializer,
+    EnqueueOptions,
+    WorkflowSerializationFormat,
+    WorkflowStatus,
+)
 from sqlalchemy import Engine
 from sqlmodel import Session
 
 from hipship.options import Depth
+from hipship.recipe import DEFAULT_TOOLCHAIN
 from hipship.store.tables import Audit, Build
 
 APPLICATION = "hipship"
@@ -19,11 +29,38 @@ AUDIT_WORKFLOW = "audit"
 
 
 class Queue(StrEnum):
-    """DBOS accepts a mistyped name and the job then waits for ever, so names come only from here."""
+    """Apart, so that a quick job never waits behind a slow one, nor an audit behind a build."""
 
     BUILD = "build"
     COMPILE = "compile"
     QUICK = "quick"
+
+
+@dataclass(frozen=True)
+class Route:
+    queue: Queue
+    toolchain: str | None = None
+
+    @property
+    def name(self) -> str:
+        """DBOS accepts a mistyped name and the job then waits for ever, so names come only from here."""
+        plain = self.toolchain in (None, DEFAULT_TOOLCHAIN)
+        return self.queue.value if plain else f"{self.queue.value}:{self.toolchain}"
+
+
+def route_of(row: Build | Audit) -> Route:
+    if isinstance(row, Build):
+        return Route(Queue.BUILD, row.recipe.toolchain if row.recipe else DEFAULT_TOOLCHAIN)
+    return Route(Queue.COMPILE, row.toolchain) if row.depth is Depth.COMPILE else Route(Queue.QUICK)
+
+
+def routes_for(toolchains: Collection[str]) -> set[Route]:
+    """What a worker with these working toolchains takes.
+
+    Even with none it takes the default one's audits, which do what they can and report the rest as a gap.
+    """
+    own = {Route(queue, name) for queue in (Queue.BUILD, Queue.COMPILE) for name in toolchains}
+    return own | {Route(Queue.QUICK), Route(Queue.COMPILE, DEFAULT_TOOLCHAIN)}
 
 
 def job_id(row: Build | Audit) -> str:
@@ -33,12 +70,6 @@ def job_id(row: Build | Audit) -> str:
 
 def _workflow(row: Build | Audit) -> str:
     return BUILD_WORKFLOW if isinstance(row, Build) else AUDIT_WORKFLOW
-
-
-def _queue(row: Build | Audit) -> Queue:
-    if isinstance(row, Build):
-        return Queue.BUILD
-    return Queue.COMPILE if row.depth is Depth.COMPILE else Queue.QUICK
 
 
 class JobQueue:
@@ -55,7 +86,7 @@ class JobQueue:
         session.flush()
         options: EnqueueOptions = {
             "workflow_name": _workflow(row),
-            "queue_name": _queue(row).value,
+            "queue_name": route_of(row).name,
             "workflow_id": job_id(row),
             "app_version": APPLICATION_VERSION,
             "serialization_type": WorkflowSerializationFormat.PORTABLE,
@@ -66,11 +97,16 @@ class JobQueue:
         """Call this outside `Store.write`: it opens a transaction of its own."""
         self._client.cancel_workflow(job_id(row))
 
-    def states(self, rows: list[Build | Audit]) -> dict[str, str]:
+    def hand_back(self, job: str) -> None:
+        """Return a job that a worker has claimed to its place in its queue. DBOS ignores that claim's end."""
+        (claimed,) = self._client.list_workflows(workflow_ids=[job], load_input=False, load_output=False)
+        self._client.resume_workflow(job, queue_name=claimed.queue_name)
+
+    def states(self, rows: list[Build | Audit]) -> dict[str, WorkflowStatus]:
         """DBOS's status by job id, for those rows that have a job."""
         if not rows:
             return {}
         jobs = self._client.list_workflows(
             workflow_ids=[job_id(row) for row in rows], load_input=False, load_output=False
         )
-        return {job.workflow_id: job.status for job in jobs}
+        return {job.workflow_id: job for job in jobs}

@@ -1,23 +1,82 @@
-"""A build's log: in its work folder while it runs, in artifact storage afterwards."""
+"""A build's log and compiles: in the database while it runs, since its worker may be on another machine.
 
-import os
+Afterwards the log is in artifact storage. A build whose worker never came back keeps what had been sent.
+"""
+
+from pathlib import Path
+from typing import Any
+
+from sqlalchemy import delete, func
+from sqlmodel import Session, col, select
 
 from hipship.store.database import Store
-from hipship.store.tables import Build
+from hipship.store.tables import UNFINISHED, Build, BuildDetail, LogChunk
 
 LOG_NAME = "build.log"
+
+_CHUNK_BYTES = 1 << 20  # Writers take turns, so each turn is kept short.
 
 
 def read_log(store: Store, build: Build, *, offset: int = 0) -> bytes:
     """The log so far, from a byte offset; a negative one counts from the end. Empty where there is none."""
-    if build.log_sha256:
-        return store.blobs.read(build.log_sha256, offset=offset)
-    if build.attempt is None:
+    if build.pruned_at:
         return b""
-    try:
-        with (store.work_dir / build.attempt / LOG_NAME).open("rb") as log:
-            size = os.fstat(log.fileno()).st_size
-            log.seek(slice(offset, None).indices(size)[0])
-            return log.read()
-    except FileNotFoundError:  # Not begun yet, or stored a moment ago.
-        return b""
+    sha256 = build.log_sha256
+    if sha256 is None:
+        with store.read() as session:
+            live = _read_chunks(session, build.id, offset)
+            # Asked last: the build may have ended, and its chunks gone, since its row was read.
+            sha256 = session.exec(select(Build.log_sha256).where(Build.id == build.id)).one()
+        if sha256 is None:
+            return live
+    return store.blobs.read(sha256, offset=offset)
+
+
+def _read_chunks(session: Session, build_id: int, offset: int) -> bytes:
+    size = _shipped_bytes(session, build_id)
+    start = slice(offset, None).indices(size)[0]
+    query = select(LogChunk).where(
+        LogChunk.build_id == build_id,
+        LogChunk.start < size,
+        col(LogChunk.start) + func.length(LogChunk.data) > start,
+    )
+    chunks = session.exec(query.order_by(col(LogChunk.start)))
+    return b"".join(chunk.data[max(start - chunk.start, 0) :] for chunk in chunks)
+
+
+def _shipped_bytes(session: Session, build_id: int) -> int:
+    ends = select(col(LogChunk.start) + func.length(LogChunk.data)).where(LogChunk.build_id == build_id)
+    return session.exec(ends.order_by(col(LogChunk.start).desc()).limit(1)).first() or 0
+
+
+def is_current(session: Session, build_id: int, attempt: str) -> bool:
+    """Whether the build is still running, and as this attempt."""
+    running = select(Build.id).where(Build.id == build_id, col(Build.status).in_(UNFINISHED))
+    return session.exec(running.where(Build.attempt == attempt)).first() is not None
+
+
+def ship_log(store: Store, build_id: int, attempt: str, path: Path) -> None:
+    """Send what the database lacks. It keeps the count, so a commit whose answer was lost doubles nothing."""
+    with store.read() as session:
+        shipped = _shipped_bytes(session, build_id)
+    with path.open("rb") as log:
+        size = path.stat().st_size
+        while shipped < size:
+            with store.write() as session:
+                if not is_current(session, build_id, attempt):
+                    return
+                start = log.seek(_shipped_bytes(session, build_id))
+                if not (data := log.read(_CHUNK_BYTES)):
+                    return
+                session.add(LogChunk(build_id=build_id, start=start, data=data))
+            shipped = start + len(data)
+
+
+def ship_units(store: Store, build_id: int, attempt: str, units: list[dict[str, Any]]) -> None:
+    with store.write() as session:
+        if is_current(session, build_id, attempt):
+            session.merge(BuildDetail(build_id=build_id, units=units))
+
+
+def drop_chunks(session: Session, build_id: int) -> None:
+    session.connection().execute(delete(LogChunk).where(col(LogChunk.build_id) == build_id))

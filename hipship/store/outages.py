@@ -13,6 +13,13 @@ _NO_ROOM = re.compile(r"No space left on device|Disk quota exceeded", re.IGNOREC
 _SQLITE_FULL = ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE")
 
 
+def passing_fault(error: BaseException) -> str | None:
+    """The fault in a few words, if the same call may succeed later."""
+    if is_disk_full(error):
+        return "a disk is full"
+    return f"{server.lower()} cannot be reached" if (server := what_is_away(error)) else None
+
+
 def is_disk_full(error: BaseException | None) -> bool:
     """Whether this error, or one that caused it, came from a write that found no room."""
     if error is None:

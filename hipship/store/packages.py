@@ -65,8 +65,8 @@ def _store(store: Store, path: Path, packages: Sequence[Package]) -> StoredPacka
 
 
 def fetch_packages(store: Store, build: Build, folder: Path) -> list[Path]:
-    """Copy a build's packages into a new folder, under their own names."""
-    folder.mkdir()
+    """Copy a build's packages into a folder, under their own names."""
+    folder.mkdir(exist_ok=True)
     for artifact in build.artifacts:
         store.blobs.copy_to(artifact.sha256, folder / artifact.name)
     return [folder / artifact.name for artifact in build.artifacts]

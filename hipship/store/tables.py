@@ -19,7 +19,7 @@ from sqlalchemy import (
 from sqlmodel import Field, Relationship, SQLModel
 
 from hipship.options import Depth, Release
-from hipship.recipe import Recipe
+from hipship.recipe import DEFAULT_TOOLCHAIN, Recipe
 
 # Named constraints can be altered by a later migration, on SQLite too.
 SQLModel.metadata.naming_convention = {
@@ -147,7 +147,7 @@ class Build(SQLModel, table=True):
     seconds: float | None = None
 
     progress: str | None = None
-    attempt: str | None = None  # The folder under work/ of the attempt that may publish its result.
+    attempt: str | None = None  # The one that may publish its result.
     worker: str | None = None
     log_sha256: str | None = None
 
@@ -243,6 +243,8 @@ class Audit(SQLModel, table=True):
     waiting: bool = Field(
         default=True, index=True
     )  # Its builds or its baseline are not settled, so it has no job yet.
+    toolchain: str = DEFAULT_TOOLCHAIN  # The name that its job is routed by, settled when it is queued.
+    worker: str | None = None
     progress: str | None = None
     error: str | None = None
 
@@ -304,7 +306,8 @@ class Token(SQLModel, table=True):
 
 class Worker(SQLModel, table=True):
     id: str = Field(primary_key=True)  # Its DBOS executor id.
-    seen_at: datetime = Field(sa_type=UtcTime)
+    seen_at: datetime = Field(sa_type=UtcTime)  # By the database's clock, as is the next.
+    alive_until: datetime = Field(sa_type=UtcTime)
     toolchains: dict[str, str] = Field(default_factory=dict, sa_type=JSON)  # Descriptions, by name.
     version: str | None = None
 

@@ -1,34 +1,64 @@
-"""Heartbeats, by which a live worker finds a dead one."""
+"""Workers' heartbeats and toolchains, and what they mean for the jobs in the queues."""
 
-from collections.abc import Sequence
-from datetime import timedelta
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 
+from sqlalchemy import func
+from sqlalchemy.orm import selectinload
 from sqlmodel import Session, col, select
 
 from hipship.store.database import Store
-from hipship.store.tables import Worker, now
+from hipship.store.jobs import Route, route_of, routes_for
+from hipship.store.tables import UNFINISHED, Audit, Build, Worker, now
+from hipship.version import __version__
 
-HEARTBEAT_SECONDS = 5
-DEAD_AFTER = timedelta(seconds=60)
+
+@dataclass(frozen=True)
+class QueuedJob:
+    row: Build | Audit
+    project: str
+    route: Route
+    blocked: str | None
 
 
-def record_heartbeat(store: Store, worker_id: str) -> None:
+def _clock(session: Session) -> datetime:
+    """The database's time, because hosts' clocks differ. SQLite has one host."""
+    if session.get_bind().dialect.name == "sqlite":
+        return now()
+    time: datetime = session.exec(select(func.clock_timestamp())).one()
+    return time.astimezone(UTC)
+
+
+def record_heartbeat(store: Store, worker_id: str, toolchains: Mapping[str, str], timeout: timedelta) -> None:
+    """The worker counts as alive for `timeout` from now. Zero hands its jobs to the others at once."""
     with store.write() as session:
-        session.merge(Worker(id=worker_id, seen_at=now()))
+        time = _clock(session)
+        session.merge(
+            Worker(
+                id=worker_id,
+                seen_at=time,
+                alive_until=time + timeout,
+                toolchains=dict(toolchains),
+                version=__version__,
+            )
+        )
 
 
-def record_stop(store: Store, worker_id: str) -> None:
-    """Let another worker take this one's jobs over without waiting for it to fall silent."""
-    with store.write() as session:
-        session.merge(Worker(id=worker_id, seen_at=now() - DEAD_AFTER))
+def list_workers(session: Session) -> Sequence[Worker]:
+    return session.exec(select(Worker).order_by(Worker.id)).all()
 
 
 def list_live_workers(session: Session) -> Sequence[Worker]:
-    return session.exec(select(Worker).where(Worker.seen_at > now() - DEAD_AFTER).order_by(Worker.id)).all()
+    return session.exec(select(Worker).where(Worker.alive_until > _clock(session)).order_by(Worker.id)).all()
 
 
-def list_dead_workers(session: Session) -> Sequence[Worker]:
-    return session.exec(select(Worker).where(col(Worker.seen_at) <= now() - DEAD_AFTER)).all()
+def list_dead_workers(session: Session, *, in_touch_for: timedelta) -> list[Worker]:
+    """Silence proves nothing while the database is away, so a worker is dead only once the caller has
+    itself been in touch with the database for as long as that worker may be silent.
+    """
+    silent = session.exec(select(Worker).where(Worker.alive_until <= _clock(session)))
+    return [worker for worker in silent if worker.alive_until - worker.seen_at <= in_touch_for]
 
 
 def forget_worker(store: Store, dead: Worker) -> None:
@@ -36,3 +66,43 @@ def forget_worker(store: Store, dead: Worker) -> None:
         worker = session.get(Worker, dead.id)
         if worker and worker.seen_at == dead.seen_at:  # Otherwise it has come back.
             session.delete(worker)
+
+
+def needs_worker(row: Build | Audit) -> bool:
+    return not row.status.finished and not (isinstance(row, Audit) and row.waiting)
+
+
+def why_blocked(session: Session, row: Build | Audit) -> str | None:
+    """Why no live worker can take this job, if none can. A session reads the workers once, for any list."""
+    if not needs_worker(row):
+        return None
+    if "live_workers" not in session.info:
+        session.info["live_workers"] = list_live_workers(session)
+    return why_none_can_take(session.info["live_workers"], row)
+
+
+def why_none_can_take(live: Sequence[Worker], row: Build | Audit) -> str | None:
+    route = route_of(row)
+    if any(route in routes_for(worker.toolchains) for worker in live):
+        return None
+    if not live:
+        return "No worker is running. Start one with `hipship worker`."
+    offered = ", ".join(sorted({name for worker in live for name in worker.toolchains})) or "none that works"
+    return f"No running worker has the toolchain {route.toolchain!r}. They have: {offered}."
+
+
+def list_queue(session: Session) -> list[QueuedJob]:
+    """Every build and audit that has not finished, oldest first."""
+    builds = session.exec(select(Build).where(col(Build.status).in_(UNFINISHED)))
+    audits = select(Audit).where(col(Audit.status).in_(UNFINISHED))
+    with_builds = audits.options(selectinload(Audit.new))  # type: ignore[arg-type]
+    rows: list[Build | Audit] = [*builds, *session.exec(with_builds)]
+    return [
+        QueuedJob(
+            row,
+            (row if isinstance(row, Build) else row.new).project.name,
+            route_of(row),
+            why_blocked(session, row),
+        )
+        for row in sorted(rows, key=lambda row: row.created_at)
+    ]

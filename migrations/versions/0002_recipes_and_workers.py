@@ -15,6 +15,13 @@ def upgrade() -> None:
     op.add_column("build", sa.Column("pruned_at", sa.DateTime(timezone=True), nullable=True))
     op.add_column("worker", sa.Column("toolchains", sa.JSON(), nullable=False, server_default="{}"))
     op.add_column("worker", sa.Column("version", sa.String(), nullable=True))
+    # Long past, so that the jobs of workers from before the upgrade are taken over at once.
+    past = "2000-01-01 00:00:00"
+    op.add_column(
+        "worker", sa.Column("alive_until", sa.DateTime(timezone=True), nullable=False, server_default=past)
+    )
+    op.add_column("audit", sa.Column("toolchain", sa.String(), nullable=False, server_default="default"))
+    op.add_column("audit", sa.Column("worker", sa.String(), nullable=True))
     op.create_index("ix_artifact_sha256", "artifact", ["sha256"])
     _move_into_recipes("project", ("source", "ref", "subfolder", "gpu_targets"))
     _move_into_recipes("build", ("source", "subfolder"))

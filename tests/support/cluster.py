@@ -100,21 +100,10 @@ class S3(_Server):
         (folder / "s3.json").write_text(json.dumps({"identities": [identity]}))
 
     def start(self):
-        options = [
-            "-ip=127.0.0.1",
-            "-ip.bind=127.0.0.1",
-            "-master.telemetry=false",
-            "-master.volumeSizeLimitMB=256",
-            "-master.raftHashicorp",
-            "-master.electionTimeout=1s",
-            "-volume.max=64",
-            "-volume.minFreeSpace=0",
-            "-filer",
-            "-s3",
-            "-s3.config=s3.json",
-            "-s3.port.iceberg=0",
-            "-s3.iam=false",
-        ]
+        options = ["-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-master.telemetry=false"]
+        options += ["-master.raftHashicorp", "-master.electionTimeout=1s", "-master.volumeSizeLimitMB=256"]
+        options += ["-volume.max=64", "-volume.minFreeSpace=0", "-filer"]
+        options += ["-s3", "-s3.config=s3.json", "-s3.port.iceberg=0", "-s3.iam=false"]
         options += [f"-{name}={port}" for name, port in self.ports.items()]
         options += [f"-{part}.localSocket={self.folder}/{part}.sock" for part in ("filer", "s3")]
         self._run([self.weed, "server", f"-dir={self.folder}", *options], self._has_bucket)

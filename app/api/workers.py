@@ -1,0 +1,79 @@
+"""The workers, and the jobs that they have yet to finish."""
+
+from datetime import datetime
+from typing import Literal, Self
+
+from fastapi import APIRouter, Depends
+from pydantic import BaseModel, Field
+
+from app.access import SessionDep, require_reader
+from hipship.store import workers
+from hipship.store.jobs import Queue
+from hipship.store.tables import Audit, Status
+
+router = APIRouter(tags=["workers"], dependencies=[Depends(require_reader)])
+
+
+class JobOut(BaseModel):
+    kind: Literal["build", "audit"]
+    id: int
+    project: str
+    status: Status
+    queue: Queue
+    toolchain: str | None = Field(description="Null for a job that needs no compiler.")
+    worker: str | None
+    waiting: bool = Field(
+        description="An audit whose builds, or earlier builds of its line, have not finished."
+    )
+    blocked: str | None = Field(description="Why no running worker can take it.")
+    created_at: datetime
+    started_at: datetime | None
+
+    @classmethod
+    def of(cls, job: workers.QueuedJob) -> Self:
+        row = job.row
+        return cls(
+            kind="audit" if isinstance(row, Audit) else "build",
+            id=row.id,
+            project=job.project,
+            status=row.status,
+            queue=job.route.queue,
+            toolchain=job.route.toolchain,
+            worker=row.worker,
+            waiting=isinstance(row, Audit) and row.waiting,
+            blocked=job.blocked,
+            created_at=row.created_at,
+            started_at=row.started_at,
+        )
+
+
+class WorkerOut(BaseModel):
+    id: str
+    alive: bool = Field(description="A silent worker is listed until another has taken its jobs over.")
+    seen_at: datetime
+    version: str | None
+    toolchains: dict[str, str] = Field(description="The compilers that work there, by name.")
+    jobs: list[JobOut]
+
+
+@router.get("/workers")
+def list_workers(session: SessionDep) -> list[WorkerOut]:
+    live = {worker.id for worker in workers.list_live_workers(session)}
+    jobs = workers.list_queue(session)
+    return [
+        WorkerOut(
+            id=worker.id,
+            alive=worker.id in live,
+            seen_at=worker.seen_at,
+            version=worker.version,
+            toolchains=worker.toolchains,
+            jobs=[JobOut.of(job) for job in jobs if job.row.worker == worker.id],
+        )
+        for worker in workers.list_workers(session)
+    ]
+
+
+@router.get("/queue")
+def list_queue(session: SessionDep) -> list[JobOut]:
+    """Every build and audit that has not finished, oldest first."""
+    return [JobOut.of(job) for job in workers.list_queue(session)]
