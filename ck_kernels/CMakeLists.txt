@@ -18,13 +18,21 @@ endif()
 enable_language(CXX)
 
 if(CK_KERNELS_BUILD_GPU)
-  set(GPU_TARGETS "${CMAKE_HIP_ARCHITECTURES}" CACHE STRING "GPUs to compile for, such as gfx90a;gfx1030")
   # Left alone, the compiler would pick a target, and the package would hold code that nobody asked for.
-  if(NOT GPU_TARGETS)
-    message(FATAL_ERROR "GPU_TARGETS is empty. Name the GPUs, for example -DGPU_TARGETS='gfx90a;gfx1030'.")
+  if(NOT DEFINED GPU_TARGETS AND NOT DEFINED CMAKE_HIP_ARCHITECTURES)
+    message(FATAL_ERROR "GPU_TARGETS is not set. Name the GPUs, as in -DGPU_TARGETS='gfx90a;gfx1030', "
+                        "or give an empty list for a host-only stub.")
   endif()
-  set(CMAKE_HIP_ARCHITECTURES "${GPU_TARGETS}")
-  enable_language(HIP)
+  set(GPU_TARGETS "${CMAKE_HIP_ARCHITECTURES}" CACHE STRING "GPUs to compile for, such as gfx90a;gfx1030")
+  if(GPU_TARGETS)
+    set(CK_KERNELS_STUB OFF)
+    set(CMAKE_HIP_ARCHITECTURES "${GPU_TARGETS}")
+    enable_language(HIP)
+  else()
+    message(STATUS "GPU_TARGETS is empty: building a host-only stub, whose calls return \"not supported\"")
+    set(CK_KERNELS_STUB ON)
+    set(GPU_TARGETS "")
+  endif()
 endif()
 
 set(generated_include_dir "${PROJECT_BINARY_DIR}/include")
@@ -37,10 +45,12 @@ file(GLOB instance_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/src/*.cpp")
 if(CK_KERNELS_BUILD_GPU)
   add_library(ck_kernels STATIC ${instance_sources} ${headers})
   add_library(ck_kernels::ck_kernels ALIAS ck_kernels)
-  # The property holds in this directory only: test/ compiles the same files as plain C++.
-  set_source_files_properties(${instance_sources} PROPERTIES LANGUAGE HIP)
+  if(NOT CK_KERNELS_STUB)
+    # The property holds in this directory only: test/ compiles the same files as plain C++.
+    set_source_files_properties(${instance_sources} PROPERTIES LANGUAGE HIP)
+  endif()
   set_target_properties(ck_kernels PROPERTIES HIP_STANDARD 17 POSITION_INDEPENDENT_CODE ON)
-  target_compile_features(ck_kernels INTERFACE cxx_std_17)
+  target_compile_features(ck_kernels PUBLIC cxx_std_17)
   target_compile_options(ck_kernels PRIVATE -Wall -Wextra)
   target_include_directories(ck_kernels PUBLIC
     "$<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>"

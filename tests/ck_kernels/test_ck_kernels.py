@@ -58,8 +58,8 @@ def test_a_moved_install_serves_a_plain_cpp_consumer(tmp_path):
     assert set(algorithms) == {"tiled", "batched", "streamk-atomic", "streamk-workspace"}
 
 
-def test_an_empty_target_list_is_refused(tmp_path):
+def test_an_unset_target_list_is_refused(tmp_path):
     compiler = f"-DCMAKE_CXX_COMPILER={find_toolchain(hip=False).compiler}"
-    result = attempt("cmake", "-S", SOURCE, "-B", tmp_path, "-G", "Ninja", compiler, "-DGPU_TARGETS=")
+    result = attempt("cmake", "-S", SOURCE, "-B", tmp_path, "-G", "Ninja", compiler)
     assert result.returncode != 0
-    assert "GPU_TARGETS is empty" in result.stderr
+    assert "GPU_TARGETS is not set" in result.stderr

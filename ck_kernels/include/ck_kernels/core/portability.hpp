@@ -35,6 +35,28 @@ Status launch(index_t workgroups, typename Kernel::Argument argument, Stream) {
 
 } // namespace ck_kernels
 
+#elif CK_KERNELS_STUB
+
+// A host-only stub never runs a kernel, but plain C++ must still be able to read one.
+#define CK_KERNELS_DEVICE inline
+#define CK_KERNELS_LDS static
+#define CK_KERNELS_UNROLL
+#define CK_KERNELS_NO_UNROLL
+
+namespace ck_kernels {
+
+index_t thread_id();
+index_t workgroup_id();
+void workgroup_barrier();
+void atomic_add(float* address, float value);
+
+template <typename Kernel>
+Status launch(index_t, typename Kernel::Argument, Stream) {
+    return check_supported();
+}
+
+} // namespace ck_kernels
+
 #else
 
 #include <hip/hip_runtime.h>

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "ck_kernels/config.h"
+
 namespace ck_kernels {
 
 // Success, or the reason why an argument was rejected or a launch failed.
@@ -18,5 +20,14 @@ private:
 
     const char* reason_;
 };
+
+// Whether this copy of the library can run kernels at all. A host-only stub cannot.
+constexpr Status check_supported() {
+#if CK_KERNELS_STUB && !defined(CK_KERNELS_CPU)
+    return Status::failure("not supported: this ck_kernels is a host-only stub, built for no GPU");
+#else
+    return Status::success();
+#endif
+}
 
 } // namespace ck_kernels

@@ -30,6 +30,7 @@ public:
     InstanceInfo info() const override { return InstanceInfo::of<Tile>("batched"); }
 
     Status check(const BatchedGemmProblem& problem) const override {
+        if (const Status status = check_supported(); !status.ok()) return status;
         if (const Status status = check_gemm_problem<T, ALayout, BLayout>(problem.gemm); !status.ok()) {
             return status;
         }

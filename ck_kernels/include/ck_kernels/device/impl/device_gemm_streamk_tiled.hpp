@@ -18,6 +18,7 @@ public:
     }
 
     Status check(const StreamKProblem& problem) const override {
+        if (const Status status = check_supported(); !status.ok()) return status;
         // The upper bound keeps the partition's products within 64 bits.
         if (problem.workgroups < 1 || problem.workgroups > 65536) {
             return Status::failure("workgroups must be between 1 and 65536");

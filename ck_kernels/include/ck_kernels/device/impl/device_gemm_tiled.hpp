@@ -13,6 +13,7 @@ public:
     InstanceInfo info() const override { return InstanceInfo::of<Tile>("tiled"); }
 
     Status check(const GemmProblem& problem) const override {
+        if (const Status status = check_supported(); !status.ok()) return status;
         return check_gemm_problem<T, ALayout, BLayout>(problem);
     }
 
