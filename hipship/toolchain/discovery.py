@@ -44,6 +44,8 @@ class Toolchain:
             home = compiler.parent.parent
             is_toolchain = any((home / part).is_dir() for part in ("lib/clang", "lib/gcc", "lib/llvm"))
             homes.append(home if is_toolchain else compiler)
+        if self.device_libraries and not any(self.device_libraries.is_relative_to(home) for home in homes):
+            homes.append(self.device_libraries)
         return tuple(
             dict.fromkeys(home for home in homes if home != Path("/") and not home.is_relative_to("/usr"))
         )
@@ -176,6 +178,10 @@ def _hip_version(home: Path) -> str | None:
 
 
 def _device_libraries(home: Path, compiler: Path) -> Path | None:
+    if named := os.environ.get("HIP_DEVICE_LIB_PATH"):
+        if not os.path.isfile(Path(named, "ocml.bc")):
+            raise ToolchainError(f"HIP_DEVICE_LIB_PATH is {named}, which holds no device libraries (ocml.bc)")
+        return Path(named).resolve()
     llvm = compiler.resolve().parent.parent
     places = (
         *llvm.glob("lib/clang/*/amdgcn/bitcode"),

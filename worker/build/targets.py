@@ -2,40 +2,66 @@
 
 import os
 import subprocess
+from collections.abc import Sequence
 
 from hipship.errors import InputError
-from hipship.recipe import Recipe
+from hipship.recipe import EmptyTargets, Recipe
 from hipship.toolchain.discovery import Toolchain
 from hipship.toolchain.targets import parse_targets
 from worker.build.model import DEFAULT_GPU_TARGETS, Plan
 
+_COMPRESS = "--offload-compress"
+
 
 def choose_targets(asked: tuple[str, ...] | None, recipe: Recipe, toolchain: Toolchain) -> tuple[str, ...]:
+    """None is unset. The answer is empty only for a host-only stub."""
     asked = recipe.gpu_targets if asked is None else asked
     targets = DEFAULT_GPU_TARGETS if asked is None else parse_targets(asked)
-    if not targets:
-        raise InputError("The list of GPU targets is empty.")
-    check_supported(targets, toolchain)
-    return targets
+    if targets:
+        check_supported(targets, toolchain)
+        return targets
+    if recipe.empty_targets is EmptyTargets.STUB:
+        return ()
+    if recipe.empty_targets is EmptyTargets.REFUSE:
+        raise InputError("The list of GPU targets is empty, and the recipe refuses an empty list.")
+    candidates = recipe.gpu_targets or DEFAULT_GPU_TARGETS
+    for target in candidates:
+        if _objection([target], toolchain) is None:
+            return (target,)
+    raise InputError(
+        f"The list of GPU targets is empty, and {toolchain.description} can build for none of "
+        f"{', '.join(candidates)}."
+    )
 
 
 def target_entries(plan: Plan) -> dict[str, str]:
-    """The cache entries that tell a project its targets."""
-    return dict.fromkeys(("CMAKE_HIP_ARCHITECTURES", "GPU_TARGETS", "AMDGPU_TARGETS"), ";".join(plan.targets))
+    """The cache entries that tell a project its targets. An empty entry keeps the project's default out."""
+    listed = ";".join(plan.targets)
+    # CMake cannot enable HIP with an empty list. OFF is its word for none, and is false in an if() too.
+    return {
+        "CMAKE_HIP_ARCHITECTURES": listed or "OFF",
+        **dict.fromkeys(("GPU_TARGETS", "GPU_ARCHS", "AMDGPU_TARGETS"), listed),
+    }
 
 
 def target_flags(plan: Plan) -> list[str]:
     """What every HIP compile needs beyond the toolchain's own flags."""
-    return []
+    return [_COMPRESS] if plan.targets and _objection(plan.targets, plan.toolchain, _COMPRESS) is None else []
 
 
 def check_supported(targets: tuple[str, ...], toolchain: Toolchain) -> None:
     """Left to CMake, a GPU that is newer than the compiler is reported as a broken compiler."""
-    for target in targets:
-        # With -###, the driver checks the target and its device libraries, and runs nothing.
-        command = [str(toolchain.compiler), "-###", "-x", "hip", f"--offload-arch={target}"]
-        command += [*toolchain.codegen_flags, "-c", os.devnull]
-        said = subprocess.run(command, capture_output=True, errors="replace", check=False).stderr
-        # Some versions exit 0 even so.
-        if reason := said.partition(": error: ")[2].partition("\n")[0].partition(";")[0]:
-            raise InputError(f"{toolchain.description} cannot build for {target}: {reason}.")
+    if (together := _objection(targets, toolchain)) is None:
+        return
+    reasons = [f"{target}: {reason}" for target in targets if (reason := _objection([target], toolchain))]
+    said = "; nor for ".join(reasons) or f"{', '.join(targets)} together: {together}"
+    raise InputError(f"{toolchain.description} cannot build for {said}.")
+
+
+def _objection(targets: Sequence[str], toolchain: Toolchain, *flags: str) -> str | None:
+    # With -###, the driver checks the flags, the targets and their device libraries, and runs nothing.
+    command = [str(toolchain.compiler), "-###", "-x", "hip", *(f"--offload-arch={one}" for one in targets)]
+    command += [*toolchain.codegen_flags, *flags, "-c", os.devnull]
+    said = subprocess.run(command, capture_output=True, errors="replace", check=False).stderr
+    # Some versions exit 0 even so.
+    return said.partition(": error: ")[2].partition("\n")[0].partition(";")[0] or None

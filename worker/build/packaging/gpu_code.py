@@ -1,0 +1,56 @@
+"""Check that what a build installed holds code for exactly the GPU targets that were asked for."""
+
+from collections.abc import Callable, Iterable, Sequence
+
+from worker.build.commands import CommandFailed
+from worker.build.packaging.staging import StagedFile
+
+
+def check_gpu_code(files: Sequence[StagedFile], targets: Sequence[str], note: Callable[[str], None]) -> None:
+    binaries = {file.path: file.binary for file in files if file.binary}
+    holders = {path: one for path, one in binaries.items() if one.code_bytes or one.unknown_targets}
+    asked = _spelled_alike(targets)
+    loose: set[str] = set()
+    faults = []
+    checked = 0
+    for path, binary in holders.items():
+        held = _spelled_alike(binary.code_bytes)
+        if extra := held - asked:
+            faults.append(f"{path} holds code for {_listed(extra)}, which was not asked for")
+        if binary.unknown_targets:
+            note(f"The GPU targets of {path} were not checked: {min(binary.unknown_targets)}.")
+            continue
+        checked += 1
+        if binary.kind == "gpu":
+            loose |= held
+        elif missing := asked - held:
+            faults.append(f"{path} holds no code for {_listed(missing)}")
+    # Loose code objects come as one file a target, so they count together.
+    if loose and (missing := asked - loose):
+        faults.append(f"the installed code objects hold no code for {_listed(missing)}")
+    for fault in faults:
+        note(f"GPU targets: {fault}.")
+    if faults and not asked:
+        raise CommandFailed(
+            f"The list of GPU targets is empty, but the project built a default: {faults[0]}. "
+            "For a project with no host-only stub, set the recipe's empty_targets to first-compatible or refuse."
+        )
+    if faults:
+        more = f" The log has {len(faults) - 1} more." if len(faults) > 1 else ""
+        raise CommandFailed(f"The binaries do not match {_listed(asked)}: {faults[0]}.{more}")
+    if checked:
+        count = "1 binary holds" if checked == 1 else f"{checked} binaries hold"
+        note(f"GPU targets: {count} code for exactly {_listed(asked)}.")
+    elif not holders:
+        outcome = "so there is nothing to check" if asked else "as befits a host-only stub"
+        note(f"GPU targets: no installed file holds GPU code, {outcome}.")
+
+
+def _spelled_alike(targets: Iterable[str]) -> set[str]:
+    """The compiler sorts a target's features."""
+    parts = (target.split(":") for target in targets)
+    return {":".join([processor, *sorted(features)]) for processor, *features in parts}
+
+
+def _listed(targets: set[str]) -> str:
+    return ", ".join(sorted(targets))
