@@ -1,11 +1,12 @@
 BIN := .venv/bin
 
-.PHONY: help setup demo test lint
+.PHONY: help setup demo test test-cluster lint
 
 help:
 	@echo "make setup   install what is missing: system packages, then .venv"
 	@echo "make demo    build, package and audit ck_kernels, and serve the dashboard"
 	@echo "make test    run the tests"
+	@echo "make test-cluster   run the store, API and job tests on PostgreSQL and S3"
 	@echo "make lint    ruff, mypy and import-linter"
 
 setup:
@@ -16,6 +17,11 @@ demo: setup
 
 test: setup
 	$(BIN)/pytest -n 2 --dist loadgroup
+
+test-cluster: setup
+	@bash scripts/setup-cluster.sh
+	$(BIN)/pytest -n 2 --dist loadgroup --cluster tests/store tests/app/api tests/worker \
+		--ignore tests/worker/build --ignore tests/worker/test_full_disk.py
 
 lint: setup
 	$(BIN)/ruff check .

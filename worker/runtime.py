@@ -154,10 +154,11 @@ def _config(store: Store, worker_id: str) -> DBOSConfig:
 
 
 def _is_news(record: logging.LogRecord) -> bool:
-    """DBOS logs a cancel, and a stop in mid-job, as if they were faults."""
+    """DBOS logs a cancel, a stop in mid-job and a job that was handed back as if they were faults."""
     if record.exc_info and isinstance(record.exc_info[1], dbos_error.DBOSAwaitedWorkflowCancelledError):
         return False
-    return not record.getMessage().startswith("Asyncio task cancelled")
+    message = record.getMessage()
+    return not message.startswith("Asyncio task cancelled") and "no longer owned by this" not in message
 
 
 def _register(name: str, job: Callable[[int], Awaitable[None]]) -> None:

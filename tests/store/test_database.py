@@ -1,7 +1,9 @@
+import json
 import sys
 from contextlib import ExitStack
 from subprocess import PIPE, Popen
 
+import obstore
 import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
@@ -10,6 +12,7 @@ from sqlmodel import SQLModel
 
 from hipship.errors import HipshipError
 from hipship.settings import Settings
+from hipship.store.connections import connect_storage
 from hipship.store.database import open_store
 from hipship.store.queries import list_projects
 
@@ -25,6 +28,7 @@ def test_migrations_make_exactly_the_tables_of_the_models(store):
 
 
 START = """
+import json
 import sys
 from hipship.settings import Settings
 from hipship.store.database import open_store
@@ -32,21 +36,24 @@ from hipship.store.projects import create_project
 
 print(flush=True)
 sys.stdin.read()  # With the imports done, all go at the same moment.
-with open_store(Settings(home=sys.argv[1])) as store:
+with open_store(Settings(home=sys.argv[1], **json.loads(sys.argv[3]))) as store:
     create_project(store, sys.argv[2])
 """
 
 
-def test_processes_that_start_together_share_one_new_database(tmp_path):
+def test_processes_that_start_together_share_one_new_database(tmp_path, backend):
     with ExitStack() as stack:
-        commands = [[sys.executable, "-c", START, tmp_path, name] for name in "abc"]
+        homes = {name: tmp_path / name if backend else tmp_path for name in "abc"}
+        commands = [
+            [sys.executable, "-c", START, home, name, json.dumps(backend)] for name, home in homes.items()
+        ]
         processes = [stack.enter_context(Popen(command, stdin=PIPE, stdout=PIPE)) for command in commands]
         for process in processes:
             process.stdout.readline()
         for process in processes:
             process.stdin.close()
     assert [process.returncode for process in processes] == [0, 0, 0]
-    with open_store(Settings(home=tmp_path)) as store, store.read() as session:
+    with open_store(Settings(home=tmp_path, **backend)) as store, store.read() as session:
         assert [project.name for project in list_projects(session)] == list("abc")
 
 
@@ -65,9 +72,10 @@ def test_a_home_that_cannot_be_used_is_explained(tmp_path):
             pass
 
 
-def test_a_damaged_artifact_is_not_handed_to_an_audit(store, tmp_path):
+def test_a_damaged_artifact_is_not_handed_to_an_audit(store, backend, tmp_path):
     (tmp_path / "a.rpm").write_text("as built")
     sha256 = store.blobs.put(tmp_path / "a.rpm")
-    next((tmp_path / "home/artifacts").rglob(sha256)).write_text("bit rot")
+    objects = connect_storage(Settings(home=tmp_path / "home", **backend))
+    obstore.put(objects, f"sha256/{sha256[:2]}/{sha256}", b"bit rot")
     with pytest.raises(OSError, match=r"b\.rpm is damaged"):
         store.blobs.copy_to(sha256, tmp_path / "b.rpm")

@@ -13,6 +13,7 @@ from hipship.store.errors import ConflictError
 from hipship.store.packages import fetch_packages, store_packages
 from hipship.store.projects import create_project
 from hipship.store.tables import now
+from tests.support.cluster import jobs_table
 from tests.support.service import header_package
 
 
@@ -44,7 +45,11 @@ def judge(store, tmp_path_factory):
 
 def jobs(store):
     with store.engine.connect() as connection:
-        return dict(connection.execute(text("SELECT workflow_uuid, queue_name FROM workflow_status")).all())
+        return dict(
+            connection.execute(
+                text(f"SELECT workflow_uuid, queue_name FROM {jobs_table(store.engine)}")
+            ).all()
+        )
 
 
 def read_audit(store, audit_id):

@@ -146,3 +146,8 @@ def running_s3():
 
 def new_cluster_backend(postgres, s3):
     return {"database_url": postgres.new_database(), **s3.new_storage()}
+
+
+def jobs_table(engine):
+    """Where DBOS keeps its jobs."""
+    return "workflow_status" if engine.dialect.name == "sqlite" else "dbos.workflow_status"

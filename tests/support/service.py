@@ -66,6 +66,7 @@ class Service:
         settings |= backend or {}
         self.env = {**os.environ, "HIPSHIP_HOME": str(home)}
         self.env |= _variables(settings)
+        self.wrapper = []  # A command that runs each process.
         self.processes = []
         self.api = None
         with open_store(self.settings) as store, store.write() as session:
@@ -75,7 +76,7 @@ class Service:
         """Run a hipship command until `close`. Returns the process and the match of `ready` in its output."""
         output = self.home / f"process-{len(self.processes)}.log"
         with output.open("w") as log:
-            command = [sys.executable, "-m", "app.cli.main", *arguments]
+            command = [*self.wrapper, sys.executable, "-m", "app.cli.main", *arguments]
             process = subprocess.Popen(command, env=self.env | _variables(settings), stdout=log, stderr=log)
         self.processes.append(process)
 

@@ -1,6 +1,5 @@
 import asyncio
 import signal
-from datetime import timedelta
 from functools import partial
 
 import pytest
@@ -13,34 +12,34 @@ from hipship.settings import Settings
 from hipship.store import builds
 from hipship.store.database import open_store
 from hipship.store.projects import create_project
-from hipship.store.tables import Worker, now
-from hipship.store.workers import DEAD_AFTER
+from tests.support.cluster import jobs_table
 from tests.support.service import header_package, wait_for
 from worker.isolation import run_isolated
 from worker.runtime import running_worker
 
 
-def test_jobs_of_a_silent_worker_are_taken_over_and_those_given_up_do_not_block_their_line(tmp_path):
-    settings = Settings(home=tmp_path / "home")
+def test_jobs_of_a_silent_worker_are_taken_over_and_those_given_up_do_not_block_their_line(tmp_path, backend):
+    settings = Settings(home=tmp_path / "home", worker_timeout_seconds=2, **backend)
     with open_store(settings) as store:
         create_project(store, "lib", Recipe(source=str(tmp_path / "deleted")), depth=Depth.FILES)
         orphaned, given_up = (builds.queue_build(store, "lib") for _ in range(2))
         behind = builds.add_upload(store, "lib", [header_package(tmp_path, "a.h")], label="1")
-        # What a worker on a machine that lost its power leaves in the database.
+        # What a worker on a machine that lost its power leaves, once even its own row is gone.
         with store.write() as session:
-            session.add(Worker(id="lost-1", seen_at=now() - DEAD_AFTER - timedelta(seconds=1)))
             update = text(
-                "UPDATE workflow_status SET status = :s, executor_id = 'lost-1' WHERE workflow_uuid = :id"
+                f"UPDATE {jobs_table(store.engine)} "
+                "SET status = :s, executor_id = 'lost-1' WHERE workflow_uuid = :id"
             )
             session.connection().execute(update, {"s": "PENDING", "id": "build-1"})
             session.connection().execute(update, {"s": "MAX_RECOVERY_ATTEMPTS_EXCEEDED", "id": "build-2"})
 
-        with running_worker(settings, store):
+        with running_worker(settings, store) as first_id:
             assert wait_for(lambda: builds.read_build(store, behind.id).verdict, "the verdict") == "pass"
         assert "neither a folder nor a git URL" in builds.read_build(store, orphaned.id).error
         assert "given up" in builds.read_build(store, given_up.id).error
 
-        with running_worker(settings, store):  # The same process can start another.
+        with running_worker(settings, store) as second_id:  # The same process can start another.
+            assert second_id == first_id
             later = builds.add_upload(store, "lib", [header_package(tmp_path, "b.h")], label="2")
             assert wait_for(lambda: builds.read_build(store, later.id).verdict, "the verdict") == "fail"
 

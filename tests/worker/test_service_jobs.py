@@ -8,46 +8,14 @@ from pathlib import Path
 import pytest
 
 from tests.support.service import header_package, removed_headers, running_service, wait_for
+from tests.support.sources import HeldSource, wait_until_gone
 
 TINY = Path(__file__).parents[1] / "projects/tiny"
 
 
-class Source:
-    """A copy of the tiny project whose configure step stands still while it is held."""
-
-    def __init__(self, folder):
-        self.path = Path(shutil.copytree(TINY, folder / "source"))
-        self._hold, self._pids = folder / "hold", folder / "pids"
-        self._pids.touch()
-        script = f"echo $$ >> {self._pids}; while [ -e {self._hold} ]; do sleep 0.1; done"
-        cmake = self.path / "CMakeLists.txt"
-        cmake.write_text(
-            cmake.read_text().replace("project(", f'execute_process(COMMAND sh -c "{script}")\nproject(')
-        )
-
-    def hold(self):
-        self._hold.touch()
-
-    def release(self):
-        self._hold.unlink()
-
-    def held_process(self, attempt):
-        return wait_for(lambda: self._pids.read_text().split()[attempt - 1 :], f"attempt {attempt}")[0]
-
-
-def wait_until_gone(pid):
-    def gone():
-        try:
-            return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2].startswith("Z")
-        except OSError:
-            return True
-
-    wait_for(gone, f"process {pid} to end", seconds=30)
-
-
 @pytest.fixture
 def source(tmp_path):
-    return Source(tmp_path)
+    return HeldSource(shutil.copytree(TINY, tmp_path / "source"))
 
 
 @pytest.fixture
@@ -63,22 +31,23 @@ def header_only(tmp_path):
     return folder
 
 
-def test_builds_outlive_their_server_and_a_dropped_header_keeps_failing(source, header_only, tmp_path):
-    with running_service(tmp_path / "home") as service:
-        service.post("/projects", name="tiny", source=str(source.path), gpu_targets="gfx90a")
+def test_builds_outlive_their_server_and_a_dropped_header_keeps_failing(
+    source, header_only, tmp_path, backend
+):
+    with running_service(tmp_path / "home", backend=backend) as service:
+        service.post("/projects", name="tiny", **source.recipe, gpu_targets="gfx90a")
         service.post(
             "/projects", name="headers", source=str(header_only), gpu_targets="gfx90a", depth="files"
         )
         service.post("/projects", name="other", depth="files")
-        source.hold()
         running, queued = (service.post(f"/projects/{name}/builds") for name in ("tiny", "headers"))
         between = service.post("/audits", old=queued["id"], new=running["id"], depth="files")
-        orphan = source.held_process(attempt=1)
+        orphan = source.next_process()
 
         # Neither the build nor the audit that waits for it holds up a quick job.
         assert service.gate(service.upload("other", header_package(tmp_path, "a.h")))["verdict"] == "pass"
         assert service.get(f"/audits/{between['id']}")["waiting"]
-        assert "==> Configuring" in service.api.get(f"/builds/{running['id']}/log").text
+        wait_for(lambda: "==> Configuring" in service.api.get(f"/builds/{running['id']}/log").text, "the log")
         assert [service.get(f"/builds/{b['id']}")["status"] for b in (running, queued)] == [
             "running",
             "queued",
@@ -87,7 +56,7 @@ def test_builds_outlive_their_server_and_a_dropped_header_keeps_failing(source, 
         service.stop(signal.SIGKILL)
         wait_until_gone(orphan)
         service.start()
-        orphan = source.held_process(attempt=2)
+        orphan = source.next_process()
         assert service.stop(signal.SIGTERM) == 0
         wait_until_gone(orphan)
         source.release()
@@ -115,22 +84,21 @@ def test_builds_outlive_their_server_and_a_dropped_header_keeps_failing(source, 
 
 
 def test_a_second_worker_leaves_a_live_job_alone_takes_over_a_stopped_one_and_obeys_a_cancel(
-    source, tmp_path
+    source, tmp_path, backend
 ):
-    with running_service(tmp_path / "home", "--no-worker") as service:
-        service.post("/projects", name="tiny", source=str(source.path), gpu_targets="gfx90a")
-        source.hold()
+    with running_service(tmp_path / "home", "--no-worker", backend=backend) as service:
+        service.post("/projects", name="tiny", **source.recipe, gpu_targets="gfx90a")
         path = f"/builds/{service.post('/projects/tiny/builds')['id']}"
         first, first_id = service.spawn("worker", ready=r"Worker (\S+) is taking")
-        held = source.held_process(attempt=1)
+        held = source.next_process()
         started = service.get(path)["started_at"]
         _, second_id = service.spawn("worker", ready=r"Worker (\S+) is taking")
         assert first_id[1] != second_id[1]
-        os.kill(int(held), 0)
+        os.kill(held, 0)
         assert service.get(path)["started_at"] == started
 
         first.terminate()
-        held = source.held_process(attempt=2)
+        held = source.next_process()
         assert service.post(f"{path}/cancel")["status"] == "cancelled"
         wait_until_gone(held)
         wait_for(lambda: not list(service.home.glob("work/*/*")), "the work folders to be removed")
