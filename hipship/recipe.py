@@ -79,7 +79,7 @@ class Recipe(BaseModel):
     prefix: str = "/opt/rocm"
     formats: tuple[PackageFormat, ...] = Field(default=("rpm", "deb", "tar"), min_length=1)
     tests: Tier | None = Field(default=None, description="The CTest tier to run. Null: none.")
-    timeout_seconds: int = Field(default=12 * 3600, ge=1, le=14 * 24 * 3600)
+    timeout_seconds: int = Field(default=12 * 3600, ge=1, le=14 * 24 * 3600, strict=True)
 
     def allows(self, ref: str) -> bool:
         """A wildcard never reaches into `refs/`, where forges keep strangers' pull requests."""

@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hipship.errors import ToolchainError
@@ -19,7 +19,7 @@ from worker.build.tools import find_tool
 _KERNEL = "#include <hip/hip_runtime.h>\n__global__ void probe(float* x) { *x = sinf(*x); }\n"
 _USER_NAMESPACES = (
     "allow user namespaces (docs/install.md says how, for Ubuntu 24.04 and containers), "
-    "or set HIPSHIP_ALLOW_UNSANDBOXED=1 if you trust what you audit"
+    "or set HIPSHIP_ALLOW_UNSANDBOXED=1 if you trust what you build and audit"
 )
 
 
@@ -37,6 +37,7 @@ class Diagnosis:
 def diagnose(settings: Settings) -> list[Diagnosis]:
     return [
         _hip_compiler(settings.compiler),
+        *(_named_toolchain(name, compiler) for name, compiler in settings.toolchains.items()),
         _sandbox(required=not settings.allow_unsandboxed),
         _program("cmake", "builds", "pip install --upgrade cmake"),
         _program("ninja", "builds", "pip install --upgrade ninja"),
@@ -87,6 +88,11 @@ def _hip_compiler(compiler: str | None) -> Diagnosis:
     return Diagnosis("HIP compiler", "builds and header checks", works, detail, remedy)
 
 
+def _named_toolchain(name: str, compiler: str) -> Diagnosis:
+    purpose, remedy = f"recipes that name {name}", f"correct {name} under [toolchains] in hipship.toml"
+    return replace(_hip_compiler(compiler), name=f"toolchain {name}", purpose=purpose, remedy=remedy)
+
+
 def _link_a_kernel(toolchain: Toolchain) -> tuple[bool, str]:
     """Goes further than discovery's syntax check: a build also needs the device libraries and lld."""
     targets = [f"--offload-arch={target}" for target in DEFAULT_GPU_TARGETS]
@@ -102,7 +108,7 @@ def _sandbox(*, required: bool) -> Diagnosis:
     problem = sandbox_problem()
     remedy = _USER_NAMESPACES if shutil.which("bwrap") else _install("bubblewrap")
     detail = problem or "starts a sandbox"
-    return Diagnosis("bubblewrap", "compiling untrusted headers", problem is None, detail, remedy, required)
+    return Diagnosis("bubblewrap", "builds and untrusted headers", problem is None, detail, remedy, required)
 
 
 def _home(home: Path) -> Diagnosis:

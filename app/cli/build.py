@@ -1,11 +1,14 @@
 """`hipship build`: build and package a CMake project, with no server."""
 
+import json
 import os
 import shutil
 import sys
 import tempfile
+from collections import Counter
+from dataclasses import asdict, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -13,58 +16,103 @@ from hipship.errors import InputError
 from hipship.text import printable
 
 if TYPE_CHECKING:
-    from worker.build import BuildResult
+    from hipship.recipe import Recipe
+    from hipship.settings import Settings
+    from worker.build import BuildRequest, BuildResult
+
+_SLOWEST_SHOWN = 5
 
 
 def build(
-    source: Annotated[str, typer.Argument(help="A folder, or a git URL.")],
+    source: Annotated[
+        str | None, typer.Argument(help="A folder, or a git URL. Default: the recipe's.", show_default=False)
+    ] = None,
+    recipe_file: Annotated[
+        Path | None, typer.Option("--recipe", metavar="FILE", help="A recipe in TOML. Flags override it.")
+    ] = None,
     ref: Annotated[str | None, typer.Option(help="The branch, tag or commit to build.")] = None,
     targets: Annotated[
         str | None,
         typer.Option(help="GPU targets, separated by ; , or spaces.", show_default="gfx90a;gfx1030"),
     ] = None,
-    out: Annotated[Path, typer.Option(help="The folder for the packages and build.log.")] = Path("out"),
-    subfolder: Annotated[str, typer.Option(help="Where CMakeLists.txt is, inside the source.")] = "",
-    prefix: Annotated[str, typer.Option(help="Where the packages install.")] = "/opt/rocm",
+    out: Annotated[Path, typer.Option(help="For the packages, build.log and provenance.json.")] = Path("out"),
+    subfolder: Annotated[str | None, typer.Option(help="Where CMakeLists.txt is, inside the source.")] = None,
+    prefix: Annotated[
+        str | None, typer.Option(help="Where the packages install.", show_default="/opt/rocm")
+    ] = None,
     define: Annotated[
         list[str] | None,
         typer.Option("--define", "-D", metavar="NAME=VALUE", help="A CMake cache entry. Repeats."),
     ] = None,
-    jobs: Annotated[int | None, typer.Option(min=1, help="Parallel compiles.", show_default="cores")] = None,
+    preset: Annotated[str | None, typer.Option(help="A configure preset from CMakePresets.json.")] = None,
+    build_target: Annotated[
+        list[str] | None, typer.Option(help="A CMake target to build. Repeats.", show_default="all")
+    ] = None,
+    formats: Annotated[
+        list[str] | None, typer.Option("--format", metavar="rpm|deb|tar", help="Repeats.", show_default="all")
+    ] = None,
+    tests: Annotated[
+        str | None, typer.Option(metavar="TIER", help="Run CTest: quick, standard, comprehensive or full.")
+    ] = None,
+    timeout: Annotated[
+        int | None, typer.Option(metavar="SECONDS", help="For the whole build.", show_default="12 hours")
+    ] = None,
+    jobs: Annotated[
+        int | None, typer.Option(min=1, help="Parallel compiles, at most.", show_default="cores")
+    ] = None,
     compiler: Annotated[str | None, typer.Option(help="The HIP compiler.")] = None,
 ) -> None:
     """Build a CMake HIP project and package it as RPM, DEB and tar.gz."""
-    from hipship.recipe import Recipe
     from hipship.settings import load_settings
     from hipship.toolchain.targets import parse_targets
-    from worker.build import BuildRequest, run_build
+    from worker.build import BuildRequest
+    from worker.build.recipe_file import load_recipe
 
-    settings = load_settings(jobs=jobs, compiler=compiler)
+    settings = load_settings(jobs=jobs)
+    flags = {
+        "source": source,
+        "ref": ref,
+        "subfolder": subfolder,
+        "prefix": prefix,
+        "preset": preset,
+        "build_targets": build_target or None,
+        "formats": formats or None,
+        "tests": tests,
+        "timeout_seconds": timeout,
+    }
+    recipe = load_recipe(recipe_file, flags, [f"-D{entry}" for entry in define or ()])
+    if recipe.source is None:
+        raise InputError("Nothing to build: give a folder or a git URL, or a --recipe with a source.")
+    # Packages of an earlier build are not part of the source.
+    within_source = Path(recipe.source).resolve() in out.resolve().parents
     request = BuildRequest(
-        Recipe(
-            source=source,
-            ref=ref,
-            subfolder=subfolder,
-            prefix=prefix,
-            cmake_options=tuple(f"-D{entry}" for entry in define or ()),
-        ),
+        recipe,
         gpu_targets=None if targets is None else parse_targets(targets),
         jobs=settings.jobs,
-        compiler=settings.compiler,
+        compiler=compiler or _compiler(recipe, settings),
+        private=(settings.home, out) if within_source else (settings.home,),
     )
     _check_writable(out)
-    with tempfile.TemporaryDirectory(prefix="hipship-build-") as workdir:
-        result = run_build(request, Path(workdir), ccache_dir=settings.cache_dir / "ccache", on_progress=_say)
-        out.mkdir(parents=True, exist_ok=True)
-        log = shutil.move(result.log, out / result.log.name)
-        packages = [shutil.move(package, out / package.name) for package in result.packages]
+    result = _build_into(out, request, settings.cache_dir)
+    _summarise(result)
     if not result.succeeded:
         _explain_failure(result)
-        _say(f"The full log is in {log}")
+        _say(f"The full log is in {result.log}")
         raise typer.Exit(1)
-    _say(f"Built for {', '.join(result.gpu_targets)} in {result.seconds:.1f} s. The log is in {log}")
-    for package in packages:
+    built_for = ", ".join(result.gpu_targets) or "the host alone"
+    _say(f"Built for {built_for} in {result.seconds:.1f} s. The log is in {result.log}")
+    for package in result.packages:
         print(package)
+
+
+def _compiler(recipe: "Recipe", settings: "Settings") -> str | None:
+    known = settings.compilers
+    if recipe.toolchain not in known:
+        raise InputError(
+            f"The recipe's toolchain {recipe.toolchain!r} is not among this machine's ({', '.join(known)}). "
+            "Add it to [toolchains] in hipship.toml, or give --compiler."
+        )
+    return known[recipe.toolchain]
 
 
 def _check_writable(out: Path) -> None:
@@ -72,6 +120,65 @@ def _check_writable(out: Path) -> None:
     nearest = next(path for path in (out, *out.absolute().parents) if os.path.lexists(path))
     if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
         raise InputError(f"Cannot write packages to {out}: {nearest} is not a writable folder.")
+
+
+def _build_into(out: Path, request: "BuildRequest", cache_dir: Path) -> "BuildResult":
+    from hipship.cache import open_cache
+    from worker.build import run_build
+
+    project_cache = cache_dir / "ccache" / _project_key(request.recipe)
+    with (
+        open_cache(project_cache, "peaks") as cache,
+        tempfile.TemporaryDirectory(prefix="hipship-build-") as workdir,
+    ):
+        peaks = cache.get("peaks") or {}
+        request = replace(request, earlier_peaks=peaks)
+        result = run_build(request, Path(workdir), ccache_dir=project_cache, on_progress=_say)
+        measured = {
+            unit.name: unit.peak_bytes for unit in result.units if unit.peak_bytes and not unit.cached
+        }
+        cache.put({"peaks": peaks | measured})
+        out.mkdir(parents=True, exist_ok=True)
+        log, *packages = (Path(shutil.move(path, out / path.name)) for path in (result.log, *result.packages))
+    result = replace(result, log=log, packages=tuple(packages))
+    _write_provenance(result, out / "provenance.json")
+    return result
+
+
+def _project_key(recipe: "Recipe") -> str:
+    """A build can write to its cache, so each project has its own."""
+    import hashlib
+
+    from worker.build.commands import hide_credentials
+
+    source = recipe.source or ""
+    origin = os.path.realpath(source) if os.path.isdir(source) else hide_credentials(source)
+    return hashlib.sha256(os.fsencode(f"{origin}\0{recipe.subfolder or ''}")).hexdigest()[:16]
+
+
+def _write_provenance(result: "BuildResult", path: Path) -> None:
+    from worker.build.provenance import file_sha256
+
+    if result.provenance is None:
+        path.unlink(missing_ok=True)
+        return
+    record: dict[str, Any] = asdict(result.provenance)
+    record["packages"] = [{"name": one.name, "sha256": file_sha256(one)} for one in result.packages]
+    path.write_text(json.dumps(record, indent=2) + "\n")
+
+
+def _summarise(result: "BuildResult") -> None:
+    compiled = [unit for unit in result.units if unit.seconds is not None and not unit.cached]
+    if compiled:
+        _say("Slowest compiles:")
+    for unit in sorted(compiled, key=lambda unit: -(unit.seconds or 0))[:_SLOWEST_SHOWN]:
+        peak = f"{unit.peak_bytes / (1 << 20):,.0f} MiB" if unit.peak_bytes else ""
+        _say(f"  {unit.seconds:7.1f} s {peak:>11}  {unit.name}")
+    if cached := sum(unit.cached for unit in result.units):
+        _say(f"ccache had {cached} of {len(result.units)} compiles.")
+    if result.tests:
+        counts = Counter(test.status for test in result.tests)
+        _say(f"Tests: {counts['pass']} passed, {counts['fail']} failed, {counts['skipped']} skipped.")
 
 
 def _explain_failure(result: "BuildResult") -> None:

@@ -86,10 +86,14 @@ def make_sandbox(
     identity.mkdir(exist_ok=True)
     for name, text in _IDENTITY.items():
         (identity / name).write_text(text)
-    wanted = {folder for folder in readable if not folder.is_relative_to("/usr")}
-    outermost = sorted(folder for folder in wanted if not wanted.intersection(folder.parents))
+    beyond_system = (folder for folder in readable if not folder.is_relative_to("/usr"))
     writable = {tree: TREE} | ({ccache: CCACHE} if ccache else {})
-    return Sandbox(writable, tuple(outermost), tuple(private), identity)
+    return Sandbox(writable, _outermost(beyond_system), _outermost(private), identity)
+
+
+def _outermost(paths: Iterable[Path]) -> tuple[Path, ...]:
+    every = set(paths)
+    return tuple(sorted(path for path in every if not every.intersection(path.parents)))
 
 
 def check_readable(folders: Sequence[str], private: Iterable[Path]) -> None:

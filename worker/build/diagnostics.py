@@ -6,7 +6,7 @@ _MAX_LENGTH = 400
 _CMAKE_HEADING = re.compile(r"CMake Error\b.*:$")
 _CAUSE = re.compile(
     r"(^|: )(fatal error|error|fatal): |undefined reference to|multiple definition of|\bld: cannot "
-    r"|^(CMake|CPack) Error"
+    r"|^(CMake|CPack) Error|^ninja: build stopped: (?!subcommands? failed|cannot make progress)"
 )
 
 

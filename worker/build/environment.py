@@ -29,7 +29,7 @@ def sandbox_obstacle(request: BuildRequest) -> str | None:
 def private_paths(request: BuildRequest, workdir: Path, cache_dir: Path | None) -> tuple[Path, ...]:
     home = Path(os.environ.get("HIPSHIP_HOME") or default_home()).expanduser()
     paths = {path.resolve() for path in (*request.private, home, find_config(), workdir, cache_dir) if path}
-    return tuple(sorted(path for path in paths if not paths.intersection(path.parents)))
+    return tuple(sorted(paths))
 
 
 def confine(

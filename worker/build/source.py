@@ -32,6 +32,10 @@ class Commit:
     time: int
 
 
+def is_git_url(source: str) -> bool:
+    return _GIT_URL.fullmatch(source) is not None
+
+
 def check_source(source: str, ref: str | None) -> None:
     """Raise InputError unless this names a folder or a git URL, and a plain ref. Uses no network."""
     shown = hide_credentials(source)
@@ -41,7 +45,7 @@ def check_source(source: str, ref: str | None) -> None:
         raise InputError(f"The source {shown!r} has a control character in it.")
     if ref is not None and (not _REF.fullmatch(ref) or ".." in ref or ref.endswith(("/", ".", ".lock"))):
         raise InputError(f"{ref!r} is not the name of a branch, a tag or a commit.")
-    if _GIT_URL.fullmatch(source):
+    if is_git_url(source):
         return
     if not os.path.isdir(source):
         raise InputError(f"The source {shown!r} is neither a folder nor a git URL (https, ssh, git or file).")
@@ -53,7 +57,7 @@ def check_out(
     source: str, ref: str | None, destination: Path, runner: Runner, private: Collection[Path] = ()
 ) -> Commit | None:
     """Fill `destination`, and return its commit if it is exactly one. A folder's copy leaves out `private`."""
-    if _GIT_URL.fullmatch(source):
+    if is_git_url(source):
         return _fetch(source, ref, destination, runner)
     folder = Path(source).resolve()
     if ref is not None or _is_bare(folder):

@@ -3,14 +3,14 @@
 import json
 import os
 import time
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 from worker.build.commands import Runner
 from worker.build.model import Plan, Unit
 from worker.build.untrusted import read_plain
 
-# Each write is of the whole list, so it is put off until it has cost at most this share of the time.
+# Each write is of the whole list. In a flood of quick compiles, writing takes at most this share of the time.
 _WRITING_SHARE = 0.02
 
 
@@ -28,7 +28,7 @@ class Ledger:
     def record(self, output: str, error: str | None, seconds: float, peak: int, *, cached: bool) -> None:
         if name := self.names.get(output):
             self._units[output] = Unit(name, "fail" if error else "pass", seconds, error, peak, cached)
-            if time.monotonic() >= self._next_write:
+            if seconds >= 1 or time.monotonic() >= self._next_write:
                 self.write()
 
     def fail(self, output: str, error: str) -> None:
@@ -56,7 +56,7 @@ class Ledger:
     def write(self) -> None:
         started = time.monotonic()
         partial = self._path.with_suffix(".partial")
-        partial.write_text(json.dumps([asdict(unit) for unit in self.units]))
+        partial.write_text(json.dumps([vars(unit) for unit in self.units]))
         partial.replace(self._path)
         self._next_write = started + (time.monotonic() - started) / _WRITING_SHARE
 

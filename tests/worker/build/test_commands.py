@@ -55,7 +55,7 @@ def test_an_exception_in_the_worker_ends_the_command(runner):
 
 
 def test_a_background_process_does_not_hold_the_build_up(runner):
-    (pid,) = runner.lines(["sh", "-c", "sleep 600 & echo $!"])
+    (pid,) = runner.lines(["sh", "-c", "setsid sleep 600 & echo $!"])
     assert ends(int(pid))
 
 
@@ -70,6 +70,7 @@ def test_credentials_in_a_url_reach_neither_the_log_nor_the_error(runner):
     ("script", "error"),
     [
         ("exit 3", "sh exited with status 3"),
+        ("echo ninja: build stopped: No space left.; exit 1", "ninja: build stopped: No space left."),
         (
             r"printf 'a.c:1: warning: w\n\033[1ma.c:2: error: \377\nb.c:3: error: b\n'; exit 1",
             "a.c:2: error: \ufffd",

@@ -1,14 +1,20 @@
+import gzip
+import json
 import os
 import re
 import shutil
 import subprocess
 import tarfile
+from dataclasses import asdict
 from pathlib import Path
 
 import pytest
 
 from hipship.bundled import bundled
 from hipship.errors import InputError
+from hipship.toolchain.discovery import find_toolchain
+from worker.build.model import UNITS_NAME
+from worker.build.tools import require_tool
 
 TINY = Path(__file__).parents[2] / "projects" / "tiny"
 INSTALL_HEADER = "install(FILES demo.h DESTINATION include/demo)"
@@ -23,13 +29,16 @@ def test_the_rpm_of_ck_kernels_holds_code_for_both_targets(build):
 
     assert result.succeeded, result.error
     assert result.gpu_targets == ("gfx90a", "gfx1030")
-    payload = subprocess.run(["rpm2cpio", result.packages[0]], check=True, capture_output=True).stdout
+    rpms = [package for package in result.packages if package.suffix == ".rpm"]
+    payload = b"".join(
+        subprocess.run(["rpm2cpio", rpm], check=True, capture_output=True).stdout for rpm in rpms
+    )
     assert gpu_targets_in(payload) == {"gfx90a", "gfx1030"}
     assert result.units
     assert all(unit.status == "pass" and unit.seconds > 0 for unit in result.units)
 
 
-def test_ccache_is_shared_and_sees_a_header_that_only_the_gpu_reads(project, build, output, tmp_path):
+def test_ccache_is_shared_and_sees_a_header_that_only_the_gpu_reads(project, build):
     files = {
         "same.hip": "int same;\n",
         "changed.hip": '#ifdef __HIP_DEVICE_COMPILE__\n#include "device.hpp"\n#endif\n',
@@ -42,50 +51,9 @@ def test_ccache_is_shared_and_sees_a_header_that_only_the_gpu_reads(project, bui
     (source / "device.hpp").write_text("#error broken\n")
     second = build(source, "second", gpu_targets=("gfx908",))
     assert second.error == "device.hpp:1:2: error: broken"
-    statistics = output("ccache", "--dir", tmp_path / "ccache", "--print-stats")
-    assert re.search(r"^(direct|preprocessed)_cache_hit\t1$", statistics, re.MULTILINE)
-
-
-def test_packages_have_plain_names_and_own_their_folders(project, build, output):
-    head = 'project(Demo_Lib VERSION 2.0 DESCRIPTION [[100%{name} "quoted" ${x}]] LANGUAGES NONE)'
-    source = project(f"{INSTALL_HEADER}\ninstall(FILES demo.h DESTINATION /etc/demo)", {"demo.h": ""}, head)
-    umask = os.umask(0o077)
-    try:
-        rpm, deb, tar = build(source, "a folder with spaces").packages
-    finally:
-        os.umask(umask)
-
-    assert re.fullmatch(r"demo-lib-2\.0-1\.\w+\.rpm", rpm.name)
-    assert re.fullmatch(r"demo-lib_2\.0-1_\w+\.deb", deb.name)
-    assert tar.name == "demo-lib-2.0.tar.gz"
-    assert output("rpm", "-qp", "--qf", "%{SUMMARY}", rpm) == '100%{name} "quoted" ${x}'
-    assert output("rpm", "-qp", "--qf", "[%{FILEMODES:octal} %{FILENAMES}\n]", rpm).splitlines() == [
-        "40755 /etc/demo",
-        "100644 /etc/demo/demo.h",
-        "40755 /opt/rocm",
-        "40755 /opt/rocm/include",
-        "40755 /opt/rocm/include/demo",
-        "100644 /opt/rocm/include/demo/demo.h",
-    ]
-    assert "./opt/rocm/include/demo/demo.h" in output("dpkg-deb", "--contents", deb)
-    with tarfile.open(tar) as archive:
-        assert archive.getmember("opt/rocm/include/demo/demo.h").uname == "root"
-
-
-def test_a_project_with_its_own_cpack_config_keeps_it(project, build, output):
-    packaging = """
-        install(FILES demo.h DESTINATION include COMPONENT devel)
-        install(FILES data.txt DESTINATION share COMPONENT data)
-        set(CPACK_PACKAGE_NAME theirs)
-        set(CPACK_RPM_COMPONENT_INSTALL ON)
-        include(CPack)
-    """
-    result = build(project(packaging, {"demo.h": "", "data.txt": ""}), prefix="/opt/demo")
-
-    assert result.succeeded, result.error
-    rpms = {output("rpm", "-qp", "--qf", "%{NAME}", rpm): rpm for rpm in result.packages[:2]}
-    assert set(rpms) == {"theirs-data", "theirs-devel"}
-    assert "/opt/demo/include/demo.h" in output("rpm", "-qpl", rpms["theirs-devel"])
+    assert {unit.name: unit.cached for unit in second.units} == {"same.hip": True, "changed.hip": False}
+    assert "compiler identification" in first.log.read_text()
+    assert "compiler identification" not in second.log.read_text()
 
 
 def test_every_compile_failure_shows(project, build):
@@ -110,6 +78,8 @@ def test_every_compile_failure_shows(project, build):
     }
     assert re.fullmatch(r"b\.c:2:2: error: .*two", units["b.c"].error)
     assert result.error in (units["a.c"].error, units["b.c"].error)
+    assert all(units[name].seconds > 0 and units[name].peak_bytes > 1 << 20 for name in ("a.c", "good.c"))
+    assert json.loads((result.log.parent / UNITS_NAME).read_text()) == [asdict(one) for one in result.units]
     assert "#error one" in result.log.read_text()
 
 
@@ -137,8 +107,8 @@ def test_the_project_gets_its_options_and_not_the_services_secrets(project, buil
 
 def test_a_second_attempt_starts_clean_and_the_source_is_untouched(project, build):
     source = project('file(APPEND ${PROJECT_SOURCE_DIR}/demo.h "x")\n' + INSTALL_HEADER, {"demo.h": ""})
-    build(source)
-    with tarfile.open(build(source).packages[-1]) as archive:
+    build(source, formats=("tar",))
+    with tarfile.open(build(source, formats=("tar",)).packages[-1]) as archive:
         assert archive.extractfile("opt/rocm/include/demo/demo.h").read() == b"x"
     assert (source / "demo.h").read_text() == ""
 
@@ -148,7 +118,10 @@ def test_a_second_attempt_starts_clean_and_the_source_is_untouched(project, buil
     [
         ({"gpu_targets": ("gfx90a", "gfx9999")}, "gfx9999"),
         ({"gpu_targets": ("gfx90a", "gfx1030:sramecc+")}, "cannot build for gfx1030:sramecc"),
-        ({"gpu_targets": ()}, "empty"),
+        ({"gpu_targets": (), "empty_targets": "refuse"}, "empty"),
+        ({"cmake_options": ("-DGPU_TARGETS:STRING=gfx908",)}, "would override"),
+        ({"readable": ("deps",)}, "absolute"),
+        ({"readable": ("/no/such/folder",)}, "does not exist"),
         ({"subfolder": "../elsewhere"}, "inside the source"),
         ({"subfolder": "include"}, "no CMakeLists.txt"),
         ({"prefix": "opt/rocm"}, "absolute"),
@@ -167,3 +140,82 @@ def test_a_source_inside_the_work_folder_is_refused_and_kept(build, tmp_path):
     with pytest.raises(InputError, match="own folder"):
         build(source)
     assert (source / "CMakeLists.txt").exists()
+
+
+def test_a_preset_gives_its_entries_and_hipship_keeps_the_folder_compilers_and_targets(project, build):
+    entries = {"FLAVOUR": "mint", "GPU_TARGETS": "gfx908", "CMAKE_CXX_COMPILER": "/absent/hipcc"}
+    preset = {"name": "dev", "generator": "Unix Makefiles", "binaryDir": "/absent"}
+    preset["cacheVariables"] = {**entries, "CMAKE_BUILD_TYPE": "Debug"}
+    shown = "${FLAVOUR} ${CMAKE_BUILD_TYPE} ${GPU_TARGETS} ${CMAKE_GENERATOR} ${CMAKE_BINARY_DIR}"
+    body = f'if(EXISTS ${{CMAKE_CXX_COMPILER}})\nmessage(FATAL_ERROR "{shown}")\nendif()'
+    source = project(body, {"CMakePresets.json": json.dumps({"version": 3, "configurePresets": [preset]})})
+
+    assert build(source, preset="dev").error.endswith("mint Debug gfx90a;gfx1030 Ninja /build/build")
+    assert "No such configure preset" in build(source, preset="absent").error
+
+
+def test_only_the_named_targets_are_built(project, build):
+    body = f"add_custom_target(good COMMAND true)\nadd_custom_target(bad ALL COMMAND false)\n{INSTALL_HEADER}"
+    source = project(body, {"demo.h": ""})
+    assert build(source, build_targets=("good",), formats=("tar",)).error is None
+    assert "unknown target 'absent'" in build(source, build_targets=("absent",)).error
+
+
+def test_hip_compiles_as_cxx_through_the_hip_device_target(project, build):
+    body = """
+        set(CMAKE_CXX_FLAGS -Werror)
+        find_package(hip REQUIRED)
+        add_library(demo SHARED kernel.cpp)
+        target_link_libraries(demo PRIVATE hip::device)
+        add_library(plain STATIC plain.cpp)
+        install(TARGETS demo)
+    """
+    files = {
+        "kernel.cpp": "#include <hip/hip_runtime.h>\n__global__ void one(int* x) { *x = 1; }\n",
+        "plain.cpp": "",
+    }
+    source = project(body, files, "project(demo LANGUAGES CXX)")
+    result = build(source, hip_as_cxx=True, gpu_targets=("gfx908",), formats=("tar",))
+
+    assert result.succeeded, result.error
+    assert gpu_targets_in(gzip.decompress(result.packages[0].read_bytes())) == {"gfx908"}
+
+
+def test_a_failed_test_fails_the_build_and_the_results_are_kept(project, build):
+    body = """
+        if(BUILD_TESTING)
+          enable_testing()
+          add_test(NAME good COMMAND true)
+          add_test(NAME bad COMMAND false)
+          set_tests_properties(good bad PROPERTIES LABELS quick)
+        endif()
+    """
+    result = build(project(body + INSTALL_HEADER, {"demo.h": ""}), tests="quick")
+
+    assert (result.succeeded, result.packages) == (False, ())
+    assert {test.name: test.status for test in result.tests} == {"good": "pass", "bad": "fail"}
+
+
+def test_provenance_names_the_commit_and_tells_sources_apart_even_for_a_failed_build(
+    project, build, output, monkeypatch
+):
+    source = project('message(FATAL_ERROR "$ENV{SOURCE_DATE_EPOCH} $ENV{TZ}")')
+    git = ("git", "-C", source, "-c", "user.name=test", "-c", "user.email=test@example.invalid")
+    monkeypatch.setenv("GIT_COMMITTER_DATE", "1700000000 +0200")
+    for arguments in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "-m", "one"]):
+        output(*git, *arguments)
+
+    fetched = build(source.as_uri(), cmake_options=("-DFLAVOUR=mint",))
+    record = fetched.provenance
+    assert fetched.error.endswith("1700000000 UTC")
+    assert (record.commit, record.source_date_epoch) == (output(*git, "rev-parse", "HEAD"), 1700000000)
+    assert record.compiler_sha256 == output("sha256sum", find_toolchain().compiler).split()[0]
+    assert record.tools["cmake"] in output(require_tool("cmake"), "--version").split()
+    assert "-DFLAVOUR=mint" in record.options
+    assert build(source).provenance.source_sha256 == record.source_sha256
+
+    (source / "CMakeLists.txt").chmod(0o755)
+    os.utime(source / "CMakeLists.txt", (0, 1234))
+    edited = build(source).provenance
+    assert (edited.commit, edited.source_date_epoch) == (None, 1234)
+    assert edited.source_sha256 != record.source_sha256

@@ -1,5 +1,6 @@
 import io
 import os
+import shutil
 
 import pytest
 
@@ -30,7 +31,8 @@ def checkout(tmp_path_factory):
     def run(source, ref=None, workdir=None):
         workdir = workdir or tmp_path_factory.mktemp("work")
         runner = Runner(io.StringIO(), workdir, build_environment({}))
-        return check_out(str(source), ref, workdir / "source", runner), workdir / "source"
+        commit = check_out(str(source), ref, workdir / "source", runner)
+        return commit and commit.name, workdir / "source"
 
     return run
 
@@ -52,6 +54,42 @@ def test_a_ref_is_a_branch_a_tag_or_a_commit(repository, checkout):
 def test_an_unknown_ref_is_refused_by_name(repository, checkout, ref):
     with pytest.raises(InputError, match=f"Cannot check out '{ref}'"):
         checkout(repository[0], ref)
+
+
+def test_a_strangers_commit_is_reached_only_by_its_full_ref(repository, checkout, output):
+    folder, commits = repository
+    git = ("git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.invalid")
+    proposed = output(*git, "commit-tree", "--no-gpg-sign", "-m", "fork", "-p", commits[1], "HEAD^{tree}")
+    output(*git, "update-ref", "refs/pull/1/head", proposed)
+    output(*git, "config", "uploadpack.allowAnySHA1InWant", "true")
+    output(*git, "tag", "-d", "v1.0")
+
+    for ref in ("pull/1/head", proposed, proposed[:10]):
+        with pytest.raises(InputError, match="not a branch, a tag, or a commit on one"):
+            checkout(folder.as_uri(), ref)
+    assert checkout(folder.as_uri(), "refs/pull/1/head")[0] == proposed
+    assert checkout(folder.as_uri(), commits[0])[0] == commits[0]
+
+
+def test_a_checkout_keeps_no_credentials_even_in_a_submodule(
+    repository, checkout, output, tmp_path, monkeypatch
+):
+    folder, commits = repository
+    shutil.copytree(folder, tmp_path / "module")
+    git = ("git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.invalid")
+    (folder / ".gitmodules").write_text('[submodule "m"]\npath = m\nurl = ../module\n')
+    output(*git, "update-index", "--add", "--cacheinfo", f"160000,{commits[1]},m", ".gitmodules")
+    output(*git, "commit", "--no-gpg-sign", "-m", "module")
+    forge = "https://me:hunter2@forge.invalid"
+    settings = f'[url "{tmp_path.as_uri()}"]\ninsteadOf = {forge}\n[protocol]\nallow = never\n'
+    (tmp_path / "gitconfig").write_text(settings + '[protocol "file"]\nallow = always\n')
+    monkeypatch.setenv("GIT_CONFIG_GLOBAL", str(tmp_path / "gitconfig"))
+
+    commit, copy = checkout(f"{forge}/repository")
+
+    assert (copy / "m" / "file").read_text() == "two"
+    assert [path for path in copy.rglob("*") if path.is_file() and b"hunter2" in path.read_bytes()] == []
+    assert output("git", "-C", copy, "rev-parse", "HEAD") == commit
 
 
 def test_a_folder_has_a_commit_only_while_it_is_clean(repository, checkout):

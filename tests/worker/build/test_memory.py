@@ -1,0 +1,108 @@
+import os
+import subprocess
+import sys
+
+import pytest
+
+from worker.build.capacity import Capacity, choose_jobs, measure_capacity
+from worker.build.tools import launcher_command
+
+GIB = 1 << 30
+# A compiler that ends as the kernel would end it: by SIGKILL, for big.c, the first KILLS times.
+COMPILER = """#!/bin/bash
+if [[ "$*" == *"-c "*big.c ]]; then
+    echo >> tries
+    (( $(wc -l < tries) <= KILLS )) && kill -9 $$
+fi
+exec cc "$@"
+"""
+
+
+@pytest.mark.parametrize(
+    ("capacity", "asked", "peaks", "jobs"),
+    [
+        (Capacity(4, 64 * GIB), None, {}, 4),
+        (Capacity(4, 64 * GIB), 2, {}, 2),
+        (Capacity(16, 8 * GIB), None, {}, 3),
+        (Capacity(16, 8 * GIB), 12, {}, 3),
+        (Capacity(16, 8 * GIB), None, {"a": GIB // 4}, 16),
+        (Capacity(16, 12 * GIB), None, {"a": 8 * GIB, "b": GIB, "c": GIB, "gone": GIB}, 3),
+        (Capacity(16, GIB), None, {"a": 8 * GIB}, 1),
+    ],
+)
+def test_the_largest_compiles_must_fit_in_memory_together(capacity, asked, peaks, jobs):
+    assert choose_jobs(capacity, asked, "abcdefghijklmnopqrst", peaks) == jobs
+
+
+@pytest.mark.parametrize(
+    ("groups", "files"),
+    [
+        (
+            "0::/slice/worker",
+            {
+                "slice/worker/memory.max": "max",
+                "slice/worker/memory.current": 2 * GIB,
+                "slice/worker/cpu.max": "max 100000",
+                "slice/memory.max": 4 * GIB,
+                "slice/memory.current": 2 * GIB,
+                "slice/memory.stat": f"active_file 1\ninactive_file {GIB}",
+                "slice/cpu.max": "50000 100000",
+            },
+        ),
+        (
+            "4:memory:/docker/abc\n2:cpu,cpuacct:/docker/abc",
+            {
+                "memory/memory.limit_in_bytes": 4 * GIB,
+                "memory/memory.usage_in_bytes": 2 * GIB,
+                "memory/memory.stat": f"inactive_file 1\ntotal_inactive_file {GIB}",
+                "cpu/cpu.cfs_quota_us": 100000,
+                "cpu/cpu.cfs_period_us": 100000,
+            },
+        ),
+    ],
+    ids=["v2", "v1"],
+)
+def test_a_cgroup_limits_cores_and_memory(tmp_path, groups, files):
+    def write(name, text):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{text}\n")
+
+    write("proc/meminfo", f"MemTotal: 1 kB\nMemAvailable:   {64 << 20} kB")
+    write("proc/self/cgroup", groups)
+    assert measure_capacity(tmp_path) == Capacity(len(os.sched_getaffinity(0)), 64 * GIB)
+    for name, text in files.items():
+        write(f"sys/fs/cgroup/{name}", text)
+    assert measure_capacity(tmp_path) == Capacity(1, 3 * GIB)
+
+
+def test_a_peak_adds_up_the_processes_of_one_compile():
+    hold = "import os, time; child = os.fork(); held = b'x' * (60 << 20); time.sleep(1); child and os.wait()"
+    command = [*launcher_command(), sys.executable, "-S", "-c", hold, "-o", "a.o"]
+    said = subprocess.run(command, capture_output=True, text=True, check=True).stdout.split()
+    assert 120 << 20 < int(said[said.index("peak") + 1]) < 200 << 20
+
+
+@pytest.mark.parametrize("kills", [1, 3])
+def test_a_killed_compile_is_tried_again_with_fewer_jobs(project, build, kills):
+    files = {
+        "compiler": COMPILER.replace("KILLS", str(kills)),
+        "big.c": "int big;\n",
+        "small.c": "int small;\n",
+    }
+    head = "set(CMAKE_C_COMPILER ${CMAKE_SOURCE_DIR}/compiler)\nproject(demo LANGUAGES C)"
+    # ccache is left out: it would run the compiler twice.
+    body = "list(POP_BACK CMAKE_C_COMPILER_LAUNCHER)\nadd_library(demo big.c small.c)\ninstall(TARGETS demo)"
+    source = project(body, files, head)
+    (source / "compiler").chmod(0o755)
+
+    result = build(source, jobs=4, earlier_peaks={"big.c": 1}, gpu_targets=(), formats=("tar",))
+
+    log = result.log.read_text()
+    assert "Memory ran out for big.c with 4 jobs. Trying again with 2" in log
+    assert ("Trying again with 1" in log) == (kills == 3)
+    statuses = {unit.name: unit.status for unit in result.units}
+    if kills == 1:
+        assert (result.error, statuses) == (None, {"big.c": "pass", "small.c": "pass"})
+    else:
+        assert result.error.startswith("Memory ran out for big.c, even with one job.")
+        assert statuses == {"big.c": "fail", "small.c": "pass"}
