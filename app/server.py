@@ -7,13 +7,16 @@ from typing import Any
 
 import uvicorn
 from fastapi import Depends, FastAPI
+from starlette.types import ASGIApp
 
+from app import health, metrics
 from app.access import require_reader
-from app.api import audits, builds, projects
+from app.api import audits, builds, projects, workers
 from app.api.problems import MEDIA_TYPE, Problem, install_problems
 from app.api.schemas import PREFIX
 from app.api.uploads import remove_abandoned_uploads
 from app.dashboard import install as install_dashboard
+from app.request_log import RequestLog
 from hipship.errors import HipshipError
 from hipship.settings import Settings
 from hipship.store.database import Store, open_store
@@ -24,6 +27,12 @@ _PROBLEMS: dict[int | str, dict[str, Any]] = {
 }
 
 
+class _Application(FastAPI):
+    def build_middleware_stack(self) -> ASGIApp:
+        # add_middleware would put it inside the handler of crashes, where their status is not known.
+        return RequestLog(super().build_middleware_stack(), self.state.http_metrics)
+
+
 def create_app(settings: Settings, store: Store | None = None) -> FastAPI:
     """The API and the dashboard, with no worker. Without a `store`, it opens its own while it runs."""
 
@@ -32,24 +41,22 @@ def create_app(settings: Settings, store: Store | None = None) -> FastAPI:
         with nullcontext(store) if store else open_store(settings) as opened:
             remove_abandoned_uploads(opened.work_dir)
             app.state.store = opened
+            app.state.readiness = health.Readiness(opened)
             yield
 
     # FastAPI's own documentation routes need no token, and load their scripts from a CDN.
-    app = FastAPI(title="hipship", version=__version__, lifespan=lifespan, openapi_url=None)
+    app = _Application(title="hipship", version=__version__, lifespan=lifespan, openapi_url=None)
     app.state.settings = settings
+    app.state.http_metrics = metrics.HttpMetrics()
     install_problems(app)
-
-    @app.head("/healthz", include_in_schema=False)
-    @app.get("/healthz", tags=["service"])
-    @app.get(f"{PREFIX}/healthz", include_in_schema=False)
-    async def health() -> dict[str, str]:
-        return {"status": "ok"}
+    app.include_router(health.router)
+    app.include_router(metrics.router)
 
     @app.get(f"{PREFIX}/openapi.json", include_in_schema=False, dependencies=[Depends(require_reader)])
     def describe() -> dict[str, Any]:
         return app.openapi()
 
-    for router in (projects.router, builds.router, audits.router):
+    for router in (projects.router, builds.router, audits.router, workers.router):
         app.include_router(router, prefix=PREFIX, responses=_PROBLEMS)
     install_dashboard(app)
     return app
@@ -74,5 +81,11 @@ def run_server(settings: Settings, store: Store, listener: socket.socket) -> Non
     """Serve until SIGINT or SIGTERM, which uvicorn raises again once it has stopped."""
     # asyncio turns off Nagle's delay only on sockets that it made; accepted ones inherit this.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-    config = uvicorn.Config(create_app(settings, store), log_level="warning", timeout_graceful_shutdown=10)
+    config = uvicorn.Config(
+        create_app(settings, store),
+        log_config=None,
+        log_level="warning",
+        access_log=False,
+        timeout_graceful_shutdown=10,
+    )
     uvicorn.Server(config).run(sockets=[listener])

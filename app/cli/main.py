@@ -7,7 +7,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli import audit, build, compile_check, demo, doctor, inspect, schema, serve, token
+from app.cli import audit, build, compile_check, demo, doctor, inspect, maintenance, schema, serve, token
 from hipship.errors import HipshipError
 from hipship.text import printable
 from hipship.version import __version__
@@ -20,6 +20,10 @@ cli.command()(schema.schema)
 cli.command()(build.build)
 cli.command()(serve.serve)
 cli.command()(serve.worker)
+cli.command()(maintenance.prune)
+cli.command()(maintenance.backup)
+cli.command()(maintenance.restore)
+cli.command()(maintenance.verify)
 cli.command()(demo.demo)
 cli.command()(doctor.doctor)
 cli.add_typer(token.token_app, name="token")

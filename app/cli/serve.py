@@ -2,13 +2,16 @@
 
 import logging
 import signal
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
+
+from hipship.errors import HipshipError
+
+log = logging.getLogger("hipship.service")
 
 
 def serve(
@@ -34,17 +37,15 @@ def serve(
 
     settings = load_settings(host=host, port=port, public=public)
     with (
-        _as_a_service(),
+        _as_a_service(settings.log_format),
         listen(settings) as listener,
         open_store(settings) as store,
         running_worker(settings, store) if with_worker else nullcontext(),
     ):
-        print(f"Serving {settings.home} at {url_of(listener)}", file=sys.stderr)
+        log.info("Serving %s at %s", settings.home, url_of(listener))
         with store.read() as session:
             if not list_tokens(session):
-                print(
-                    "There is no token yet. Make one: hipship token create NAME --role admin", file=sys.stderr
-                )
+                log.info("There is no token yet. Make one: hipship token create NAME --role admin")
         run_server(settings, store, listener)
 
 
@@ -55,18 +56,22 @@ def worker() -> None:
     from worker.runtime import running_worker
 
     settings = load_settings()
-    with _as_a_service(), open_store(settings) as store, running_worker(settings, store):
+    with _as_a_service(settings.log_format), open_store(settings) as store, running_worker(settings, store):
         threading.Event().wait()
 
 
 @contextmanager
-def _as_a_service() -> Iterator[None]:
+def _as_a_service(log_format: Literal["text", "json"]) -> Iterator[None]:
     """Log to standard error, and take SIGTERM, like Ctrl-C, as the request for a clean stop."""
-    handler = logging.StreamHandler()
-    handler.setFormatter(logging.Formatter("%(asctime)s %(message)s", "%Y-%m-%d %H:%M:%S"))
-    log = logging.getLogger("hipship")
-    log.addHandler(handler)
-    log.setLevel(logging.INFO)
+    from app.logs import configure_logging
+
+    configure_logging(log_format)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt):
-        yield
+    try:
+        with suppress(KeyboardInterrupt):
+            yield
+    except (HipshipError, OSError) as error:
+        if log_format == "text":
+            raise
+        log.error("%s", error)
+        raise typer.Exit(2) from error

@@ -93,20 +93,25 @@ def list_builds(
     return session.exec(query).all()
 
 
-def find_baseline(session: Session, project: Project, line: str, *, before: int = MAX_ID) -> Build | None:
+def find_baseline(
+    session: Session, project: Project, line: str, *, before: int = MAX_ID, pins: bool = True
+) -> Build | None:
     """The pinned build, else the last released, else the last that passed, else the line's first.
 
     Only builds older than the id `before` count, so that a build is never its own baseline.
+    A pruned build has no packages to compare with. Without `pins`, it is as if every pin were lifted.
     """
     builds = select(Build).where(
         Build.project_id == project.id,
         Build.line == line,
         Build.status == Status.SUCCEEDED,
         Build.id < before,
+        col(Build.pruned_at).is_(None),
     )
     passed = col(Build.gate).has(col(Audit.verdict) == "pass")
+    pinned = builds.where(col(Build.pinned_at).is_not(None)).order_by(col(Build.pinned_at).desc())
     for query in (
-        builds.where(col(Build.pinned_at).is_not(None)).order_by(col(Build.pinned_at).desc()),
+        *([pinned] if pins else []),
         builds.where(col(Build.released_at).is_not(None)).order_by(col(Build.released_at).desc()),
         builds.where(passed).order_by(col(Build.id).desc()),
         builds.order_by(col(Build.id)),
@@ -117,7 +122,11 @@ def find_baseline(session: Session, project: Project, line: str, *, before: int 
 
 
 def get_artifact(session: Session, build_id: int, name: str) -> Artifact:
-    for artifact in get_build(session, build_id).artifacts:
+    """One whose bytes are still stored."""
+    build = get_build(session, build_id)
+    if build.pruned_at:
+        raise NotFoundError(f"Retention has removed the packages of build {build_id}.")
+    for artifact in build.artifacts:
         if artifact.name == name:
             return artifact
     raise NotFoundError(f"Build {build_id} has no artifact named {name!r}.")
