@@ -1,6 +1,7 @@
 """Settle which GPUs a build is for, before anything is built."""
 
 import os
+import re
 import subprocess
 from collections.abc import Sequence
 
@@ -9,6 +10,7 @@ from hipship.recipe import EmptyTargets, Recipe
 from hipship.toolchain.discovery import Toolchain
 from hipship.toolchain.targets import parse_targets
 from worker.build.model import DEFAULT_GPU_TARGETS, Plan
+from worker.build.untrusted import read_plain
 
 _COMPRESS = "--offload-compress"
 
@@ -37,11 +39,13 @@ def choose_targets(asked: tuple[str, ...] | None, recipe: Recipe, toolchain: Too
 def target_entries(plan: Plan) -> dict[str, str]:
     """The cache entries that tell a project its targets. An empty entry keeps the project's default out."""
     listed = ";".join(plan.targets)
+    names = ["GPU_TARGETS", "AMDGPU_TARGETS"]
+    # To Composable Kernel, which reads both, a list in GPU_ARCHS also means "no tests and no examples".
+    listing = read_plain(plan.project / "CMakeLists.txt", plan.project) or ""
+    if not (listed and re.search(r"\bGPU_TARGETS\b", listing) and "GPU_ARCHS" in listing):
+        names.append("GPU_ARCHS")
     # CMake cannot enable HIP with an empty list. OFF is its word for none, and is false in an if() too.
-    return {
-        "CMAKE_HIP_ARCHITECTURES": listed or "OFF",
-        **dict.fromkeys(("GPU_TARGETS", "GPU_ARCHS", "AMDGPU_TARGETS"), listed),
-    }
+    return {"CMAKE_HIP_ARCHITECTURES": listed or "OFF", **dict.fromkeys(names, listed)}
 
 
 def target_flags(plan: Plan) -> list[str]:

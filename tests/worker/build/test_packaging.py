@@ -201,13 +201,13 @@ def test_an_installed_link_is_packaged_and_never_followed(project, build, tmp_pa
     ("script", "error"),
     [
         ("mkfifo stage/pipe", "The project installs /pipe, which is not a file, a folder or a link."),
-        ("rmdir stage && ln -s source stage", "The build replaced its stage folder with a link."),
-        ("touch stage/a && mv build b && ln -s b build", "The build replaced its build folder with a link."),
+        ("rmdir stage && ln -s source stage", "link at /build/stage"),
+        ("touch stage/a && mv build b && ln -s b build", "link at /build/build"),
     ],
 )
 def test_an_install_that_cannot_be_read_safely_is_refused(project, build, script, error):
     code = f'execute_process(COMMAND sh -c "{script}" WORKING_DIRECTORY $ENV{{DESTDIR}}/..)'
-    assert build(project(f"install(CODE [[{code}]])")).error == error
+    assert error in build(project(f"install(CODE [[{code}]])")).error
 
 
 def test_a_static_library_loses_its_time_stamps(tmp_path, output):

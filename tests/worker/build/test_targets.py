@@ -131,6 +131,14 @@ def test_a_project_that_enables_hip_sees_an_empty_list(project, build):
     assert result.error.endswith("(message): []")
 
 
+@pytest.mark.parametrize(
+    ("reads", "sees"), [("[${GPU_ARCHS}]", "[gfx908]"), ("[${GPU_ARCHS}] [${GPU_TARGETS}]", "[] [gfx908]")]
+)
+def test_gpu_archs_is_set_unless_the_project_reads_gpu_targets_too(project, build, reads, sees):
+    result = build(project(f'message(FATAL_ERROR "{reads}")'), gpu_targets=("gfx908",))
+    assert result.error.endswith(f"(message): {sees}")
+
+
 @pytest.mark.parametrize(("compiler", "compresses"), [("clang++-15", False), ("clang++-19", True)])
 def test_bundles_are_compressed_where_the_compiler_can(project, build, compiler, compresses):
     if not shutil.which(compiler):

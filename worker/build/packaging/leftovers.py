@@ -8,14 +8,10 @@ from pathlib import Path
 from worker.build.commands import CommandFailed
 
 
-def refuse_link(folder: Path) -> None:
-    if folder.is_symlink():
-        raise CommandFailed(f"The build replaced its {folder.name} folder with a link.")
-
-
 def walk(root: Path) -> Iterator[tuple[str, os.stat_result]]:
     """Each path below `root`, as `/opt/rocm`."""
-    refuse_link(root)
+    if root.is_symlink():
+        raise CommandFailed(f"The build replaced its {root.name} folder with a link.")
     pending = [""]
     while pending:
         folder = pending.pop()

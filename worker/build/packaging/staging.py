@@ -12,7 +12,7 @@ from hipship.binaries.reading import read_binary
 from hipship.packages import Blob
 from worker.build.commands import CommandFailed, Runner
 from worker.build.model import Plan
-from worker.build.packaging.leftovers import make_empty, refuse_link, walk
+from worker.build.packaging.leftovers import make_empty, walk
 from worker.build.tools import require_tool
 from worker.build.untrusted import is_plain_file
 
@@ -52,7 +52,6 @@ class StagedFile:
 
 def install(plan: Plan, runner: Runner) -> list[StagedFile]:
     """Sorted by path."""
-    refuse_link(plan.build)
     make_empty(plan.stage)
     components = _prepare_rules(plan, runner)
     cmake = require_tool("cmake")

@@ -14,7 +14,7 @@ from worker.build.packaging.cpack import own_config, run_cpack
 from worker.build.packaging.deb import make_debs
 from worker.build.packaging.gpu_code import check_gpu_code
 from worker.build.packaging.identity import Identity, identify
-from worker.build.packaging.leftovers import make_empty, refuse_link
+from worker.build.packaging.leftovers import make_empty
 from worker.build.packaging.rpm import make_rpms
 from worker.build.packaging.splitting import TESTS, Part, split, suits_any_architecture
 from worker.build.packaging.staging import StagedFile, install
@@ -33,7 +33,6 @@ def package(plan: Plan, runner: Runner, on_progress: Callable[[str], None]) -> t
 
 
 def _package(files: Sequence[StagedFile], plan: Plan, runner: Runner) -> list[Path]:
-    refuse_link(plan.build)
     cache = cmake.read_cache(plan.build)
     make_empty(plan.out)
     # rpmbuild cannot work in a path with a space, which a user's home may have. A sandbox's path has none.
