@@ -14,7 +14,7 @@ from hipship.errors import HipshipError, InputError
 from hipship.settings import Settings
 from hipship.store import builds, queries, retention, waivers
 from hipship.store.backup import rows, writing
-from hipship.store.backup.manifest import Manifest, read_manifest, sha256_of, write_manifest
+from hipship.store.backup.manifest import Manifest, listed_files, read_manifest, sha256_of, write_manifest
 from hipship.store.backup.restoring import restore_backup
 from hipship.store.backup.writing import write_backup
 from hipship.store.connections import connect_storage
@@ -90,9 +90,9 @@ def test_what_is_written_during_a_backup_is_not_half_in_it(store, history, tmp_p
     assert manifest.files == 1 and len(contents(store)["build"]) == 3
 
 
-def test_retention_during_a_backup_loses_nothing(store, history, empty, tmp_path, monkeypatch):
+def test_retention_during_a_backup_loses_nothing(store, history, tmp_path, monkeypatch):
     history.upload("a")
-    history.upload("ab")
+    kept = history.upload("ab")
     copy = writing._copy
 
     def prune_then_copy(*arguments):
@@ -101,9 +101,9 @@ def test_retention_during_a_backup_loses_nothing(store, history, empty, tmp_path
 
     monkeypatch.setattr(retention, "GRACE", timedelta(seconds=-5))
     monkeypatch.setattr(writing, "_copy", prune_then_copy)
-    assert write_backup(store, tmp_path / "out")[1] == []
-    restore_backup(empty, tmp_path / "out")
-    assert verify_store(empty).faults == () and builds.read_build(empty, 1).pruned_at
+    manifest, faults = write_backup(store, tmp_path / "out")
+    assert (faults, list(listed_files(tmp_path / "out"))) == ([], [sha_of(kept)])
+    assert manifest.created_at > builds.read_build(store, 1).pruned_at
 
 
 def test_a_backup_of_the_first_revision_is_migrated(empty, tmp_path):

@@ -119,7 +119,7 @@ def test_a_new_database_does_not_empty_an_old_storage(store, history, tmp_path, 
     assert history.stored() == {sha256}
 
 
-def test_a_row_that_commits_during_the_sweep_keeps_its_file(store, history, no_grace, monkeypatch):
+def test_an_upload_during_the_sweep_keeps_its_file(store, history, no_grace, tmp_path, monkeypatch):
     history.upload("ab")
     scan = store.blobs.scan
 
@@ -130,8 +130,7 @@ def test_a_row_that_commits_during_the_sweep_keeps_its_file(store, history, no_g
     monkeypatch.setattr(store.blobs, "scan", upload_then_scan)
     assert apply_retention(Settings(keep_builds=1), store).files == 0
 
-
-def test_a_put_between_the_look_and_the_delete_survives(store, tmp_path, monkeypatch):
+    # And one that puts an old file again, between the look at its age and the delete.
     path = tmp_path / "package"
     path.write_text("old, and uploaded again")
     sha256 = store.blobs.put(path)

@@ -100,7 +100,7 @@ def test_metrics_describe_the_store_and_the_requests(public, tmp_path):
     }
 
 
-def test_a_fault_is_a_503_whose_cause_is_only_in_the_log(public, monkeypatch, caplog):
+def test_a_fault_is_a_503_whose_cause_is_only_in_the_log(public, backend, tmp_path, monkeypatch, caplog):
     store, client = public
     with store.engine.begin() as connection:
         connection.exec_driver_sql("ALTER TABLE project RENAME TO hidden")
@@ -112,6 +112,9 @@ def test_a_fault_is_a_503_whose_cause_is_only_in_the_log(public, monkeypatch, ca
     with store.engine.begin() as connection:
         connection.exec_driver_sql("ALTER TABLE hidden RENAME TO project")
     assert client.get("/readyz").status_code == 200
+    if not backend:
+        (tmp_path / "home/artifacts").rmdir()
+        assert client.get("/readyz").status_code == 503
 
     asked, back = [], threading.Event()
     monkeypatch.setattr(health, "PATIENCE_SECONDS", 0.05)
@@ -122,12 +125,15 @@ def test_a_fault_is_a_503_whose_cause_is_only_in_the_log(public, monkeypatch, ca
     wait_for(lambda: client.get("/readyz").status_code == 200, "readiness")
 
 
-def test_storage_that_is_not_there_is_not_ready(tmp_path, backend):
-    settings = Settings(home=tmp_path, **backend | ({"storage_url": "s3://absent"} if backend else {}))
-    with TestClient(create_app(settings)) as client:
-        if not backend:
-            (tmp_path / "artifacts").rmdir()
+@pytest.mark.cluster
+def test_it_is_not_ready_while_s3_is_down(public, s3):
+    _, client = public
+    s3.stop()
+    try:
         assert client.get("/readyz").status_code == 503
+    finally:
+        s3.start()
+    wait_for(lambda: client.get("/readyz").status_code == 200, "readiness")
 
 
 def test_every_line_of_a_json_log_is_json_and_none_has_a_secret(tmp_path, backend):
