@@ -75,7 +75,7 @@ def main() -> None:
     for _ in range(arguments.runs):
         with tempfile.TemporaryDirectory() as folder:
             scratch = Path(folder)
-            commands = {
+            commands: dict[str, Command] = {
                 name: [HIPSHIP, "build", source, "--out", scratch / name] for name in ("cold", "rebuild")
             }
             for name, command in {"bare": bare_build(source, scratch), **commands}.items():

@@ -20,6 +20,8 @@ _OUT_OF_MEMORY = re.compile(
     r"|^\w+: out of memory allocating \d+ bytes"
 )
 _KILLED = 137
+# ccache ends so, without a word, when a signal ends the compiler.
+_KILLED_UNDER_CCACHE = 255
 
 
 def compile_all(
@@ -86,6 +88,7 @@ class _Attempt:
             if int(status):
                 self._failing = output
                 self._starved |= int(status) == _KILLED
+                self._starved |= int(status) == _KILLED_UNDER_CCACHE and not self._first.text
                 error = self._error()
             self._ledger.record(output, error, float(seconds), int(peak), cached=source == "ccache")
         elif self._failing:

@@ -10,7 +10,7 @@ from worker.build.tools import launcher_command
 GIB = 1 << 30
 # A compiler that ends as the kernel would end it: by SIGKILL, for big.c, the first KILLS times.
 COMPILER = """#!/bin/bash
-if [[ "$*" == *"-c "*big.c ]]; then
+if [[ "$*" == *big.c* && "$*" != *" -E "* ]]; then
     echo >> tries
     (( $(wc -l < tries) <= KILLS )) && kill -9 $$
 fi
@@ -90,8 +90,7 @@ def test_a_killed_compile_is_tried_again_with_fewer_jobs(project, build, kills):
         "small.c": "int small;\n",
     }
     head = "set(CMAKE_C_COMPILER ${CMAKE_SOURCE_DIR}/compiler)\nproject(demo LANGUAGES C)"
-    # ccache is left out: it would run the compiler twice.
-    body = "list(POP_BACK CMAKE_C_COMPILER_LAUNCHER)\nadd_library(demo big.c small.c)\ninstall(TARGETS demo)"
+    body = "add_library(demo big.c small.c)\ninstall(TARGETS demo)"
     source = project(body, files, head)
     (source / "compiler").chmod(0o755)
 
