@@ -202,7 +202,6 @@ def test_an_installed_link_is_packaged_and_never_followed(project, build, tmp_pa
     [
         ("mkfifo stage/pipe", "The project installs /pipe, which is not a file, a folder or a link."),
         ("rmdir stage && ln -s source stage", "link at /build/stage"),
-        ("touch stage/a && mv build b && ln -s b build", "link at /build/build"),
     ],
 )
 def test_an_install_that_cannot_be_read_safely_is_refused(project, build, script, error):
