@@ -65,7 +65,8 @@ def test_builds_outlive_their_server_and_a_dropped_header_keeps_failing(
         assert [service.gate(build)["verdict"] for build in (running, queued)] == ["pass", "pass"]
         assert service.finished(f"/audits/{between['id']}")["verdict"] == "pass"
         build = service.get(f"/builds/{running['id']}")
-        assert sorted(Path(each["name"]).suffix for each in build["artifacts"]) == [".deb", ".gz", ".rpm"]
+        suffixes = sorted(Path(each["name"]).suffix for each in build["artifacts"])
+        assert suffixes == [".deb", ".deb", ".gz", ".rpm", ".rpm"]
         assert service.api.get(f"/builds/{running['id']}/log?offset=-14").text == "==> Succeeded\n"
         status = service.get(f"/builds/{running['id']}/compile-status")
         assert [(unit["name"], unit["status"]) for unit in status["units"]] == [("src/scale.hip", "pass")]
