@@ -62,8 +62,9 @@ class Service:
 
     def __init__(self, home, backend=None, **settings):
         self.home = Path(home)
-        self.settings = Settings(home=self.home, **backend or {})
         settings |= backend or {}
+        of_the_store = [name for name in settings if name.startswith(("database_", "storage_", "s3_"))]
+        self.settings = Settings(home=self.home, **{name: settings[name] for name in of_the_store})
         self.env = {**os.environ, "HIPSHIP_HOME": str(home)}
         self.env |= _variables(settings)
         self.wrapper = []  # A command that runs each process.

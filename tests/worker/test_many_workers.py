@@ -42,7 +42,7 @@ def test_two_workers_share_jobs_by_toolchain_and_one_finishes_the_build_of_the_o
 ):
     toolchains = {"next": str(find_toolchain().compiler), "broken": shutil.which("true")}
     with running_service(
-        tmp_path / "home", "--no-worker", backend=backend, worker_timeout_seconds=5
+        tmp_path / "home", "--no-worker", backend=backend, worker_timeout_seconds=8
     ) as service:
         plain_source, plain = held_build(service, tmp_path / "plain")
         assert plain["blocked"].startswith("No worker is running")
