@@ -75,6 +75,9 @@ class Recipe(BaseModel):
     )
     gpu_targets: GpuTargets = None
     empty_targets: EmptyTargets = EmptyTargets.STUB
+    mixed_targets: bool = Field(
+        default=False, description="Some binaries are meant for only some of the GPU targets."
+    )
     build_targets: tuple[str, ...] = Field(default=(), description="CMake targets. Empty: all.")
     prefix: str = "/opt/rocm"
     formats: tuple[PackageFormat, ...] = Field(default=("rpm", "deb", "tar"), min_length=1)

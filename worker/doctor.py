@@ -45,8 +45,8 @@ def diagnose(settings: Settings) -> list[Diagnosis]:
         _program("rpmbuild", "RPM packages", _install("rpm", "rpm-build")),
         _program("git", "git sources", _install("git")),
         _program("ccache", "quick rebuilds", _install("ccache"), required=False),
-        _program("dpkg-shlibdeps", "dependencies of DEB packages", _install("dpkg-dev"), required=False),
-        _program("file", "dependencies of DEB packages", _install("file"), required=False),
+        _program("dpkg-shlibdeps", "a project's own DEB packaging", _install("dpkg-dev"), required=False),
+        _program("file", "a project's own DEB packaging", _install("file"), required=False),
         _home(settings.home),
     ]
 

@@ -12,6 +12,7 @@ from hipship.recipe import Tier
 from worker.build.commands import CommandFailed, Runner
 from worker.build.model import CTestResult, Plan
 from worker.build.tools import require_tool
+from worker.build.untrusted import is_plain_file
 
 _TIERS = [tier.value for tier in Tier]
 _GPU_LABEL = "gpu"
@@ -66,7 +67,7 @@ def _in_tier(test: _Listed, tier: Tier) -> bool:
 
 
 def _list_tests(ctest: list[str], runner: Runner) -> list[_Listed]:
-    output = "\n".join(runner.lines([*ctest, "--show-only=json-v1"]))
+    output = "\n".join(runner.lines([*ctest, "--show-only=json-v1"], quiet=True))
     try:
         tests = json.JSONDecoder().raw_decode(output, output.index('{\n  "'))[0]["tests"]
     except (ValueError, KeyError) as error:
@@ -93,12 +94,13 @@ def _run(
     jobs: int,
     has_gpu: bool,
 ) -> list[CTestResult]:
+    # CTest ignores a last number that no comma follows.
     # By number and from a file: names may be many, and hold any character. The build owns this folder,
     # so nothing that it left under these names may be followed.
     numbers, report = plan.build / "hipship-tests.txt", plan.build / "hipship-tests.xml"
     for path in (numbers, report):
         path.unlink(missing_ok=True)
-    numbers.write_text(",".join(["0", "0", "1", *(str(test.number) for test in tests)]))
+    numbers.write_text("0,0,1," + "".join(f"{test.number}," for test in tests))
     command = [*ctest, "-I", str(numbers), "--parallel", str(jobs), "--output-on-failure"]
     command += ["--test-output-truncation", "head", "--output-junit", str(report)]
     stopped = None
@@ -106,12 +108,16 @@ def _run(
         runner.run(command, gpu=True)
     except CommandFailed as error:
         stopped = error
-    if report.is_symlink() or not report.is_file():
+    if not is_plain_file(report, plan.build):
         raise stopped or CommandFailed("CTest wrote no results.")
     try:
         cases = ElementTree.parse(report).findall("testcase")
     except ElementTree.ParseError as error:
         raise CommandFailed(f"CTest's results cannot be read: {error}") from error
+    if len(cases) < len(tests):
+        raise CommandFailed(
+            f"CTest reported {len(cases)} of the {len(tests)} tests that it was asked to run."
+        )
     labels = {test.name: test.labels for test in listed}
     return [_result(case, labels.get(case.get("name", ""), ()), has_gpu) for case in cases]
 

@@ -30,6 +30,8 @@ class BuildRequest:
     """Refuse to build where bubblewrap cannot run, instead of building without it."""
     earlier_peaks: Mapping[str, int] = field(default_factory=dict)
     """Peak memory in bytes by unit name, from the project's earlier builds."""
+    allowed_hosts: tuple[str, ...] | None = None
+    """Where submodules may be, beside the source's own host. None: anywhere, and redirects are followed."""
     private: tuple[Path, ...] = ()
     """What no build may see, beyond HIPSHIP_HOME and hipship.toml: a home that a flag or the file names."""
 

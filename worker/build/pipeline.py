@@ -115,7 +115,7 @@ class _Build:
         source, build, stage, out = (
             self.runner.workdir / n for n in ("source", "build", "stage", "packages")
         )
-        commit = check_out(origin, ref, source, self.runner, self.private)
+        commit = check_out(origin, ref, source, self.runner, self.private, self.request.allowed_hosts)
         project = _project_folder(source, origin, recipe.subfolder)
         name, epoch = (commit.name, commit.time) if commit else (None, newest_change(source))
         return Plan(recipe, targets, toolchain, name, epoch, project, build, stage, out)

@@ -5,12 +5,13 @@ import re
 import shutil
 import stat
 import subprocess
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from hipship.errors import InputError
 from worker.build.commands import CommandFailed, Runner, hide_credentials
+from worker.build.submodules import update_submodules
 from worker.build.tools import find_tool, require_tool
 
 # No user or host may start with a dash, which ssh would take for an option.
@@ -54,14 +55,19 @@ def check_source(source: str, ref: str | None) -> None:
 
 
 def check_out(
-    source: str, ref: str | None, destination: Path, runner: Runner, private: Collection[Path] = ()
+    source: str,
+    ref: str | None,
+    destination: Path,
+    runner: Runner,
+    private: Collection[Path] = (),
+    hosts: Sequence[str] | None = None,
 ) -> Commit | None:
     """Fill `destination`, and return its commit if it is exactly one. A folder's copy leaves out `private`."""
     if is_git_url(source):
-        return _fetch(source, ref, destination, runner)
+        return _fetch(source, ref, destination, runner, hosts)
     folder = Path(source).resolve()
     if ref is not None or _is_bare(folder):
-        return _fetch(str(folder), ref, destination, runner)
+        return _fetch(str(folder), ref, destination, runner, hosts)
     runner.note(f"Copying {folder}")
     try:
         _snapshot(folder, destination, private, runner)
@@ -118,26 +124,18 @@ def _commit(described: str) -> Commit:
     return Commit(name, int(time))
 
 
-def _fetch(url: str, ref: str | None, destination: Path, runner: Runner) -> Commit:
+def _fetch(
+    url: str, ref: str | None, destination: Path, runner: Runner, hosts: Sequence[str] | None
+) -> Commit:
     destination.mkdir()
-    git = [str(require_tool("git")), "-C", str(destination)]
+    # Git cannot be told which hosts a redirect may lead to.
+    program = [str(require_tool("git")), *([] if hosts is None else ["-c", "http.followRedirects=false"])]
+    git = [*program, "-C", str(destination)]
     try:
         runner.run([*git, "init", "--quiet", "--template="])
         runner.run([*git, "remote", "add", "--", "origin", url])
         runner.run([*git, "checkout", "--quiet", "--detach", _fetch_revision(git, ref or "HEAD", runner)])
-        if (destination / ".gitmodules").exists():
-            runner.run(
-                [
-                    *git,
-                    "-c",
-                    "core.logAllRefUpdates=false",
-                    "submodule",
-                    "update",
-                    "--quiet",
-                    "--init",
-                    "--recursive",
-                ]
-            )
+        update_submodules(program, destination, url, hosts, runner)
         commit = _commit(runner.lines([*git, *_DESCRIBE_HEAD])[-1])
     except CommandFailed as failure:
         what = f"{ref!r} of {url}" if ref else url

@@ -5,6 +5,7 @@ import shutil
 import pytest
 
 from hipship.errors import InputError
+from tests.support.web import serving
 from worker.build import check_source
 from worker.build.commands import Runner, build_environment
 from worker.build.source import check_out
@@ -28,10 +29,10 @@ def repository(tmp_path, output):
 
 @pytest.fixture
 def checkout(tmp_path_factory):
-    def run(source, ref=None, workdir=None):
+    def run(source, ref=None, workdir=None, hosts=None):
         workdir = workdir or tmp_path_factory.mktemp("work")
         runner = Runner(io.StringIO(), workdir, build_environment({}))
-        commit = check_out(str(source), ref, workdir / "source", runner)
+        commit = check_out(str(source), ref, workdir / "source", runner, hosts=hosts)
         return commit and commit.name, workdir / "source"
 
     return run
@@ -149,3 +150,24 @@ def test_a_ref_cannot_be_an_option_or_an_expression(ref):
 def test_a_ref_needs_a_repository(tmp_path):
     with pytest.raises(InputError, match="needs a git repository"):
         check_source(str(tmp_path), "main")
+
+
+def test_the_service_fetches_no_submodule_or_redirect_from_an_unlisted_host(
+    repository, checkout, output, tmp_path, monkeypatch
+):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    folder, commits = repository
+    git = ("git", "-C", folder, "-c", "user.name=test", "-c", "user.email=test@example.invalid")
+    output("git", "clone", "--bare", folder, tmp_path / "site/module")
+    output("git", "-C", tmp_path / "site/module", "update-server-info")
+    with serving(tmp_path / "site") as site, serving(tmp_path) as redirecting:
+        redirecting.answer = lambda request: request.reply(302, Location=f"{site.url}{request.path}")
+        (folder / ".gitmodules").write_text(f'[submodule "m"]\npath = m\nurl = {site.url}/module\n')
+        output(*git, "update-index", "--add", "--cacheinfo", f"160000,{commits[1]},m", ".gitmodules")
+        output(*git, "commit", "--no-gpg-sign", "-m", "module")
+        with pytest.raises(InputError, match="allowed_hosts"):
+            checkout(folder, "main", hosts=())
+        with pytest.raises(InputError, match="302"):
+            checkout(f"{redirecting.url}/module", hosts=())
+        assert site.requests == []
+        assert (checkout(folder, "main", hosts=("127.0.0.1",))[1] / "m/file").read_text() == "two"

@@ -184,3 +184,13 @@ def test_the_stub_of_ck_kernels_links_and_says_not_supported(project, build, out
     assert "amdhip" not in output(require_tool("cmake"), "--build", folder, "--verbose")
     reason = "not supported: this ck_kernels is a host-only stub, built for no GPU"
     assert output(folder / "app").splitlines() == [reason] * 10
+
+
+def test_mixed_targets_count_all_binaries_together(installing, build):
+    source = installing(one="gfx90a", other="gfx908")
+    options = {"mixed_targets": True, "formats": ("tar",)}
+    assert build(source, gpu_targets=("gfx90a", "gfx908"), **options).succeeded
+    assert (
+        "hold no code for gfx906"
+        in build(source, gpu_targets=("gfx90a", "gfx908", "gfx906"), **options).error
+    )

@@ -6,7 +6,10 @@ from worker.build.commands import CommandFailed
 from worker.build.packaging.staging import StagedFile
 
 
-def check_gpu_code(files: Sequence[StagedFile], targets: Sequence[str], note: Callable[[str], None]) -> None:
+def check_gpu_code(
+    files: Sequence[StagedFile], targets: Sequence[str], note: Callable[[str], None], *, together: bool
+) -> None:
+    """`together`: a binary may lack a target that another holds."""
     binaries = {file.path: file.binary for file in files if file.binary}
     holders = {path: one for path, one in binaries.items() if one.code_bytes or one.unknown_targets}
     asked = _spelled_alike(targets)
@@ -21,13 +24,15 @@ def check_gpu_code(files: Sequence[StagedFile], targets: Sequence[str], note: Ca
             note(f"The GPU targets of {path} were not checked: {min(binary.unknown_targets)}.")
             continue
         checked += 1
-        if binary.kind == "gpu":
+        if together or binary.kind == "gpu":
             loose |= held
         elif missing := asked - held:
             faults.append(f"{path} holds no code for {_listed(missing)}")
     # Loose code objects come as one file a target, so they count together.
     if loose and (missing := asked - loose):
-        faults.append(f"the installed code objects hold no code for {_listed(missing)}")
+        faults.append(
+            f"the installed {'binaries' if together else 'code objects'} hold no code for {_listed(missing)}"
+        )
     for fault in faults:
         note(f"GPU targets: {fault}.")
     if faults and not asked:

@@ -25,7 +25,7 @@ def package(plan: Plan, runner: Runner, on_progress: Callable[[str], None]) -> t
     try:
         on_progress("Installing")
         files = install(plan, runner)
-        check_gpu_code(files, plan.targets, runner.note)
+        check_gpu_code(files, plan.targets, runner.note, together=plan.recipe.mixed_targets)
         on_progress(f"Packaging {', '.join(dict.fromkeys(plan.recipe.formats))}")
         return tuple(_package(files, plan, runner))
     except (PermissionError, FileNotFoundError, NotADirectoryError) as error:
