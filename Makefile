@@ -18,12 +18,11 @@ demo: setup
 test: setup
 	$(BIN)/pytest -n 2 --dist loadgroup
 
-# What is left out does not use the store, or looks at the SQLite file itself.
+# What is left out does not use the store, or fills the disk under the SQLite file.
 test-cluster: setup
 	@bash scripts/setup-cluster.sh
 	$(BIN)/pytest -n 2 --dist loadgroup --cluster tests/store tests/app/api tests/worker \
-		--ignore tests/worker/build --ignore tests/worker/test_full_disk.py \
-		--deselect tests/app/api/test_access.py::test_a_token_from_the_command_line_works_until_it_is_revoked
+		--ignore tests/worker/build --ignore tests/worker/test_full_disk.py
 
 lint: setup
 	$(BIN)/ruff check .

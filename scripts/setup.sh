@@ -4,16 +4,16 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-# Each is a command, and the Debian or Ubuntu package that has it.
+# Each is a command or a path, and the Debian or Ubuntu package that has it.
 readonly TOOLS=(
     bwrap:bubblewrap ccache:ccache clang-format:clang-format dpkg-shlibdeps:dpkg-dev file:file
-    g++:g++ git:git rpmbuild:rpm xz:xz-utils bzip2:bzip2 zstd:zstd
+    g++:g++ git:git rpmbuild:rpm xz:xz-utils bzip2:bzip2 zstd:zstd /usr/share/rocm/cmake:rocm-cmake
 )
 readonly STAMP=.venv/.installed
 
 say() { echo "setup: $*" >&2; }
 fail() { say "$*"; exit 1; }
-have() { command -v "$1" >/dev/null; }
+have() { [[ $1 == /* && -e $1 ]] || command -v "$1" >/dev/null; }
 
 find_python() {
     local candidates=(python3 python3.14 python3.13 python3.12 python3.11) python

@@ -153,6 +153,8 @@ async def _run_and_ship(place: Workplace, build: Build, folder: Path, on_progres
         jobs=settings.jobs,
         compiler=settings.compilers[build.recipe.toolchain],
         require_sandbox=not settings.allow_unsandboxed,
+        allowed_hosts=settings.allowed_hosts,
+        private=(settings.home,),
         earlier_peaks=await patiently(partial(builds.earlier_peaks, place.store, build)),
     )
     ccache_dir = settings.cache_dir / "ccache" / str(build.project_id)
@@ -223,6 +225,7 @@ async def run_audit_job(place: Workplace, audit_id: int) -> None:
         return
     old, new = started.old, started.new
     options = settings.model_copy(update=new.project.compile).audit_options(
+        limits=replace(settings.limits, allowed_hosts=settings.allowed_hosts),
         depth=started.depth,
         release=started.release,
         changelog=started.changelog,

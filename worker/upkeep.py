@@ -18,14 +18,19 @@ from hipship.store.database import Store
 from hipship.store.jobs import job_id
 from hipship.store.outages import passing_fault
 from hipship.store.queries import list_unfinished_jobs
+from hipship.store.retention import apply_retention
 from hipship.store.tables import Build
 from hipship.store.waivers import expire_waivers
+from worker.watching import poll_due_watches
 
 log = logging.getLogger("hipship.worker")
 
 # Each is called when the worker starts, and again so many seconds after it has returned, on a thread of its
 # own. Every worker calls it, so it must be safe to run on several machines at once.
-CHORES: tuple[tuple[Callable[[Settings, Store], object], float], ...] = ()
+CHORES: tuple[tuple[Callable[[Settings, Store], object], float], ...] = (
+    (poll_due_watches, 1),
+    (apply_retention, 3600),
+)
 
 _ABANDONED = {
     "ERROR": "The job ended on an internal error. The worker's output has the cause.",

@@ -73,6 +73,9 @@ def queue_ready_audits(store: Store, session: Session) -> None:
     for audit in session.exec(select(Audit).where(Audit.waiting).order_by(col(Audit.id))).all():
         new = get_build(session, audit.new_id)
         if audit.gates:
+            if reason := _lacks_packages(new):
+                _fail(audit, reason)
+                continue
             if _baseline_may_change(session, new):
                 continue
             baseline = find_baseline(session, new.project, new.line, before=new.id)

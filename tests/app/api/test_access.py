@@ -8,9 +8,12 @@ from fastapi.testclient import TestClient
 
 from app.server import create_app
 from hipship.settings import Settings
+from hipship.store.database import open_store
+from hipship.store.tokens import list_tokens
 
 LOWEST_ROLE = {
     "/api/v1/projects": "admin",
+    "/api/v1/projects/0/watches": "admin",
     "/api/v1/projects/0/waivers": "manager",
     "/api/v1/projects/0/waivers/0/revoke": "manager",
 }
@@ -75,7 +78,8 @@ def test_a_token_from_the_command_line_works_until_it_is_revoked(api_service, st
 
     (secret,) = token("create", "nightly", "--role", "viewer").splitlines()
     assert stranger.get("/api/v1/builds", headers=bearer(secret)).status_code == 200
-    stored = b"".join(path.read_bytes() for path in api_service.home.glob("hipship.db*"))
+    with open_store(api_service.settings) as store, store.read() as session:
+        stored = repr([row.model_dump() for row in list_tokens(session)]).encode()
     assert b"nightly" in stored
     assert secret.encode() not in stored
     token("revoke", "nightly")

@@ -3,12 +3,14 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from hipship.store.database import open_store
 from tests.support.service import header_package, removed_headers
 
 
 def stored_files(service):
-    folders = [service.home / "artifacts", *service.home.glob("work/_upload-*")]
-    return sorted(path for folder in folders for path in folder.rglob("*"))
+    spooled = [path for folder in service.home.glob("work/_upload-*") for path in folder.rglob("*")]
+    with open_store(service.settings) as store:
+        return sorted(spooled), sorted(blob.sha256 for blob in store.blobs.scan())
 
 
 def test_an_upload_is_listed_and_downloads_as_it_was_sent(api_service, project, tmp_path):

@@ -1,0 +1,107 @@
+import subprocess
+
+import pytest
+
+from tests.support.packaging import make_deb, write_tree
+from tests.support.service import running_service, wait_for
+from tests.support.web import serving
+
+# No worker has this toolchain, so its builds stay queued and the source is never asked for.
+RECIPE = {"source": "file:///no/such.git", "toolchain": "absent", "ref": "main", "refs": ["release/*"]}
+
+
+@pytest.fixture
+def start(api_service, project):
+    assert api_service.api.patch(f"/projects/{project}", json=RECIPE).status_code == 200
+    headers = {"Authorization": f"Bearer {api_service.tokens['ci']}"}
+
+    def post(**body):
+        response = api_service.api.post(f"/projects/{project}/builds", json=body, headers=headers)
+        if response.is_success:
+            api_service.post(f"/builds/{response.json()['id']}/cancel")
+        return response
+
+    return post
+
+
+def test_a_change_keeps_the_fields_that_it_leaves_out(api_service, project, start):
+    changed = api_service.api.patch(f"/projects/{project}", json={"gpu_targets": "gfx908, gfx90a"}).json()
+    assert (changed["refs"], changed["depth"]) == (["release/*"], "files")
+    assert start().json()["gpu_targets"] == ["gfx908", "gfx90a"]
+
+
+@pytest.mark.parametrize(
+    ("change", "names"),
+    [
+        ({"cmake_options": ["-P/tmp/script"]}, "-DNAME=VALUE"),
+        ({"build_targets": ["-t"]}, "CMake target"),
+        ({"preset": "--trace"}, "preset"),
+        ({"prefix": "opt"}, "prefix"),
+        ({"formats": []}, "formats"),
+        ({"gpu_targets": "gfx90b"}, "gfx90b"),
+        ({"name": "other"}, "name"),
+    ],
+)
+def test_a_bad_recipe_is_refused_and_changes_nothing(api_service, project, change, names):
+    before = api_service.get(f"/projects/{project}")
+    response = api_service.api.patch(f"/projects/{project}", json={**RECIPE, **change})
+    assert response.status_code == 422
+    assert names in response.json()["detail"]
+    assert api_service.get(f"/projects/{project}") == before
+
+
+def test_a_ci_token_picks_only_what_the_recipe_allows(start):
+    assert [start(ref=ref).status_code for ref in ("main", "release/7.1")] == [201, 201]
+    for body in (
+        {"ref": "feature"},
+        {"ref": "release/../x"},
+        {"ref": "--upload-pack=id"},
+        {"gpu_targets": "gfx90a -DX=1"},
+        {"line": "-DX=1"},
+        {"cmake_options": ["-DX=1"]},
+        {"source": "/etc"},
+    ):
+        assert start(**body).status_code == 422, body
+
+
+def test_a_wildcard_does_not_allow_pull_requests(api_service, project, start):
+    api_service.api.patch(f"/projects/{project}", json={"refs": ["*"]})
+    assert "does not allow" in start(ref="refs/pull/1/head").json()["detail"]
+    api_service.api.patch(f"/projects/{project}", json={"refs": ["refs/pull/*/head"]})
+    assert start(ref="refs/pull/1/head").status_code == 201
+
+
+def test_unset_and_empty_targets_differ(api_service, project, start):
+    assert (start().json()["gpu_targets"], start(gpu_targets="").json()["gpu_targets"]) == (None, [])
+    api_service.api.patch(f"/projects/{project}", json={"empty_targets": "refuse"})
+    assert "refuses an empty list" in start(gpu_targets=[]).json()["detail"]
+
+
+def test_a_watch_imports_and_audits_what_is_published(tmp_path, backend):
+    def publish(version, *headers):
+        tree = write_tree(tmp_path / version, {f"usr/include/{name}": "int x;" for name in headers})
+        make_deb(tree, site.root / f"lib_{version}.deb", version=version)
+        subprocess.run("dpkg-scanpackages -m . >Packages", shell=True, cwd=site.root, capture_output=True)
+
+    def imported(count):
+        return wait_for(lambda: len(found := service.get(path)["builds"]) == count and found, "an import")[-1]
+
+    with (
+        serving(tmp_path / "site") as site,
+        running_service(tmp_path / "home", allowed_hosts='["127.0.0.1"]', **backend) as service,
+    ):
+        publish("1.0.0", "a.h", "b.h")
+        service.post("/projects", name="lib", depth="files")
+        unlisted = {"repository": f"apt:{site.url.replace('127.0.0.1', 'localhost')}#lib"}
+        assert "allowed_hosts" in service.api.post("/projects/lib/watches", json=unlisted).json()["detail"]
+        watch = service.post(
+            "/projects/lib/watches", repository=f"apt:{site.url.replace('//', '//u:pw@')}?k=1#lib"
+        )
+        assert watch["repository"] == f"apt:{site.url.replace('//', '//***@')}#lib"
+        path = f"/projects/lib/watches/{watch['id']}"
+        assert service.gate({"id": imported(1)})["verdict"] == "pass"
+        publish("1.0.1", "a.h")
+        service.post(f"{path}/poll")
+        assert service.gate({"id": imported(2)})["verdict"] == "fail"
+        assert service.api.delete(path).status_code == 204
+        assert len(service.get("/projects/lib/builds")) == 2
