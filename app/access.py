@@ -2,18 +2,24 @@
 
 import base64
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Request
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
+from pydantic import TypeAdapter, ValidationError
 from sqlmodel import Session
 
 from hipship.settings import Settings
+from hipship.store import queries
 from hipship.store.database import Store
+from hipship.store.errors import NotFoundError
+from hipship.store.scope import limit_to_project
 from hipship.store.tables import Role, Token
 from hipship.store.tokens import find_token
 
 TOKEN_COOKIE = "hipship_token"
+_ID = TypeAdapter(int)  # Reads an id exactly as the route will.
 
 # Routes depend on this so that the OpenAPI document says how to send a token.
 _Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
@@ -33,9 +39,15 @@ SettingsDep = Annotated[Settings, Depends(get_settings)]
 StoreDep = Annotated[Store, Depends(get_store)]
 
 
-def get_session(store: StoreDep) -> Iterator[Session]:
-    """A session for reading. A route that writes opens `store.write()` for as short a time as it can."""
+def get_session(request: Request, store: StoreDep, settings: SettingsDep) -> Iterator[Session]:
+    """A session for reading, which sees only what the caller may.
+
+    A route that writes opens `store.write()` for as short a time as it can.
+    """
+    token = None if settings.public else _caller(request)
     with store.read() as session:
+        if token and token.project_id:
+            limit_to_project(session, token.project_id)
         yield session
 
 
@@ -43,11 +55,11 @@ def get_session(store: StoreDep) -> Iterator[Session]:
 SessionDep = Annotated[Session, Depends(get_session, scope="function")]
 
 
-def require_reader(request: Request, store: StoreDep, settings: SettingsDep, bearer: _Bearer) -> Token | None:
+def require_reader(request: Request, settings: SettingsDep, bearer: _Bearer) -> Token | None:
     """The caller's token; None for a stranger on a public service. Raises a 401 otherwise."""
     if "authorization" in request.headers:
         return token_from_header(request)
-    token = _find(store, request.cookies.get(TOKEN_COOKIE))
+    token = _caller(request)
     if token is None and not settings.public:
         raise _unauthorized(request, "Send a token, as 'Authorization: Bearer TOKEN' or as a Basic password.")
     return token
@@ -56,18 +68,70 @@ def require_reader(request: Request, store: StoreDep, settings: SettingsDep, bea
 ReaderDep = Annotated[Token | None, Depends(require_reader)]
 
 
-def require_role(role: Role) -> Callable[..., Token]:
-    """A dependency for writes. It ignores the cookie, which another site's form could make a browser send."""
+def require_role(role: Role, *, everywhere: bool = False) -> Callable[..., Token]:
+    """A dependency for the API's writes. It ignores the cookie, which another site could make a browser send."""
 
     def check(request: Request, bearer: _Bearer) -> Token:
-        token = token_from_header(request)
-        if not token.role.includes(role):
-            raise HTTPException(
-                403, f"This needs the role {role}, and the token {token.name!r} has {token.role}."
-            )
-        return token
+        return authorize(request, token_from_header(request), role, everywhere=everywhere)
 
     return check
+
+
+CiDep = Annotated[Token, Depends(require_role(Role.CI))]
+ManagerDep = Annotated[Token, Depends(require_role(Role.MANAGER))]
+AdminDep = Annotated[Token, Depends(require_role(Role.ADMIN))]
+# For what reaches beyond one project.
+OwnerDep = Annotated[Token, Depends(require_role(Role.ADMIN, everywhere=True))]
+
+
+def authorize(request: Request, token: Token, role: Role, *, everywhere: bool = False) -> Token:
+    """Raises unless the token has the role, for the project that `name`, `build_id` or `audit_id` in the path is of."""
+    if not token.role.includes(role):
+        raise HTTPException(
+            403, f"This needs the role {role}, and the token {token.name!r} has {token.role}."
+        )
+    if token.project is None:
+        return token
+    if everywhere:
+        raise HTTPException(
+            403, f"The token {token.name!r} is limited to the project {token.project.name!r}."
+        )
+    path = request.path_params
+    with _own_project(request, token) as session:
+        if "name" in path:
+            queries.get_project(session, path["name"])
+        for parameter, get in (("build_id", queries.get_build), ("audit_id", queries.get_audit)):
+            if parameter in path:
+                get(session, _ID.validate_python(path[parameter]))
+    return token
+
+
+def authorize_builds(request: Request, token: Token, *build_ids: int) -> None:
+    """For ids in a request's body. Another project's build is not found."""
+    with _own_project(request, token) as session:
+        for build_id in build_ids:
+            queries.get_build(session, build_id)
+
+
+@contextmanager
+def _own_project(request: Request, token: Token) -> Iterator[Session]:
+    with get_store(request).read() as session:
+        if token.project_id:
+            limit_to_project(session, token.project_id)
+        try:
+            yield session
+        except ValidationError as error:
+            raise NotFoundError("An id is a whole number.") from error
+
+
+def _caller(request: Request) -> Token | None:
+    """The live token in the Authorization header or, where there is no such header, in the cookie."""
+    if not hasattr(request.state, "caller"):
+        header = request.headers.get("authorization")
+        secret = request.cookies.get(TOKEN_COOKIE) if header is None else _secret(header)
+        request.state.caller = _find(get_store(request), secret)
+    token: Token | None = request.state.caller
+    return token
 
 
 def token_from_header(request: Request) -> Token:
@@ -75,9 +139,9 @@ def token_from_header(request: Request) -> Token:
     secret = _secret(request.headers.get("authorization", ""))
     if not secret:
         raise _unauthorized(request, "Send a token, as 'Authorization: Bearer TOKEN' or as a Basic password.")
-    token = _find(get_store(request), secret)
+    token = _caller(request)
     if token is None:
-        raise _unauthorized(request, "The token is unknown or was revoked.")
+        raise _unauthorized(request, "The token is unknown, has expired or was revoked.")
     return token
 
 

@@ -9,7 +9,7 @@ from prometheus_client.core import GaugeMetricFamily, HistogramMetricFamily, Met
 from prometheus_client.registry import Collector
 from sqlmodel import Session
 
-from app.access import SessionDep, SettingsDep, StoreDep, require_reader
+from app.access import SessionDep, SettingsDep, require_reader
 from app.api.problems import problem
 from hipship.store import statistics
 from hipship.store.jobs import Queue
@@ -90,10 +90,10 @@ def _gauge(name: str, meaning: str, labels: tuple[str, ...], rows: Iterable[tupl
 
 
 @router.get("/metrics", tags=["service"], response_class=Response)
-def metrics(request: Request, store: StoreDep, settings: SettingsDep, session: SessionDep) -> Response:
+def metrics(request: Request, settings: SettingsDep, session: SessionDep) -> Response:
     """Prometheus's text format. It needs a token, as any read does."""
     try:
-        require_reader(request, store, settings, None)
+        require_reader(request, settings, None)
     except HTTPException as refusal:  # Left to rise, it would become the dashboard's sign-in page.
         return problem(refusal.status_code, refusal.detail, headers=refusal.headers)
     text = generate_latest(_StoreMetrics(session)) + generate_latest(request.app.state.http_metrics.registry)

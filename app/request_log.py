@@ -10,7 +10,7 @@ from sqlalchemy.exc import SQLAlchemyError
 from starlette.concurrency import run_in_threadpool
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.access import TOKEN_COOKIE, get_settings, get_store, require_reader
+from app.access import TOKEN_COOKIE, get_settings, require_reader
 from app.metrics import HttpMetrics
 
 log = logging.getLogger("hipship.request")
@@ -57,8 +57,7 @@ class RequestLog:
         key = hash(sent)
         if key not in self._names:
             with suppress(HTTPException, SQLAlchemyError):
-                store, settings = get_store(request), get_settings(request)
-                if token := await run_in_threadpool(require_reader, request, store, settings, None):
+                if token := await run_in_threadpool(require_reader, request, get_settings(request), None):
                     if len(self._names) >= 1000:  # One token has countless spellings as a Basic password.
                         self._names.clear()
                     self._names[key] = token.name

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp
 
 from app import health, metrics
 from app.access import require_reader
-from app.api import audits, builds, projects, workers
+from app.api import audits, builds, events, projects, releases, tokens, workers
 from app.api.problems import MEDIA_TYPE, Problem, install_problems
 from app.api.schemas import PREFIX
 from app.api.uploads import remove_abandoned_uploads
@@ -22,6 +22,15 @@ from hipship.settings import Settings
 from hipship.store.database import Store, open_store
 from hipship.version import __version__
 
+_API = (
+    projects,
+    builds,
+    releases,
+    audits,
+    workers,
+    events,
+    tokens,
+)
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
     "4XX": {"description": f"An RFC 9457 problem, as {MEDIA_TYPE}.", "model": Problem}
 }
@@ -56,8 +65,8 @@ def create_app(settings: Settings, store: Store | None = None) -> FastAPI:
     def describe() -> dict[str, Any]:
         return app.openapi()
 
-    for router in (projects.router, builds.router, audits.router, workers.router):
-        app.include_router(router, prefix=PREFIX, responses=_PROBLEMS)
+    for part in _API:
+        app.include_router(part.router, prefix=PREFIX, responses=_PROBLEMS)
     install_dashboard(app)
     return app
 

@@ -2,13 +2,12 @@
 
 from fastapi import APIRouter, Depends, Request, Response
 
-from app.access import SessionDep, StoreDep, require_reader, require_role
+from app.access import CiDep, SessionDep, StoreDep, authorize_builds, require_reader
 from app.api import waivers
 from app.api.idempotency import OnceDep
 from app.api.json_route import JsonRoute
 from app.api.schemas import PREFIX, AuditDetail, AuditOut, NewAudit, PageDep
 from hipship.store import audits, queries
-from hipship.store.tables import Role
 
 router = APIRouter(
     prefix="/audits", tags=["audits"], route_class=JsonRoute, dependencies=[Depends(waivers.current_verdicts)]
@@ -30,11 +29,18 @@ def list_audits(
     return [AuditOut.of(audit, request) for audit in found]
 
 
-@router.post("", status_code=201, dependencies=[Depends(require_role(Role.CI))])
+@router.post("", status_code=201)
 def start_audit(
-    body: NewAudit, once: OnceDep, store: StoreDep, session: SessionDep, request: Request, response: Response
+    body: NewAudit,
+    token: CiDep,
+    once: OnceDep,
+    store: StoreDep,
+    session: SessionDep,
+    request: Request,
+    response: Response,
 ) -> AuditDetail:
     """Compare any two builds, for information. It waits for builds that have not finished."""
+    authorize_builds(request, token, body.old, body.new)
     audit = audits.request_audit(
         store,
         body.old,
@@ -42,6 +48,7 @@ def start_audit(
         body.depth,
         release=body.release,
         changelog=body.changelog,
+        by=token.name,
         once=once and once.about(body),
     )
     response.headers["Location"] = f"{PREFIX}/audits/{audit.id}"

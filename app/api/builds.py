@@ -7,7 +7,7 @@ from urllib.parse import quote
 from fastapi import APIRouter, Depends, HTTPException, Query, Request
 from fastapi.responses import PlainTextResponse, StreamingResponse
 
-from app.access import SessionDep, StoreDep, require_reader, require_role
+from app.access import SessionDep, StoreDep, require_reader
 from app.api import waivers
 from app.api.json_route import JsonRoute
 from app.api.schemas import (
@@ -21,9 +21,9 @@ from app.api.schemas import (
 )
 from hipship.options import Depth
 from hipship.report.model import Report
-from hipship.store import builds, queries
+from hipship.store import queries
 from hipship.store.logs import read_log
-from hipship.store.tables import Build, Role, Status
+from hipship.store.tables import Build, Status
 from worker.build import CTestResult, Provenance, Unit
 
 router = APIRouter(
@@ -58,12 +58,6 @@ def list_builds(
 @router.get("/{build_id}", dependencies=[Depends(require_reader)])
 def get_build(build_id: int, session: SessionDep, request: Request) -> BuildOut:
     return BuildOut.of(queries.get_build(session, build_id), request)
-
-
-@router.post("/{build_id}/cancel", dependencies=[Depends(require_role(Role.CI))])
-def cancel_build(build_id: int, store: StoreDep, request: Request) -> BuildOut:
-    """Stop a queued or running build, and every process that it started."""
-    return BuildOut.of(builds.cancel_build(store, build_id), request)
 
 
 @router.get("/{build_id}/log", response_class=PlainTextResponse, dependencies=[Depends(require_reader)])

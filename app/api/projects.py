@@ -6,7 +6,7 @@ from typing import Any
 from fastapi import APIRouter, Depends, Request, Response
 from starlette.concurrency import run_in_threadpool
 
-from app.access import SessionDep, SettingsDep, StoreDep, require_reader, require_role
+from app.access import CiDep, OwnerDep, SessionDep, SettingsDep, StoreDep, require_reader
 from app.api import waivers, watches
 from app.api.idempotency import OnceDep
 from app.api.json_route import JsonRoute
@@ -26,7 +26,7 @@ from hipship.options import AuditOptions, CompileSetup
 from hipship.recipe import Recipe
 from hipship.store import builds, projects, queries
 from hipship.store.database import Store
-from hipship.store.tables import DEFAULT_LINE, Project, Role
+from hipship.store.tables import DEFAULT_LINE, Project
 from hipship.toolchain.passes import check_choices
 from worker.build import check_recipe, check_source
 
@@ -45,22 +45,25 @@ def list_projects(session: SessionDep) -> list[ProjectOut]:
     return [ProjectOut.of(project) for project in queries.list_projects(session)]
 
 
-@router.post("", status_code=201, dependencies=[Depends(require_role(Role.ADMIN))])
-def create_project(body: NewProject, once: OnceDep, store: StoreDep, response: Response) -> ProjectOut:
+@router.post("", status_code=201)
+def create_project(
+    body: NewProject, token: OwnerDep, once: OnceDep, store: StoreDep, response: Response
+) -> ProjectOut:
     project = projects.create_project(
         store,
         body.name,
         Recipe(**_checked(body, Recipe())),
         depth=body.depth,
         compile_settings=body.compile.model_dump(exclude_unset=True),
+        by=token.name,
         once=once and once.about(body),
     )
     response.headers["Location"] = f"{PREFIX}/projects/{project.name}"
     return ProjectOut.of(project)
 
 
-@router.patch("/{name}", dependencies=[Depends(require_role(Role.ADMIN))])
-def change_project(name: str, body: ProjectChanges, store: StoreDep) -> ProjectOut:
+@router.patch("/{name}")
+def change_project(name: str, token: OwnerDep, body: ProjectChanges, store: StoreDep) -> ProjectOut:
     """Change the fields that are given. Builds that are already queued keep their recipe."""
     given = body.model_fields_set
     project = projects.change_project(
@@ -69,6 +72,7 @@ def change_project(name: str, body: ProjectChanges, store: StoreDep) -> ProjectO
         _checked(body, _read_project(store, name).recipe),
         depth=body.depth if "depth" in given else None,
         compile_settings=body.compile.model_dump(exclude_unset=True) if "compile" in given else None,
+        by=token.name,
     )
     return ProjectOut.of(project)
 
@@ -103,9 +107,10 @@ def list_project_builds(
     return [BuildOut.of(build, request) for build in found]
 
 
-@router.post("/{name}/builds", status_code=201, dependencies=[Depends(require_role(Role.CI))])
+@router.post("/{name}/builds", status_code=201)
 def start_build(
     name: str,
+    token: CiDep,
     once: OnceDep,
     store: StoreDep,
     request: Request,
@@ -126,6 +131,7 @@ def start_build(
         gpu_targets=body.gpu_targets,
         release=body.release,
         changelog=body.changelog,
+        by=token.name,
         once=once and once.about(body),
     )
     response.headers["Location"] = f"{PREFIX}/builds/{build.id}"
@@ -135,11 +141,16 @@ def start_build(
 @router.post(
     "/{name}/uploads",
     status_code=201,
-    dependencies=[Depends(require_role(Role.CI))],
     openapi_extra=UPLOAD_OPENAPI,
 )
 async def upload_packages(
-    name: str, once: OnceDep, store: StoreDep, settings: SettingsDep, request: Request, response: Response
+    name: str,
+    token: CiDep,
+    once: OnceDep,
+    store: StoreDep,
+    settings: SettingsDep,
+    request: Request,
+    response: Response,
 ) -> BuildOut:
     """Add packages that were built elsewhere, as one build."""
     await run_in_threadpool(_read_project, store, name)  # A 404 before the gigabytes, not after.
@@ -153,6 +164,7 @@ async def upload_packages(
             line=upload.line,
             release=upload.release,
             changelog=upload.changelog,
+            by=token.name,
             once=once,
         )
     response.headers["Location"] = f"{PREFIX}/builds/{build.id}"

@@ -162,6 +162,9 @@ class BuildOut(BaseModel):
     toolchain: str | None
     worker: str | None
     seconds: float | None
+    pinned_at: datetime | None
+    released_at: datetime | None
+    released_by: str | None
     pruned_at: datetime | None = Field(description="When retention removed its packages and log.")
     created_at: datetime
     started_at: datetime | None

@@ -1,19 +1,14 @@
 """A project's waivers."""
 
-from typing import Annotated
-
 from fastapi import APIRouter, Depends, Response
 
-from app.access import SessionDep, StoreDep, require_reader, require_role
+from app.access import ManagerDep, SessionDep, StoreDep, require_reader
 from app.api.idempotency import OnceDep
 from app.api.json_route import JsonRoute
 from app.api.schemas import PREFIX, NewWaiver, PageDep, WaiverOut
 from hipship.store import queries, waivers
-from hipship.store.tables import Role, Token
 
 router = APIRouter(prefix="/{name}/waivers", route_class=JsonRoute)
-
-_Manager = Annotated[Token, Depends(require_role(Role.MANAGER))]
 
 
 def current_verdicts(store: StoreDep) -> None:
@@ -40,7 +35,7 @@ def list_waivers(
 def create_waiver(
     name: str,
     body: NewWaiver,
-    token: _Manager,
+    token: ManagerDep,
     once: OnceDep,
     store: StoreDep,
     session: SessionDep,
@@ -68,7 +63,7 @@ def get_waiver(name: str, waiver_id: int, session: SessionDep) -> WaiverOut:
 
 @router.post("/{waiver_id}/revoke")
 def revoke_waiver(
-    name: str, waiver_id: int, token: _Manager, store: StoreDep, session: SessionDep
+    name: str, waiver_id: int, token: ManagerDep, store: StoreDep, session: SessionDep
 ) -> WaiverOut:
     """What it excused counts again, except in builds that are released."""
     return WaiverOut.of(waivers.revoke_waiver(store, name, waiver_id, by=token.name), session)

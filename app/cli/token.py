@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from datetime import timedelta
 from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
@@ -25,13 +26,18 @@ def _session() -> Iterator["Session"]:
 def create(
     name: Annotated[str, typer.Argument(help="Who or what will use it.")],
     role: Annotated[Literal["viewer", "ci", "manager", "admin"], typer.Option(help="What it may do.")],
+    project: Annotated[str | None, typer.Option(help="The one project that it may see and act on.")] = None,
+    days: Annotated[
+        int | None, typer.Option(min=1, max=36500, help="It expires after this many days.")
+    ] = None,
 ) -> None:
     """Print a new token. Only its hash is stored, so it cannot be shown again."""
-    from hipship.store.tables import Role
+    from hipship.store.tables import Role, now
     from hipship.store.tokens import create_token
 
     with _session() as session:
-        secret = create_token(session, name, Role(role))
+        expiry = now() + timedelta(days) if days else None
+        secret = create_token(session, name, Role(role), project=project, expires_at=expiry)
     print(secret)
 
 
@@ -43,10 +49,13 @@ def list_all() -> None:
     with _session() as session:
         tokens = list_tokens(session)
     width = max(len(name) for name in ["NAME", *(token.name for token in tokens)])
-    print(f"{'NAME':{width}}  ROLE     CREATED     REVOKED")
+    print(f"{'NAME':{width}}  ROLE     CREATED     REVOKED     EXPIRES     PROJECT")
     for token in tokens:
-        revoked = token.revoked_at.date() if token.revoked_at else "-"
-        print(f"{token.name:{width}}  {token.role:7}  {token.created_at.date()}  {revoked}")
+        days = (token.created_at, token.revoked_at, token.expires_at)
+        shown = "  ".join(f"{day:%Y-%m-%d}" if day else f"{'-':10}" for day in days)
+        print(
+            f"{token.name:{width}}  {token.role:7}  {shown}  {token.project.name if token.project else 'all'}"
+        )
 
 
 @token_app.command()

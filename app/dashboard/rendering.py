@@ -14,9 +14,13 @@ from hipship.version import __version__
 from worker.build.commands import hide_credentials
 
 # Both go inside each page, so that the sign-in page needs no further route that is open to strangers.
-_ASSETS = files("app.dashboard") / "assets"
-_STYLE = read_stylesheet() + (_ASSETS / "dashboard.css").read_text(encoding="utf-8")
-_SCRIPT = (_ASSETS / "dashboard.js").read_text(encoding="utf-8")
+_ASSETS = sorted(
+    (files("app.dashboard") / "assets").iterdir(), key=lambda a: (a.name[:9] != "dashboard", a.name)
+)
+_STYLE = read_stylesheet() + "".join(
+    a.read_text(encoding="utf-8") for a in _ASSETS if a.name.endswith(".css")
+)
+_SCRIPT = "".join(a.read_text(encoding="utf-8") for a in _ASSETS if a.name.endswith(".js"))
 
 _HEADERS = {
     "Content-Security-Policy": (

@@ -10,12 +10,13 @@ from sqlmodel import Session, col, or_, select
 
 from hipship.options import Changelog, Depth, Release
 from hipship.report.model import Report, Verdict
+from hipship.store import events
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError
 from hipship.store.names import storable
 from hipship.store.once import Once, recall, remember
 from hipship.store.queries import find_baseline, get_audit, get_build
-from hipship.store.tables import UNFINISHED, Audit, Build, ChangelogText, Status, now
+from hipship.store.tables import UNFINISHED, Action, Audit, Build, ChangelogText, Status, now
 from hipship.store.verdicts import lapse_waivers, record_verdict
 
 
@@ -46,6 +47,7 @@ def request_audit(
     *,
     release: Release | None = None,
     changelog: str | None = None,
+    by: str = events.SERVICE,
     once: Once | None = None,
 ) -> Audit:
     """Compare any two builds, for information. What is not given is as for the new build's gate."""
@@ -65,6 +67,8 @@ def request_audit(
         session.add(audit)
         queue_ready_audits(store, session)
         remember(session, once, audit.id)
+        summary = f"Compared {new.label} with {old.label}, in audit {audit.id}"
+        events.record(session, by, Action.AUDIT_REQUESTED, new, summary)
     return audit
 
 

@@ -11,6 +11,7 @@ from sqlmodel import Session, col, select
 from hipship.errors import InputError
 from hipship.options import Release
 from hipship.recipe import EmptyTargets
+from hipship.store import events
 from hipship.store.audits import add_changelog, queue_ready_audits
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError
@@ -21,10 +22,12 @@ from hipship.store.packages import StoredPackage, store_packages
 from hipship.store.queries import get_build, get_build_detail, get_project
 from hipship.store.tables import (
     DEFAULT_LINE,
+    Action,
     Artifact,
     Audit,
     Build,
     BuildDetail,
+    ChangelogText,
     Origin,
     PackageFile,
     Status,
@@ -61,6 +64,7 @@ def queue_build(
     source: str | None = None,
     release: Release | None = None,
     changelog: str | None = None,
+    by: str = events.SERVICE,
     once: Once | None = None,
 ) -> Build:
     """Queue a build. What is not given comes from the project.
@@ -99,8 +103,32 @@ def queue_build(
         session.add(build)
         store.jobs.enqueue(session, build)
         build.label = label or build.ref or f"build {build.id}"
+        events.record(session, by, Action.BUILD_STARTED, build, f"Started {build.label} on the line {line}")
         remember(session, once, build.id)
     return read_build(store, build.id)
+
+
+def retry_build(store: Store, build_id: int, *, by: str, once: Once | None = None) -> Build:
+    """A new build with the same choices, and the project's recipe as it is now."""
+    with store.read() as session:
+        build = get_build(session, build_id)
+        changelog = session.get(ChangelogText, build.changelog_id) if build.changelog_id else None
+    if build.status not in (Status.FAILED, Status.CANCELLED):
+        raise ConflictError(
+            f"Only a failed or cancelled build is retried, and build {build.id} is {build.status}."
+        )
+    return queue_build(
+        store,
+        build.project.name,
+        label=None if build.label in (f"build {build.id}", build.ref) else build.label,
+        line=build.line,
+        ref=build.ref,
+        gpu_targets=build.gpu_targets,
+        release=build.release,
+        changelog=changelog and changelog.text,
+        by=by,
+        once=once,
+    )
 
 
 def add_upload(
@@ -113,6 +141,7 @@ def add_upload(
     release: Release | None = None,
     changelog: str | None = None,
     origin: Origin = Origin.UPLOADED,
+    by: str = events.SERVICE,
     once: Once | None = None,
 ) -> Build:
     """Record packages that were built elsewhere. A bad one raises InputError before anything is stored."""
@@ -137,6 +166,8 @@ def add_upload(
         session.add(build)
         session.flush()
         _succeed(store, session, build, packages)
+        verb = "Imported" if origin is Origin.WATCHED else "Uploaded"
+        events.record(session, by, Action.BUILD_UPLOADED, build, f"{verb} {label} to the line {line}")
         remember(session, once, build.id)
     return read_build(store, build.id)
 
@@ -218,13 +249,14 @@ def fail_build(store: Store, build_id: int, error: str) -> None:
             _end(store, session, build, Status.FAILED, error)
 
 
-def cancel_build(store: Store, build_id: int) -> Build:
+def cancel_build(store: Store, build_id: int, *, by: str = events.SERVICE) -> Build:
     with store.write() as session:
         build = get_build(session, build_id)
         if build.status in (Status.SUCCEEDED, Status.FAILED):
             raise ConflictError(f"Build {build.id} has {build.status} already.")
         if build.status is not Status.CANCELLED:
             _end(store, session, build, Status.CANCELLED)
+            events.record(session, by, Action.BUILD_CANCELLED, build, f"Cancelled {build.label}")
     # The row decides. Should we die here, the job finds the row ended and publishes nothing.
     store.jobs.cancel(build)
     return build

@@ -67,6 +67,25 @@ class Role(StrEnum):
         return list(Role).index(self) >= list(Role).index(other)
 
 
+class Action(StrEnum):
+    PROJECT_CREATED = "project-created"
+    PROJECT_CHANGED = "project-changed"
+    BUILD_STARTED = "build-started"
+    BUILD_UPLOADED = "build-uploaded"
+    BUILD_CANCELLED = "build-cancelled"
+    BUILD_PINNED = "build-pinned"
+    BUILD_UNPINNED = "build-unpinned"
+    BUILD_RELEASED = "build-released"
+    BUILD_PRUNED = "build-pruned"
+    AUDIT_REQUESTED = "audit-requested"
+    WAIVER_CREATED = "waiver-created"
+    WAIVER_REVOKED = "waiver-revoked"
+    WATCH_CREATED = "watch-created"
+    WATCH_DELETED = "watch-deleted"
+    TOKEN_CREATED = "token-created"
+    TOKEN_REVOKED = "token-revoked"
+
+
 class UtcTime(TypeDecorator[datetime]):
     """Aware times in UTC on every database: SQLite drops the zone."""
 
@@ -156,6 +175,7 @@ class Build(SQLModel, table=True):
     finished_at: datetime | None = Field(default=None, sa_type=UtcTime)
     pinned_at: datetime | None = Field(default=None, sa_type=UtcTime)
     released_at: datetime | None = Field(default=None, sa_type=UtcTime)
+    released_by: str | None = None
     pruned_at: datetime | None = Field(default=None, sa_type=UtcTime)  # When retention took its packages.
 
     project: Project = Relationship(sa_relationship_kwargs={"lazy": "joined"})
@@ -300,8 +320,32 @@ class Token(SQLModel, table=True):
     name: str = Field(index=True)
     role: Role = Field(sa_column=_choice(Role))
     sha256: str = Field(unique=True)
+    project_id: int | None = Field(default=None, foreign_key="project.id")  # None: every project.
     created_at: datetime = Field(default_factory=now, sa_type=UtcTime)
+    expires_at: datetime | None = Field(default=None, sa_type=UtcTime)
     revoked_at: datetime | None = Field(default=None, sa_type=UtcTime)
+
+    project: Project | None = Relationship(sa_relationship_kwargs={"lazy": "joined"})
+
+    @property
+    def live(self) -> bool:
+        return self.revoked_at is None and (self.expires_at is None or now() < self.expires_at)
+
+
+class Event(SQLModel, table=True):
+    """One thing that somebody did. Triggers keep the table append-only."""
+
+    __table_args__ = (Index(None, "project_id", "id"),)
+
+    id: int = Field(default=None, primary_key=True)
+    at: datetime = Field(default_factory=now, sa_type=UtcTime)
+    actor: str
+    action: Action = Field(sa_column=_choice(Action))
+    project_id: int | None = Field(default=None, foreign_key="project.id")
+    build_id: int | None = Field(default=None, foreign_key="build.id", index=True)
+    summary: str
+
+    project: Project | None = Relationship(sa_relationship_kwargs={"lazy": "joined"})
 
 
 class Worker(SQLModel, table=True):

@@ -3,13 +3,14 @@
 from datetime import date
 
 from hipship.errors import InputError
+from hipship.store import events
 from hipship.store.audits import queue_ready_audits
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError, NotFoundError
 from hipship.store.names import check_text
 from hipship.store.once import Once, recall, remember
 from hipship.store.queries import get_build, get_project, get_waiver
-from hipship.store.tables import Status, Waiver, now
+from hipship.store.tables import Action, Status, Waiver, now
 from hipship.store.verdicts import due_waivers, judge_again
 
 
@@ -48,6 +49,8 @@ def create_waiver(
         judge_again(session, baseline.id)
         queue_ready_audits(store, session)
         remember(session, once, waiver.id)
+        summary = f"Waived {waiver.finding} against {baseline.label}: {reason}"
+        events.record(session, author, Action.WAIVER_CREATED, baseline, summary)
     return waiver
 
 
@@ -57,6 +60,9 @@ def revoke_waiver(store: Store, project_name: str, waiver_id: int, *, by: str) -
         waiver = get_waiver(session, get_project(session, project_name), waiver_id)
         if waiver.revoked_at is None:
             waiver.revoked_at, waiver.revoked_by = now(), by
+            baseline = get_build(session, waiver.baseline_id)
+            summary = f"Revoked the waiver of {waiver.finding} against {baseline.label}"
+            events.record(session, by, Action.WAIVER_REVOKED, baseline, summary)
             judge_again(session, waiver.baseline_id)
             queue_ready_audits(store, session)
     return waiver

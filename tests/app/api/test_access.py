@@ -13,6 +13,11 @@ from hipship.store.tokens import list_tokens
 
 LOWEST_ROLE = {
     "/api/v1/projects": "admin",
+    "/api/v1/tokens": "admin",
+    "/api/v1/tokens/revoke": "admin",
+    "/api/v1/builds/0/pin": "manager",
+    "/api/v1/builds/0/unpin": "manager",
+    "/api/v1/builds/0/release": "manager",
     "/api/v1/projects/0/watches": "admin",
     "/api/v1/projects/0/waivers": "manager",
     "/api/v1/projects/0/waivers/0/revoke": "manager",

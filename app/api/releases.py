@@ -1,0 +1,56 @@
+"""What is done with a build once it exists: cancel, retry, audit again, pin, release."""
+
+from fastapi import APIRouter, Depends, Request, Response
+
+from app.access import CiDep, ManagerDep, StoreDep
+from app.api.idempotency import OnceDep
+from app.api.json_route import JsonRoute
+from app.api.schemas import PREFIX, BuildOut
+from app.api.waivers import current_verdicts
+from hipship.store import builds, releases
+
+router = APIRouter(
+    prefix="/builds/{build_id}",
+    tags=["builds"],
+    route_class=JsonRoute,
+    dependencies=[Depends(current_verdicts)],
+)
+
+
+@router.post("/cancel")
+def cancel_build(build_id: int, token: CiDep, store: StoreDep, request: Request) -> BuildOut:
+    """Stop a queued or running build, and every process that it started."""
+    return BuildOut.of(builds.cancel_build(store, build_id, by=token.name), request)
+
+
+@router.post("/retry", status_code=201)
+def retry_build(
+    build_id: int, token: CiDep, once: OnceDep, store: StoreDep, request: Request, response: Response
+) -> BuildOut:
+    """Queue a failed or cancelled build again, as a new build, with the project's present recipe."""
+    build = builds.retry_build(store, build_id, by=token.name, once=once)
+    response.headers["Location"] = f"{PREFIX}/builds/{build.id}"
+    return BuildOut.of(build, request)
+
+
+@router.post("/audit")
+def audit_again(build_id: int, token: CiDep, store: StoreDep, request: Request) -> BuildOut:
+    """Give a new gate to a build that has not passed, or whose baseline a pin or a release has moved."""
+    return BuildOut.of(releases.audit_again(store, build_id, by=token.name), request)
+
+
+@router.post("/pin")
+def pin_build(build_id: int, token: ManagerDep, store: StoreDep, request: Request) -> BuildOut:
+    """Make it the baseline for the later builds of its line, in place of any other pin."""
+    return BuildOut.of(releases.pin_build(store, build_id, by=token.name), request)
+
+
+@router.post("/unpin")
+def unpin_build(build_id: int, token: ManagerDep, store: StoreDep, request: Request) -> BuildOut:
+    return BuildOut.of(releases.unpin_build(store, build_id, by=token.name), request)
+
+
+@router.post("/release")
+def release_build(build_id: int, token: ManagerDep, store: StoreDep, request: Request) -> BuildOut:
+    """Needs a passing gate. A released build and its verdict never change."""
+    return BuildOut.of(releases.release_build(store, build_id, by=token.name), request)

@@ -1,0 +1,129 @@
+"""A release manager's decisions: pin a baseline, audit a build again, release it."""
+
+from sqlmodel import Session, col, select
+
+from hipship.report.model import Verdict
+from hipship.store import events
+from hipship.store.audits import queue_ready_audits
+from hipship.store.builds import read_build
+from hipship.store.database import Store
+from hipship.store.errors import ConflictError
+from hipship.store.queries import find_baseline, get_build
+from hipship.store.tables import Action, Audit, Build, Status, now
+from hipship.store.waivers import expire_waivers
+
+
+def release_obstacle(session: Session, build: Build) -> str | None:
+    """Why the build cannot be released now. None if it can, or is."""
+    if build.released_at:
+        return None
+    if reason := _lacks_packages(build):
+        return reason
+    if build.gate is None or not build.gate.status.finished:
+        return f"The audit of build {build.id} has not finished."
+    if build.gate.verdict != Verdict.PASS:
+        return f"Releasing needs a passing gate, and the verdict on build {build.id} is {build.gate.verdict}."
+    later = select(Build.id).where(
+        Build.project_id == build.project_id,
+        Build.line == build.line,
+        Build.id > build.id,
+        col(Build.released_at).is_not(None),
+    )
+    if newer := session.exec(later.limit(1)).first():
+        return f"Build {newer}, which is later in the line {build.line!r}, has been released."
+    if baseline := _new_baseline(session, build):
+        return (
+            f"Build {baseline.id} has become the baseline since build {build.id} was audited. Audit it again."
+        )
+    return None
+
+
+def can_audit_again(session: Session, build: Build) -> bool:
+    gate = build.gate
+    if build.released_at or build.pruned_at or gate is None or not gate.status.finished:
+        return False
+    return gate.verdict != Verdict.PASS or _new_baseline(session, build) is not None
+
+
+def release_build(store: Store, build_id: int, *, by: str) -> Build:
+    """Freeze its verdict, and make it its line's baseline. There is no way back."""
+    expire_waivers(store)
+    with store.write() as session:
+        build = get_build(session, build_id)
+        if reason := release_obstacle(session, build):
+            raise ConflictError(reason)
+        if build.released_at is None:
+            build.released_at, build.released_by = now(), by
+            events.record(session, by, Action.BUILD_RELEASED, build, f"Released {build.label}")
+    return read_build(store, build_id)
+
+
+def pin_build(store: Store, build_id: int, *, by: str) -> Build:
+    """Make it the baseline for the later builds of its line, in place of any other pin."""
+    with store.write() as session:
+        build = get_build(session, build_id)
+        if reason := _lacks_packages(build):
+            raise ConflictError(reason)
+        if build.pinned_at is None:
+            pinned = select(Build).where(
+                Build.project_id == build.project_id,
+                Build.line == build.line,
+                col(Build.pinned_at).is_not(None),
+            )
+            for other in session.exec(pinned).all():
+                _unpin(session, other, by)
+            build.pinned_at = now()
+            summary = f"Pinned {build.label} as the baseline of {build.line}"
+            events.record(session, by, Action.BUILD_PINNED, build, summary)
+    return read_build(store, build_id)
+
+
+def unpin_build(store: Store, build_id: int, *, by: str) -> Build:
+    with store.write() as session:
+        build = get_build(session, build_id)
+        if build.pinned_at:
+            _unpin(session, build, by)
+    return read_build(store, build_id)
+
+
+def audit_again(store: Store, build_id: int, *, by: str) -> Build:
+    """Give the build a new gate, against the baseline as it is now. The old one stays, for information."""
+    with store.write() as session:
+        build = get_build(session, build_id)
+        gate = build.gate
+        if gate is None or gate.status.finished:  # Otherwise what was asked for is under way.
+            if gate is None or not can_audit_again(session, build):
+                settled = "is released" if build.released_at else "has passed against its baseline"
+                raise ConflictError(_lacks_packages(build) or f"Build {build.id} {settled}.")
+            gate.gates = False
+            session.flush()  # A build has one gate at a time.
+            session.add(Audit.gate_of(build))
+            events.record(
+                session, by, Action.AUDIT_REQUESTED, build, f"Asked for a new audit of {build.label}"
+            )
+            session.expire(build, ["gate"])
+            queue_ready_audits(store, session)
+    return read_build(store, build_id)
+
+
+def _unpin(session: Session, build: Build, by: str) -> None:
+    build.pinned_at = None
+    events.record(session, by, Action.BUILD_UNPINNED, build, f"Lifted the pin on {build.label}")
+
+
+def _new_baseline(session: Session, build: Build) -> Build | None:
+    """The baseline, if a pin or a release has moved it since the audit: a break against it would go unseen."""
+    baseline = find_baseline(session, build.project, build.line, before=build.id)
+    if baseline is None or build.gate is None or baseline.id == build.gate.old_id:
+        return None
+    audited = build.gate.old
+    was_only_pinned = audited is not None and audited.verdict != Verdict.PASS
+    return baseline if baseline.pinned_at or baseline.released_at or was_only_pinned else None
+
+
+def _lacks_packages(build: Build) -> str | None:
+    if build.pruned_at:
+        return f"Retention has removed the packages of build {build.id}."
+    if build.status is not Status.SUCCEEDED:
+        return f"Build {build.id} has no packages: its status is {build.status}."
+    return None
