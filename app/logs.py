@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 from typing import Any, Literal
 
 from hipship.text import printable
+from worker.build.commands import hide_credentials
 
 # What every record has. Anything else came as `extra`, except uvicorn's coloured copy of the message.
 _STANDARD = {*vars(logging.makeLogRecord({})), "message", "asctime", "color_message"}
@@ -31,7 +32,12 @@ class JsonFormatter(logging.Formatter):
         }
         if record.exc_info:
             entry["exception"] = self.formatException(record.exc_info)
-        return json.dumps(entry | _extras(record) | entry, default=str)
+        fields = entry | _extras(record) | entry
+        # A database's error repeats its statement's values, and a source's URL may be one of them.
+        shown = {
+            key: hide_credentials(each) if isinstance(each, str) else each for key, each in fields.items()
+        }
+        return json.dumps(shown, default=str)
 
 
 class TextFormatter(logging.Formatter):
@@ -42,7 +48,9 @@ class TextFormatter(logging.Formatter):
         lines = [f"{self.formatTime(record, '%Y-%m-%d %H:%M:%S')} {level}{record.getMessage().rstrip()}"]
         if record.exc_info:
             lines += [f"  | {line}" for line in self.formatException(record.exc_info).split("\n")]
-        return "\n".join(map(_one_line, lines))
+        if stderr := getattr(record, "stderr", None):
+            lines += [f"  | {line}" for line in stderr.split("\n")]
+        return "\n".join(_one_line(hide_credentials(line)) for line in lines)
 
 
 def configure_logging(log_format: Literal["text", "json"]) -> None:

@@ -7,6 +7,7 @@ for a cancel, and when the kernel kills it for its memory, one job fails and the
 import asyncio
 import contextlib
 import errno
+import logging
 import os
 import pickle
 import signal
@@ -18,9 +19,12 @@ from typing import TypeVar
 
 from hipship.errors import HipshipError
 
+log = logging.getLogger("hipship.worker")
+
 Result = TypeVar("Result")
 
 _PROGRESS_SECONDS = 0.2
+_STDERR_TAIL_BYTES = 16 << 10
 _DISK_FULL = os.EX_IOERR  # An exit status, since there is no room to write an answer.
 
 
@@ -37,14 +41,17 @@ async def run_isolated(
     scratch.mkdir()
     exchange = folder / "work.pickle"
     exchange.write_bytes(pickle.dumps(work))
-    process = await asyncio.create_subprocess_exec(
-        # -P: a folder named `worker` in the current directory must not stand in for this package.
-        *(sys.executable, "-P", "-m", __name__, exchange),
-        stdin=asyncio.subprocess.PIPE,
-        stdout=asyncio.subprocess.PIPE,
-        env={**os.environ, "TMPDIR": str(scratch), "PYTHONIOENCODING": "utf-8:backslashreplace"},
-        start_new_session=True,
-    )
+    errors = folder / "stderr.txt"  # Not the worker's own stream, in which each line is a log record.
+    with errors.open("wb") as stderr:
+        process = await asyncio.create_subprocess_exec(
+            # -P: a folder named `worker` in the current directory must not stand in for this package.
+            *(sys.executable, "-P", "-m", __name__, exchange),
+            stdin=asyncio.subprocess.PIPE,
+            stdout=asyncio.subprocess.PIPE,
+            stderr=stderr,
+            env={**os.environ, "TMPDIR": str(scratch), "PYTHONIOENCODING": "utf-8:backslashreplace"},
+            start_new_session=True,
+        )
     assert process.stdin is not None and process.stdout is not None
     try:
         await _follow_progress(process.stdout, on_progress)
@@ -54,6 +61,7 @@ async def run_isolated(
             os.killpg(process.pid, signal.SIGKILL)
         process.stdin.close()
         await process.communicate()
+        _log_stderr(errors)
     if status == -signal.SIGKILL:
         raise HipshipError("The job's process was killed, which is what happens when memory runs out.")
     if status == _DISK_FULL:
@@ -66,6 +74,13 @@ async def run_isolated(
     if isinstance(outcome, HipshipError):
         raise outcome
     return outcome
+
+
+def _log_stderr(path: Path) -> None:
+    with contextlib.suppress(OSError), path.open("rb") as file:
+        file.seek(max(path.stat().st_size - _STDERR_TAIL_BYTES, 0))
+        if text := file.read().decode(errors="replace").strip():
+            log.warning("The process of %s wrote to standard error", path.parent.name, extra={"stderr": text})
 
 
 async def _follow_progress(output: asyncio.StreamReader, on_progress: Callable[[str], None]) -> None:

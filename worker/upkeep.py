@@ -33,6 +33,8 @@ CHORES: tuple[tuple[Callable[[Settings, Store], object], float], ...] = (
 )
 
 _ABANDONED = {
+    # A worker that was cut off can start its attempt last, which makes the job's new owner drop its own.
+    "SUCCESS": "The job ended without a result: two workers had it at once.",
     "ERROR": "The job ended on an internal error. The worker's output has the cause.",
     "CANCELLED": "The job was cancelled in the queue.",
     "MAX_RECOVERY_ATTEMPTS_EXCEEDED": "The job was given up: its worker stopped each time that it ran.",

@@ -14,12 +14,18 @@ import obstore
 from obstore.exceptions import BaseError
 from obstore.store import LocalStore
 
+from hipship.store.errors import NotFoundError
+
 if TYPE_CHECKING:
     from obstore.store import ObjectStore
 
 _CHUNK = 1 << 20
 # A mark that is older was left by a process that died. It outlasts the retries of one request to S3.
 _MARK_HOLDS = timedelta(minutes=5)
+
+
+class MissingBlobError(NotFoundError, FileNotFoundError):
+    """A row names a file that storage has lost."""
 
 
 class DamagedBlobError(OSError):
@@ -47,7 +53,10 @@ def _os_errors(sha256: str = "") -> Iterator[None]:
     except FileNotFoundError as error:
         if not sha256:
             raise
-        raise FileNotFoundError(f"artifact storage has no file with the SHA-256 {sha256}") from error
+        raise MissingBlobError(
+            f"Artifact storage has lost the file with the SHA-256 {sha256}. "
+            "`hipship verify` names the builds that need it."
+        ) from error
     except BaseError as error:
         cause = str(error).partition("\n")[0]
         # A full disk must be told from other faults, and obstore gives the number only in its text.

@@ -22,7 +22,7 @@ def test_jobs_of_a_silent_worker_are_taken_over_and_those_given_up_do_not_block_
     settings = Settings(home=tmp_path / "home", worker_timeout_seconds=2, **backend)
     with open_store(settings) as store:
         create_project(store, "lib", Recipe(source=str(tmp_path / "deleted")), depth=Depth.FILES)
-        orphaned, given_up = (builds.queue_build(store, "lib") for _ in range(2))
+        orphaned, given_up, dropped = (builds.queue_build(store, "lib") for _ in range(3))
         behind = builds.add_upload(store, "lib", [header_package(tmp_path, "a.h")], label="1")
         # What a worker on a machine that lost its power leaves, once even its own row is gone.
         with store.write() as session:
@@ -32,11 +32,13 @@ def test_jobs_of_a_silent_worker_are_taken_over_and_those_given_up_do_not_block_
             )
             session.connection().execute(update, {"s": "PENDING", "id": "build-1"})
             session.connection().execute(update, {"s": "MAX_RECOVERY_ATTEMPTS_EXCEEDED", "id": "build-2"})
+            session.connection().execute(update, {"s": "SUCCESS", "id": "build-3"})
 
         with running_worker(settings, store) as first_id:
             assert wait_for(lambda: builds.read_build(store, behind.id).verdict, "the verdict") == "pass"
         assert "neither a folder nor a git URL" in builds.read_build(store, orphaned.id).error
         assert "given up" in builds.read_build(store, given_up.id).error
+        assert "without a result" in builds.read_build(store, dropped.id).error
 
         with running_worker(settings, store) as second_id:  # The same process can start another.
             assert second_id == first_id
@@ -45,9 +47,14 @@ def test_jobs_of_a_silent_worker_are_taken_over_and_those_given_up_do_not_block_
 
 
 @pytest.mark.parametrize(
-    ("work", "message"),
-    [(partial(signal.raise_signal, signal.SIGKILL), "memory runs out"), (partial(int, "x"), "status 1")],
+    ("work", "message", "logged"),
+    [
+        (partial(signal.raise_signal, signal.SIGKILL), "memory runs out", []),
+        (partial(int, "x"), "status 1", ["ValueError"]),
+    ],
 )
-def test_work_that_dies_is_an_error_of_that_job_alone(tmp_path, work, message):
+def test_work_that_dies_is_an_error_of_that_job_alone(tmp_path, work, message, logged, capfd, caplog):
     with pytest.raises(HipshipError, match=message):
         asyncio.run(run_isolated(work, tmp_path, print))
+    assert "Traceback" not in capfd.readouterr().err
+    assert [record.stderr.splitlines()[-1].partition(":")[0] for record in caplog.records] == logged

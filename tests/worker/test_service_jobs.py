@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.service import header_package, removed_headers, running_service, wait_for
-from tests.support.sources import HeldSource, wait_until_gone
+from tests.support.sources import QUICK_RECIPE, HeldSource, header_project, wait_until_gone
 
 TINY = Path(__file__).parents[1] / "projects/tiny"
 
@@ -111,3 +111,15 @@ def test_a_second_worker_leaves_a_live_job_alone_takes_over_a_stopped_one_and_ob
         assert "no kernels today" in failed["error"]
         assert service.api.post(f"/builds/{failed['id']}/cancel").status_code == 409
         assert "Traceback" not in service.output()
+
+
+def test_a_compile_shows_while_its_build_still_runs(tmp_path, backend):
+    endless = "add_library(lib a.c)\nadd_custom_command(TARGET lib POST_BUILD COMMAND sleep 600)"
+    source = header_project(tmp_path / "lib", f"enable_language(C)\n{endless}")
+    (source / "a.c").write_text("int lib(void) { return 1; }\n")
+    with running_service(tmp_path / "home", backend=backend) as service:
+        service.post("/projects", name="lib", source=str(source), **QUICK_RECIPE)
+        path = f"/builds/{service.post('/projects/lib/builds')['id']}"
+        (unit,) = wait_for(lambda: service.get(f"{path}/compile-status")["units"], "a compile", seconds=90)
+        assert (unit["name"], unit["status"], service.get(path)["status"]) == ("a.c", "pass", "running")
+        assert unit["peak_bytes"] > 0

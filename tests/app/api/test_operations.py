@@ -4,6 +4,7 @@ import json
 import logging
 import sys
 import threading
+from datetime import UTC, datetime
 
 import httpx
 import pytest
@@ -164,6 +165,24 @@ def test_every_line_of_a_json_log_is_json_and_none_has_a_secret(tmp_path, backen
     }
     assert any(entry["logger"] == "hipship.worker" for entry in entries)
     assert any(e["logger"] == "uvicorn.error" and "audit_report" in e.get("exception", "") for e in entries)
+
+
+@pytest.mark.parametrize("formatter", [JsonFormatter, TextFormatter])
+def test_the_log_hides_the_password_of_a_url(formatter):
+    url = "https://me:hunter2@git.example/lib"
+    fields = {"msg": url, "levelno": 40, "stderr": url, "exc_info": (ValueError, ValueError(url), None)}
+    text = formatter().format(logging.makeLogRecord(fields))
+    assert "hunter2" not in text and text.count("https://***@git.example/lib") == 3
+
+
+def test_a_file_that_storage_has_lost_is_named(public, tmp_path):
+    store, client = public
+    build = History(store, tmp_path).upload("a")
+    (artifact,) = build.artifacts
+    assert store.blobs.delete_if_older(artifact.sha256, datetime.max.replace(tzinfo=UTC))
+    answer = client.get(f"/api/v1/builds/{build.id}/artifacts/{artifact.name}")
+    assert answer.status_code == 404
+    assert f"has lost the file with the SHA-256 {artifact.sha256}" in answer.json()["detail"]
 
 
 def test_no_text_can_forge_a_line():
