@@ -17,6 +17,7 @@ from hipship.settings import Settings
 from hipship.store import builds, watches
 from hipship.store.database import Store
 from hipship.store.once import Once
+from hipship.store.outages import is_disk_full, passing_fault
 from hipship.store.tables import Origin, Project, Watch
 from hipship.text import printable
 
@@ -45,6 +46,9 @@ def poll_due_watches(settings: Settings, store: Store) -> None:
         except (HipshipError, OSError) as failure:
             error = str(failure)
             log.warning("Watch %d of %s: %s", watch.id, project.name, error)
+        except Exception as failure:  # Unrecorded, a watch that imports nothing would look healthy.
+            error = passing_fault(failure) or "An internal error. The worker's output has the cause."
+            log.exception("Watch %d of %s failed", watch.id, project.name)
         watches.record_poll(store, watch, error)
 
 
@@ -108,6 +112,8 @@ def _import(
                 store, project.name, paths, label=label, line=watch.line, origin=Origin.WATCHED, once=once
             ).id
         except InputError as error:
+            if is_disk_full(error):  # A refusal is for ever, and the packages are not at fault.
+                raise
             raise _Unusable(str(error)) from error
 
 

@@ -1,4 +1,6 @@
+import errno
 import subprocess
+from unittest.mock import Mock
 
 import httpx
 import pytest
@@ -7,7 +9,7 @@ from hipship.errors import InputError
 from hipship.options import Depth
 from hipship.packages.remote.hosts import check_host
 from hipship.settings import Settings
-from hipship.store import queries, watches
+from hipship.store import builds, queries, watches
 from hipship.store.projects import create_project
 from tests.support.packaging import make_deb, make_rpm, write_tree
 from tests.support.web import serving
@@ -111,6 +113,18 @@ def test_a_worker_that_dies_before_it_records_an_import_does_not_double_it(watch
         patch.setattr(watches, "record_seen", die)
         with pytest.raises(KeyboardInterrupt):
             watched.poll()
+    assert watched.poll() == ["1"]
+
+
+def test_a_fault_of_the_worker_is_shown_and_refuses_no_build(watched, monkeypatch):
+    watched.publish("1")
+    no_room = InputError("cannot unpack it")
+    no_room.__cause__ = OSError(errno.ENOSPC, "No space left on device")
+    for fault, shown in ((no_room, "cannot unpack"), (KeyError(), "internal error")):
+        with monkeypatch.context() as patch:
+            patch.setattr(builds, "add_upload", Mock(side_effect=fault))
+            assert watched.poll() == watched.refused == []
+        assert shown in watched.watch.error
     assert watched.poll() == ["1"]
 
 
