@@ -35,7 +35,7 @@ FROM base AS worker
 RUN apt-get update \
     && apt-get install --yes --no-install-recommends \
         abigail-tools bubblewrap bzip2 ccache clang-format dpkg-dev file g++ git hipcc libamdhip64-dev \
-        rocm-cmake rpm xz-utils zstd \
+        openssh-client rocm-cmake rpm xz-utils zstd \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=install /opt/hipship /opt/hipship
 USER 10001:10001
