@@ -5,13 +5,19 @@ import shlex
 from collections.abc import Sequence
 from pathlib import Path
 
-from worker.build.commands import Runner
+from worker.build.commands import CommandFailed, Runner
+from worker.build.diagnostics import FirstError
 from worker.build.model import Plan
 from worker.build.targets import target_entries, target_flags
 from worker.build.tools import launcher_command, require_tool
 from worker.build.untrusted import read_plain
 
 _CACHE_ENTRY = re.compile(r"^(\w+):[A-Z]+=(.*)$", re.MULTILINE)
+_OFFLINE = re.compile(r"Could(n't| not) resolve host")
+_OFFLINE_ADVICE = (
+    "(A build has no network. Install what the project downloads, or list a copy's folder in the recipe's "
+    "`readable` and name it with -DFETCHCONTENT_SOURCE_DIR_<NAME>=FOLDER.)"
+)
 
 
 def configure_arguments(plan: Plan, ccache: Path | None, runner: Runner) -> tuple[str, ...]:
@@ -38,8 +44,25 @@ def configure_arguments(plan: Plan, ccache: Path | None, runner: Runner) -> tupl
 
 
 def configure(arguments: Sequence[str], runner: Runner) -> None:
-    # The variable is the default for a preset that names no build type.
-    runner.run([require_tool("cmake"), *arguments], env={"CMAKE_BUILD_TYPE": "Release"})
+    # A project's helpers may complain and do no harm, as git does of a copy with no .git.
+    own_error = FirstError()
+    started = offline = False
+
+    def read(line: str) -> None:
+        nonlocal started, offline
+        started |= line.startswith("CMake Error")
+        offline |= bool(_OFFLINE.search(line))
+        if started:
+            own_error.read(line)
+
+    try:
+        # The variable is the default for a preset that names no build type.
+        runner.run([require_tool("cmake"), *arguments], env={"CMAKE_BUILD_TYPE": "Release"}, on_line=read)
+    except CommandFailed as failure:
+        if not own_error.text:
+            raise
+        advice = f" {_OFFLINE_ADVICE}" if offline and runner.sandbox else ""
+        raise CommandFailed(own_error.text + advice, failure.status) from failure
 
 
 def read_cache(build: Path) -> dict[str, str]:

@@ -3,6 +3,7 @@
 import os
 import re
 import subprocess
+import tempfile
 from collections.abc import Sequence
 
 from hipship.errors import InputError
@@ -66,6 +67,9 @@ def _objection(targets: Sequence[str], toolchain: Toolchain, *flags: str) -> str
     # With -###, the driver checks the flags, the targets and their device libraries, and runs nothing.
     command = [str(toolchain.compiler), "-###", "-x", "hip", *(f"--offload-arch={one}" for one in targets)]
     command += [*toolchain.codegen_flags, *flags, "-c", os.devnull]
-    said = subprocess.run(command, capture_output=True, errors="replace", check=False).stderr
+    # Even so it makes a temporary folder for each target, and leaves it.
+    with tempfile.TemporaryDirectory(prefix="hipship-targets-") as scratch:
+        env = {**os.environ, "TMPDIR": scratch}
+        said = subprocess.run(command, capture_output=True, errors="replace", env=env, check=False).stderr
     # Some versions exit 0 even so.
     return said.partition(": error: ")[2].partition("\n")[0].partition(";")[0] or None

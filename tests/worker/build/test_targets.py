@@ -194,3 +194,11 @@ def test_mixed_targets_count_all_binaries_together(installing, build):
         "hold no code for gfx906"
         in build(source, gpu_targets=("gfx90a", "gfx908", "gfx906"), **options).error
     )
+
+
+def test_asking_the_compiler_about_targets_leaves_no_temporary_folders(tmp_path, monkeypatch):
+    toolchain = find_toolchain()
+    monkeypatch.setenv("TMPDIR", str(tmp_path))
+    monkeypatch.setattr("tempfile.tempdir", None)
+    assert choose_targets(("gfx908", "gfx90a"), Recipe(), toolchain) == ("gfx908", "gfx90a")
+    assert list(tmp_path.iterdir()) == []
