@@ -4,6 +4,7 @@ The bare build has the same compiler, targets and package formats, and no ccache
 """
 
 import argparse
+import compileall
 import os
 import resource
 import shlex
@@ -71,6 +72,9 @@ def main() -> None:
     arguments = parser.parse_args()
     source = arguments.source.resolve()
     print(describe_machine(), find_toolchain().description, sep="\n")
+    # As pip does on installing. A checkout under PYTHONDONTWRITEBYTECODE would be compiled anew at each start.
+    for package in ("app", "hipship", "worker"):
+        compileall.compile_dir(Path(__file__).parents[1] / package, quiet=1)
     seconds: dict[str, list[float]] = {"bare": [], "cold": [], "rebuild": []}
     for _ in range(arguments.runs):
         with tempfile.TemporaryDirectory() as folder:

@@ -63,10 +63,17 @@ def build(
     compiler: Annotated[str | None, typer.Option(help="The HIP compiler.")] = None,
 ) -> None:
     """Build a CMake HIP project and package it as RPM, DEB and tar.gz."""
-    from hipship.settings import load_settings
-    from hipship.toolchain.targets import parse_targets
-    from worker.build import BuildRequest
-    from worker.build.recipe_file import load_recipe
+    from concurrent.futures import ThreadPoolExecutor
+
+    from hipship.toolchain.discovery import find_toolchain
+
+    with ThreadPoolExecutor() as pool:
+        # The search waits on hipcc while the rest loads. Its answer is cached, and the build reports a failure.
+        pool.submit(find_toolchain, compiler)
+        from hipship.settings import load_settings
+        from hipship.toolchain.targets import parse_targets
+        from worker.build import BuildRequest
+        from worker.build.recipe_file import load_recipe
 
     settings = load_settings(jobs=jobs)
     flags = {

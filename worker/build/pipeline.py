@@ -2,21 +2,25 @@
 
 import os
 import shutil
+import threading
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from importlib import import_module
 from pathlib import Path
 
 from hipship.cache import open_cache
 from hipship.errors import InputError
 from hipship.toolchain.discovery import Toolchain, find_toolchain
-from worker.build import cmake, ctest, ninja, packaging
+from worker.build import cmake, ctest, ninja
 from worker.build.capacity import choose_jobs, measure_capacity
+from worker.build.ccache import key_variables
 from worker.build.commands import CommandFailed, Runner, TimedOut, build_environment, hide_credentials
 from worker.build.confinement import check_readable
 from worker.build.detection import detection_key, keep_detection, restore_detection
 from worker.build.environment import confine, private_paths, sandbox_obstacle
 from worker.build.model import UNITS_NAME, BuildRequest, BuildResult, CTestResult, Plan, Provenance, Unit
+from worker.build.packaging.programs import required_tools
 from worker.build.provenance import newest_change, record_provenance
 from worker.build.recipes import check_recipe
 from worker.build.source import check_out, check_source
@@ -49,7 +53,7 @@ def run_build(
     toolchain = find_toolchain(request.compiler)
     targets = choose_targets(request.gpu_targets, recipe, toolchain)
     # Better to learn of these now than after hours of compiling.
-    tools = ["cmake", "ninja", *packaging.required_tools(recipe), *(["ctest"] if recipe.tests else [])]
+    tools = ["cmake", "ninja", *required_tools(recipe), *(["ctest"] if recipe.tests else [])]
     for tool in tools:
         require_tool(tool)
 
@@ -134,6 +138,8 @@ class _Build:
             restored = key is not None and restore_detection(cache, key, plan.build)
             if restored:
                 self.runner.note("What CMake knows of the compilers comes from an earlier build.")
+            # CMake leaves a core idle, on which the readers of packages and binaries can load.
+            threading.Thread(target=import_module, args=("worker.build.packaging.steps",)).start()
             cmake.configure(arguments, self.runner)
             if key and not restored:
                 keep_detection(cache, key, plan.build)
@@ -147,8 +153,9 @@ class _Build:
         )
         free = f"{capacity.cores} cores and {capacity.memory_bytes / (1 << 30):.1f} GiB free"
         self.step(f"Compiling {jobs} at a time, with {free}")
+        env = {**self.runner.env, **key_variables(plan.toolchain, self.runner.workdir)}
         try:
-            return ninja.compile_all(plan, jobs, ledger, self.runner, self.on_progress)
+            return ninja.compile_all(plan, jobs, ledger, replace(self.runner, env=env), self.on_progress)
         finally:
             self.units = ledger.units
             ledger.write()
@@ -161,7 +168,9 @@ class _Build:
                 raise CommandFailed(failure)
 
     def package(self, plan: Plan) -> None:
-        packages = packaging.package(plan, self.runner, self.step)
+        from worker.build.packaging.steps import package
+
+        packages = package(plan, self.runner, self.step)
         for path in packages:
             if not is_plain_file(path, self.runner.workdir):
                 raise CommandFailed(f"The package {path.name} is not a plain file.")

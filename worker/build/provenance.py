@@ -6,6 +6,7 @@ import re
 import stat
 import subprocess
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from hipship.version import __version__
@@ -61,10 +62,12 @@ def _tree_sha256(source: Path) -> str:
 
 
 def _versions(tools: Iterable[str]) -> dict[str, str]:
-    versions = {}
-    for name in tools:
-        if path := find_tool(name):
-            said = subprocess.run([path, "--version"], capture_output=True, errors="replace", check=False)
-            found = re.search(r"\d+(\.\d+)+", said.stdout)
-            versions[name] = found[0] if found else "unknown"
-    return versions
+    paths = {name: path for name in tools if (path := find_tool(name))}
+    with ThreadPoolExecutor() as pool:
+        return dict(zip(paths, pool.map(_version, paths.values()), strict=True))
+
+
+def _version(program: Path) -> str:
+    said = subprocess.run([program, "--version"], capture_output=True, errors="replace", check=False)
+    found = re.search(r"\d+(\.\d+)+", said.stdout)
+    return found[0] if found else "unknown"

@@ -11,7 +11,6 @@ from pathlib import Path
 
 from hipship.errors import InputError
 from worker.build.commands import CommandFailed, Runner, hide_credentials
-from worker.build.submodules import update_submodules
 from worker.build.tools import find_tool, require_tool
 
 # No user or host may start with a dash, which ssh would take for an option.
@@ -131,6 +130,9 @@ def _fetch(
     # Git cannot be told which hosts a redirect may lead to.
     program = [str(require_tool("git")), *([] if hosts is None else ["-c", "http.followRedirects=false"])]
     git = [*program, "-C", str(destination)]
+    # Loaded late: httpx takes a tenth of a second, and a build of a folder has no use for it.
+    from worker.build.submodules import update_submodules
+
     try:
         runner.run([*git, "init", "--quiet", "--template="])
         runner.run([*git, "remote", "add", "--", "origin", url])

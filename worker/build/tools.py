@@ -1,6 +1,7 @@
 """Find the programs that a build runs."""
 
 import os
+import re
 import shutil
 import sys
 from functools import cache
@@ -43,16 +44,17 @@ def launcher_files() -> list[Path]:
     return [_LAUNCHER, Path(sys.executable).resolve(), *filter(Path.is_dir, libraries)]
 
 
-@cache  # Reading CMake's list of 4,000 files takes longer than running it.
+@cache
 def _installed_with_hipship(name: str) -> Path | None:
     try:
-        files = metadata.files(_PYPI_DISTRIBUTIONS[name]) or []
+        distribution = metadata.distribution(_PYPI_DISTRIBUTIONS[name])
     except metadata.PackageNotFoundError:
         return None
-    programs = [file for file in files if file.name == name and file.parent.name == "bin"]
+    # Its `files` would take longer over CMake's 4,000 than CMake takes to start.
+    programs = re.findall(rf"^(.*/bin/{name}),", distribution.read_text("RECORD") or "", re.MULTILINE)
     # The program inside the package comes before its launcher in ../bin, which costs a Python start-up.
-    for program in sorted(programs, key=lambda file: file.parts[0] == ".."):
-        path = Path(str(program.locate())).resolve()
+    for program in sorted(programs, key=lambda file: file.startswith("..")):
+        path = Path(str(distribution.locate_file(program))).resolve()
         if os.access(path, os.X_OK):
             return path
     return None

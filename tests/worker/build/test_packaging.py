@@ -10,8 +10,8 @@ import pytest
 
 from hipship.recipe import Recipe
 from worker.build import BuildRequest, run_build
-from worker.build.packaging import required_tools
 from worker.build.packaging.archives import clear_ar_stamps
+from worker.build.packaging.programs import required_tools
 
 TINY = Path(__file__).parents[2] / "projects" / "tiny"
 WITH_C = "project(demo VERSION 2.0 LANGUAGES C)"

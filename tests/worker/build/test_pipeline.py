@@ -5,7 +5,7 @@ import re
 import shutil
 import subprocess
 import tarfile
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 import pytest
@@ -56,6 +56,27 @@ def test_ccache_is_shared_and_sees_a_header_that_only_the_gpu_reads(project, bui
     assert "compiler identification" not in second.log.read_text()
 
 
+def test_ccache_sees_a_new_header_that_shadows_another_and_keeps_what_it_does_not_touch(project, build):
+    body = "include_directories(first second)\nadd_library(demo STATIC same.c shadowed.c)"
+    files = {"same.c": "int same;\n", "shadowed.c": "#include <x.h>\n", "second/x.h": "", "first/y.h": ""}
+    source = project(body, files, "project(demo LANGUAGES C)")
+    assert [unit.status for unit in build(source).units] == ["pass", "pass"]
+
+    (source / "first/x.h").write_text("#error shadowed\n")
+    assert [(unit.status, unit.cached) for unit in build(source).units] == [("pass", True), ("fail", False)]
+
+
+def test_ccache_forgets_objects_made_with_other_device_libraries(project, build, tmp_path, monkeypatch):
+    libraries = shutil.copytree(find_toolchain().device_libraries, tmp_path / "bitcode")
+    toolchain = replace(find_toolchain(), device_libraries=libraries)
+    monkeypatch.setattr("worker.build.pipeline.find_toolchain", lambda _: toolchain)
+    source = project("add_library(demo STATIC one.c)", {"one.c": "int one;\n"}, "project(demo LANGUAGES C)")
+    assert [build(source).units[0].cached for _ in range(2)] == [False, True]
+
+    os.utime(libraries / "ocml.bc")
+    assert not build(source).units[0].cached
+
+
 def test_every_compile_failure_shows(project, build):
     targets = """
         add_library(demo STATIC a.c b.c good.c)
@@ -88,6 +109,11 @@ def test_every_compile_failure_shows(project, build):
     [
         ('message(FATAL_ERROR "no luck")', "CMake Error at CMakeLists.txt:3 (message): no luck"),
         ('cmake_minimum_required(VERSION 3.3)\nmessage(FATAL_ERROR "past that")', "past that"),
+        ('message("fatal: not a git repository")\nmessage(FATAL_ERROR "the cause")', "the cause"),
+        (
+            'message("fatal: Could not resolve host: x")\nmessage(FATAL_ERROR "no")',
+            "no (A build has no network.",
+        ),
         ("", "The project installs no files: it needs install() rules."),
         ("install(FILES absent.h DESTINATION include)", 'cannot find "absent.h"'),
     ],
