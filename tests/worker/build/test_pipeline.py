@@ -183,7 +183,9 @@ def test_a_preset_gives_its_entries_and_hipship_keeps_the_folder_compilers_and_t
 def test_only_the_named_targets_are_built(project, build):
     body = f"add_custom_target(good COMMAND true)\nadd_custom_target(bad ALL COMMAND false)\n{INSTALL_HEADER}"
     source = project(body, {"demo.h": ""})
-    assert build(source, build_targets=("good",), formats=("tar",)).error is None
+    said = []
+    assert build(source, build_targets=("good",), formats=("tar",), on_progress=said.append).error is None
+    assert any("left out" in line for line in said)
     assert "unknown target 'absent'" in build(source, build_targets=("absent",)).error
 
 

@@ -23,7 +23,8 @@ from worker.build.packaging.staging import StagedFile, install
 def package(plan: Plan, runner: Runner, on_progress: Callable[[str], None]) -> tuple[Path, ...]:
     """The packages, in the order of the recipe's formats."""
     try:
-        on_progress("Installing")
+        partial = " what was built. The log names what is left out" if plan.recipe.build_targets else ""
+        on_progress(f"Installing{partial}")
         files = install(plan, runner)
         check_gpu_code(files, plan.targets, runner.note, together=plan.recipe.mixed_targets)
         on_progress(f"Packaging {', '.join(dict.fromkeys(plan.recipe.formats))}")
