@@ -11,7 +11,7 @@ from starlette.types import ASGIApp
 
 from app import health, metrics
 from app.access import require_reader
-from app.api import audits, builds, events, projects, releases, tokens, workers
+from app.api import audits, builds, events, openapi, projects, releases, service, tokens, workers
 from app.api.problems import MEDIA_TYPE, Problem, install_problems
 from app.api.schemas import PREFIX
 from app.api.uploads import remove_abandoned_uploads
@@ -30,6 +30,7 @@ _API = (
     workers,
     events,
     tokens,
+    service,
 )
 _PROBLEMS: dict[int | str, dict[str, Any]] = {
     "4XX": {"description": f"An RFC 9457 problem, as {MEDIA_TYPE}.", "model": Problem}
@@ -40,6 +41,11 @@ class _Application(FastAPI):
     def build_middleware_stack(self) -> ASGIApp:
         # add_middleware would put it inside the handler of crashes, where their status is not known.
         return RequestLog(super().build_middleware_stack(), self.state.http_metrics)
+
+    def openapi(self) -> dict[str, Any]:
+        if self.openapi_schema is None:
+            self.openapi_schema = openapi.describe(self, self.state.settings)
+        return self.openapi_schema
 
 
 def create_app(settings: Settings, store: Store | None = None) -> FastAPI:
@@ -54,7 +60,14 @@ def create_app(settings: Settings, store: Store | None = None) -> FastAPI:
             yield
 
     # FastAPI's own documentation routes need no token, and load their scripts from a CDN.
-    app = _Application(title="hipship", version=__version__, lifespan=lifespan, openapi_url=None)
+    app = _Application(
+        title="hipship",
+        version=__version__,
+        lifespan=lifespan,
+        openapi_url=None,
+        generate_unique_id_function=openapi.operation_id,
+    )
+    app.state.stopping = lambda: False
     app.state.settings = settings
     app.state.http_metrics = metrics.HttpMetrics()
     install_problems(app)
@@ -90,11 +103,14 @@ def run_server(settings: Settings, store: Store, listener: socket.socket) -> Non
     """Serve until SIGINT or SIGTERM, which uvicorn raises again once it has stopped."""
     # asyncio turns off Nagle's delay only on sockets that it made; accepted ones inherit this.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    app = create_app(settings, store)
     config = uvicorn.Config(
-        create_app(settings, store),
+        app,
         log_config=None,
         log_level="warning",
         access_log=False,
         timeout_graceful_shutdown=10,
     )
-    uvicorn.Server(config).run(sockets=[listener])
+    server = uvicorn.Server(config)
+    app.state.stopping = lambda: server.should_exit  # An answer that never ends would hold the stop up.
+    server.run(sockets=[listener])

@@ -6,11 +6,14 @@ from fastapi import APIRouter, Depends
 from pydantic import BaseModel, Field
 
 from app.access import SessionDep, require_reader
-from app.api.schemas import PageDep
+from app.api.json_route import JsonRoute
+from app.api.paging import PageDep
 from hipship.store import events, queries
 from hipship.store.tables import Action
 
-router = APIRouter(prefix="/events", tags=["events"], dependencies=[Depends(require_reader)])
+router = APIRouter(
+    prefix="/events", tags=["events"], route_class=JsonRoute, dependencies=[Depends(require_reader)]
+)
 
 
 class EventOut(BaseModel):

@@ -9,17 +9,24 @@ from starlette.concurrency import run_in_threadpool
 from starlette.types import Message
 
 from app.access import token_from_header
+from app.api.paging import link_next_page
 
 MAX_JSON_BYTES = 1 << 20
 
 
 class JsonRoute(APIRoute):
-    """A route whose body is read only for a caller with a token, and only up to a limit."""
+    """A route whose body is read only for a caller with a token, and only up to a limit.
+
+    A list that it gives by the page gets its link to the next.
+    """
 
     def get_route_handler(self) -> Callable[[Request], Coroutine[Any, Any, Response]]:
         handle = super().get_route_handler()
-        if self.body_field is None:
-            return handle
+
+        async def linked(request: Request) -> Response:
+            response = await handle(request)
+            link_next_page(request, response)
+            return response
 
         async def guarded(request: Request) -> Response:
             await run_in_threadpool(token_from_header, request)
@@ -35,4 +42,4 @@ class JsonRoute(APIRoute):
 
             return await handle(Request(request.scope, receive))
 
-        return guarded
+        return linked if self.body_field is None else guarded

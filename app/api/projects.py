@@ -4,27 +4,30 @@ import os
 from typing import Any
 
 from fastapi import APIRouter, Depends, Request, Response
+from sqlmodel import Session
 from starlette.concurrency import run_in_threadpool
 
 from app.access import CiDep, OwnerDep, SessionDep, SettingsDep, StoreDep, require_reader
 from app.api import waivers, watches
 from app.api.idempotency import OnceDep
 from app.api.json_route import JsonRoute
+from app.api.paging import PageDep, WindowDep
 from app.api.schemas import (
     PREFIX,
     BuildOut,
+    BuildSummary,
     LineOut,
     NewBuild,
     NewProject,
-    PageDep,
     ProjectChanges,
     ProjectDetail,
     ProjectOut,
+    ProjectSummary,
 )
 from app.api.uploads import UPLOAD_OPENAPI, receive_upload
 from hipship.options import AuditOptions, CompileSetup
 from hipship.recipe import Recipe
-from hipship.store import builds, projects, queries
+from hipship.store import builds, projects, queries, releases
 from hipship.store.database import Store
 from hipship.store.tables import DEFAULT_LINE, Project
 from hipship.toolchain.passes import check_choices
@@ -41,8 +44,15 @@ router.include_router(watches.router)
 
 
 @router.get("", dependencies=[Depends(require_reader)])
-def list_projects(session: SessionDep) -> list[ProjectOut]:
-    return [ProjectOut.of(project) for project in queries.list_projects(session)]
+def list_projects(session: SessionDep, window: WindowDep) -> list[ProjectSummary]:
+    """By name, each with its latest build and verdict."""
+    found = window.cut(queries.list_projects(session))
+    return [ProjectSummary.of(project, latest=_latest(session, project)) for project in found]
+
+
+def _latest(session: Session, project: Project, line: str | None = None) -> BuildSummary | None:
+    newest = queries.list_builds(session, project=project, line=line, limit=1)
+    return BuildSummary.of(newest[0]) if newest else None
 
 
 @router.post("", status_code=201)
@@ -91,11 +101,20 @@ def _checked(body: ProjectChanges, current: Recipe) -> dict[str, Any]:
 @router.get("/{name}", dependencies=[Depends(require_reader)])
 def get_project(name: str, session: SessionDep) -> ProjectDetail:
     project = queries.get_project(session, name)
-    lines = []
-    for line in queries.list_lines(session, project):
-        baseline = queries.find_baseline(session, project, line)
-        lines.append(LineOut(name=line, baseline=baseline.id if baseline else None))
-    return ProjectDetail.of(project, lines=lines)
+    lines = [_line(session, project, line) for line in queries.list_lines(session, project)]
+    return ProjectDetail.of(project, latest=_latest(session, project), lines=lines)
+
+
+def _line(session: Session, project: Project, line: str) -> LineOut:
+    baseline, latest = queries.find_baseline(session, project, line), _latest(session, project, line)
+    assert latest is not None  # A line exists through its builds.
+    return LineOut(
+        name=line,
+        baseline=baseline.id if baseline else None,
+        pinned=baseline.id if baseline and baseline.pinned_at else None,
+        released=releases.last_released_id(session, project, line),
+        latest=latest,
+    )
 
 
 @router.get("/{name}/builds", dependencies=[Depends(require_reader)])

@@ -1,13 +1,14 @@
 """What is done with a build once it exists: cancel, retry, audit again, pin, release."""
 
 from fastapi import APIRouter, Depends, Request, Response
+from pydantic import BaseModel, Field
 
-from app.access import CiDep, ManagerDep, StoreDep
+from app.access import CiDep, ManagerDep, SessionDep, StoreDep, require_reader
 from app.api.idempotency import OnceDep
 from app.api.json_route import JsonRoute
 from app.api.schemas import PREFIX, BuildOut
 from app.api.waivers import current_verdicts
-from hipship.store import builds, releases
+from hipship.store import builds, queries, releases
 
 router = APIRouter(
     prefix="/builds/{build_id}",
@@ -48,6 +49,23 @@ def pin_build(build_id: int, token: ManagerDep, store: StoreDep, request: Reques
 @router.post("/unpin")
 def unpin_build(build_id: int, token: ManagerDep, store: StoreDep, request: Request) -> BuildOut:
     return BuildOut.of(releases.unpin_build(store, build_id, by=token.name), request)
+
+
+class ReleaseState(BaseModel):
+    released: bool
+    obstacle: str | None = Field(description="Why it cannot be released now. Null if it can, or is.")
+    can_audit_again: bool
+
+
+@router.get("/release", dependencies=[Depends(require_reader)])
+def get_release_state(build_id: int, session: SessionDep) -> ReleaseState:
+    """Whether it can ship."""
+    build = queries.get_build(session, build_id)
+    return ReleaseState(
+        released=build.released_at is not None,
+        obstacle=releases.release_obstacle(session, build),
+        can_audit_again=releases.can_audit_again(session, build),
+    )
 
 
 @router.post("/release")

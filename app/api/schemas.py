@@ -4,7 +4,7 @@ from datetime import date, datetime
 from typing import Annotated, Any, Self
 from urllib.parse import quote
 
-from fastapi import Depends, Query, Request
+from fastapi import Request
 from pydantic import (
     BaseModel,
     ConfigDict,
@@ -14,6 +14,7 @@ from pydantic import (
 from sqlmodel import Session
 
 from app.access import get_store
+from app.api.paging import PageDep as PageDep
 from hipship.options import Depth, Release
 from hipship.recipe import GpuTargets, Recipe, Tier
 from hipship.report.model import HeaderResult, Verdict
@@ -90,18 +91,6 @@ class NewWaiver(_Body):
     expires: date | None = Field(default=None, description="The last day on which it holds, in UTC.")
 
 
-class Page:
-    def __init__(
-        self,
-        before: Annotated[int | None, Query(ge=1, description="Only ids below this one.")] = None,
-        limit: Annotated[int, Query(ge=1, le=500)] = 50,
-    ) -> None:
-        self.before, self.limit = before, limit
-
-
-PageDep = Annotated[Page, Depends()]
-
-
 class ProjectOut(Recipe):
     name: str
     depth: Depth
@@ -117,12 +106,32 @@ class ProjectOut(Recipe):
         return cls(**_fields(cls, project, **recipe.model_dump() | shown, **more))
 
 
+class BuildSummary(BaseModel):
+    id: int
+    line: str
+    label: str
+    status: Status
+    audit: int | None
+    verdict: Verdict | None
+
+    @classmethod
+    def of(cls, build: Build) -> Self:
+        return cls(**_fields(cls, build, audit=build.gate.id if build.gate else None))
+
+
+class ProjectSummary(ProjectOut):
+    latest: BuildSummary | None = Field(description="Its newest build, of any line.")
+
+
 class LineOut(BaseModel):
     name: str
     baseline: int | None = Field(description="The build that the line's next one would be audited against.")
+    pinned: int | None
+    released: int | None = Field(description="The build that was released last.")
+    latest: BuildSummary
 
 
-class ProjectDetail(ProjectOut):
+class ProjectDetail(ProjectSummary):
     lines: list[LineOut]
 
 

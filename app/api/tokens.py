@@ -4,10 +4,11 @@ from datetime import datetime
 from typing import Any, Self
 
 from fastapi import APIRouter, Response
-from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
+from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, field_validator
 
 from app.access import OwnerDep, SessionDep, StoreDep
 from app.api.json_route import JsonRoute
+from app.api.paging import WindowDep
 from hipship.store import tokens
 from hipship.store.tables import Role, Token
 
@@ -21,6 +22,14 @@ class NewToken(BaseModel):
     role: Role
     project: str | None = Field(default=None, description="The one project that it may see and act on.")
     expires_at: AwareDatetime | None = None
+
+    @field_validator("expires_at")
+    @classmethod
+    def _storable(cls, moment: datetime | None) -> datetime | None:
+        # The last day of the year 9999 does not exist in every time zone, the database's included.
+        if moment and not 1970 <= moment.year < 9999:
+            raise ValueError("the year must be from 1970 to 9998")
+        return moment
 
 
 class TokenName(BaseModel):
@@ -53,8 +62,9 @@ class CreatedToken(TokenOut):
 
 
 @router.get("")
-def list_tokens(admin: OwnerDep, session: SessionDep) -> list[TokenOut]:
-    return [TokenOut.of(token) for token in tokens.list_tokens(session)]
+def list_tokens(admin: OwnerDep, session: SessionDep, window: WindowDep) -> list[TokenOut]:
+    """Oldest first, with those that were revoked or have expired."""
+    return [TokenOut.of(token) for token in window.cut(tokens.list_tokens(session))]
 
 
 @router.post("", status_code=201)

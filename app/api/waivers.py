@@ -5,7 +5,8 @@ from fastapi import APIRouter, Depends, Response
 from app.access import ManagerDep, SessionDep, StoreDep, require_reader
 from app.api.idempotency import OnceDep
 from app.api.json_route import JsonRoute
-from app.api.schemas import PREFIX, NewWaiver, PageDep, WaiverOut
+from app.api.paging import PageDep
+from app.api.schemas import PREFIX, NewWaiver, WaiverOut
 from hipship.store import queries, waivers
 
 router = APIRouter(prefix="/{name}/waivers", route_class=JsonRoute)

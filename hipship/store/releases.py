@@ -9,7 +9,7 @@ from hipship.store.builds import read_build
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError
 from hipship.store.queries import find_baseline, get_build
-from hipship.store.tables import Action, Audit, Build, Status, now
+from hipship.store.tables import Action, Audit, Build, Project, Status, now
 from hipship.store.waivers import expire_waivers
 
 
@@ -43,6 +43,13 @@ def can_audit_again(session: Session, build: Build) -> bool:
     if build.released_at or build.pruned_at or gate is None or not gate.status.finished:
         return False
     return gate.verdict != Verdict.PASS or _new_baseline(session, build) is not None
+
+
+def last_released_id(session: Session, project: Project, line: str) -> int | None:
+    released = select(Build.id).where(
+        Build.project_id == project.id, Build.line == line, col(Build.released_at).is_not(None)
+    )
+    return session.exec(released.order_by(col(Build.released_at).desc()).limit(1)).first()
 
 
 def release_build(store: Store, build_id: int, *, by: str) -> Build:
