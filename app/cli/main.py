@@ -7,7 +7,19 @@ from typing import Annotated
 
 import typer
 
-from app.cli import audit, build, compile_check, demo, doctor, inspect, maintenance, schema, serve, token
+from app.cli import (
+    audit,
+    build,
+    compile_check,
+    demo,
+    doctor,
+    inspect,
+    maintenance,
+    schema,
+    serve,
+    submit,
+    token,
+)
 from hipship.errors import HipshipError
 from hipship.text import printable
 from hipship.version import __version__
@@ -18,6 +30,7 @@ cli.command()(inspect.inspect)
 cli.command()(compile_check.compile_check)
 cli.command()(schema.schema)
 cli.command()(build.build)
+cli.command()(submit.submit)
 cli.command()(serve.serve)
 cli.command()(serve.worker)
 cli.command()(maintenance.prune)

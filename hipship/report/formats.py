@@ -23,37 +23,45 @@ def write_report(
     report: "Report", output: Format, everything: bool = False, source: Path | None = None
 ) -> None:
     """To standard output. `everything` adds what a format would only count; `source` is NEW's repository."""
-    match output:
-        case Format.TEXT:
-            from hipship.report.terminal import print_report
+    if output is Format.TEXT:
+        from hipship.report.terminal import print_report
 
-            print_report(report, everything=everything)
-            return
-        case Format.JSON:
-            import json
-
-            document = json.dumps(report.to_json(), indent=2) + "\n"
-        case Format.MARKDOWN:
-            from hipship.report import markdown
-
-            document = markdown.render(report, everything)
-        case Format.HTML:
-            from hipship.report import html
-
-            document = html.render(report)
-        case Format.JUNIT:
-            from hipship.report import junit
-
-            document = junit.render(report, everything)
-        case Format.SARIF:
-            from hipship.report import sarif
-
-            document = sarif.render(report, everything, source)
-        case Format.CHANGELOG:
-            document = _changelog(report)
+        print_report(report, everything=everything)
+        return
+    document = render_report(report, output, everything, source)
     # A document is UTF-8, whatever the locale.
     sys.stdout.flush()
     sys.stdout.buffer.write(document.encode())
+
+
+def render_report(
+    report: "Report", output: Format, everything: bool = False, source: Path | None = None
+) -> str:
+    """Any format but text, which depends on the terminal."""
+    match output:
+        case Format.JSON:
+            import json
+
+            return json.dumps(report.to_json(), indent=2) + "\n"
+        case Format.MARKDOWN:
+            from hipship.report import markdown
+
+            return markdown.render(report, everything)
+        case Format.HTML:
+            from hipship.report import html
+
+            return html.render(report)
+        case Format.JUNIT:
+            from hipship.report import junit
+
+            return junit.render(report, everything)
+        case Format.SARIF:
+            from hipship.report import sarif
+
+            return sarif.render(report, everything, source)
+        case Format.CHANGELOG:
+            return _changelog(report)
+    raise ValueError(f"The format {output} is no document.")
 
 
 def _changelog(report: "Report") -> str:

@@ -35,6 +35,8 @@ def describe_checked(report: Report) -> str:
 
 
 def describe_side(side: Side) -> str:
+    if not side.prefix:  # As for a build that failed.
+        return "no package was read"
     # Only a root outside the prefix is spelled in full.
     inside = [root.removeprefix(side.prefix.rstrip("/") + "/") + "/" for root in side.include_roots]
     roots = f" in {', '.join(root if root != '/' else './' for root in inside)}" if inside else ""
