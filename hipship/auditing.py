@@ -86,6 +86,7 @@ def _unjudged_report(comparison: Comparison, checks: tuple[CheckResult, ...]) ->
         checks=checks,
         findings=tuple(comparison.findings.values()),
         risk=comparison.risk,
+        kernels=comparison.kernels,
         header_status=tuple(comparison.header_status),
         notes=tuple(dict.fromkeys((*comparison.old.notes, *comparison.new.notes, *comparison.notes))),
     )

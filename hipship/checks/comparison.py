@@ -11,7 +11,7 @@ from hipship.cache import Cache, open_cache
 from hipship.options import AuditOptions
 from hipship.packages import Entry, Inventory
 from hipship.packages.pairing import Pairing, pair_files
-from hipship.report.model import Finding, HeaderResult, Risk
+from hipship.report.model import Finding, HeaderResult, Kernels, Risk
 
 if TYPE_CHECKING:
     from hipship.cxx.analysis import Analyser
@@ -37,6 +37,7 @@ class Comparison:
     undefined: dict[str, tuple[str, "Declaration"]] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     risk: Risk | None = None
+    kernels: Kernels | None = None
     header_status: list[HeaderResult] = field(default_factory=list)
 
     @cached_property

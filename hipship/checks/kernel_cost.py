@@ -3,12 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from hipship.binaries.coverage import share_a_gpu
 from hipship.binaries.model import Cost
 from hipship.binaries.names import demangle, without_parameters
 from hipship.binaries.release import Binaries
 from hipship.checks.check import CannotRun, Check, NotApplicable
 from hipship.checks.comparison import Comparison
+from hipship.checks.kernel_pairs import cost_on, rank_kernels
 from hipship.options import Depth
 from hipship.report.model import Finding, Severity, finding_id
 from hipship.text import count
@@ -59,12 +59,17 @@ def run(comparison: Comparison) -> Iterator[Finding]:
     # A library may have 100,000 kernels with names of kilobytes, so only those that changed are demangled.
     changed = {was: now for was, now in pairs.items() if was in in_place or old[was] != new[now]}
     names |= demangle(set(changed.values()) - names.keys())
-    regressions = []
-    for before, after in changed.items():
+
+    def copies(before: str, after: str) -> list[tuple[Costs, Costs]]:
         stayed = in_place.get(before, [])
         covered = {target for _, costs in stayed for target in costs}
         moved = old[before], {target: cost for target, cost in new[after].items() if target not in covered}
-        if found := _regression(after, names[after], [*stayed, moved], threshold):
+        return [*stayed, moved]
+
+    comparison.kernels = rank_kernels((after, copies(before, after)) for before, after in pairs.items())
+    regressions = []
+    for before, after in changed.items():
+        if found := _regression(after, names[after], copies(before, after), threshold):
             regressions.append(found)
     yield from (finding for _, finding in sorted(regressions, key=lambda pair: (-pair[0], pair[1].subject)))
     removed, added = sorted(old.keys() - pairs.keys()), sorted(new.keys() - set(pairs.values()))
@@ -99,9 +104,7 @@ def _regression(
     """How bad it is on its worst target, and the finding."""
     rows = []
     for old, target, after in ((old, *one) for old, new in copies for one in sorted(new.items())):
-        before = old.get(target) or next(
-            (cost for other, cost in old.items() if share_a_gpu(target, other)), None
-        )
+        before = cost_on(target, old)
         if before and (changes := list(_changes(before, after, threshold))):
             changes.sort(reverse=True)
             row = {

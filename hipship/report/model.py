@@ -162,6 +162,24 @@ class Risk:
     reasons: list[str]
 
 
+@dataclass(frozen=True)
+class KernelPair:
+    """What one kernel takes on one target, in each release."""
+
+    kernel: str
+    target: str
+    old: dict[str, int | None]
+    new: dict[str, int | None]
+
+
+@dataclass(frozen=True)
+class Kernels:
+    """The kernels that both releases have."""
+
+    targets: dict[str, tuple[int, int]]  # how many were compared, and how many of those changed
+    pairs: tuple[KernelPair, ...]  # biggest change first; of a large library, only the first
+
+
 @dataclass(frozen=True, kw_only=True)
 class Report:
     verdict: Verdict
@@ -177,6 +195,8 @@ class Report:
     release_reason: str = ""  # how the release type is known, as "given with --release"
     risk: Risk | None = None
     changelog: str = ""  # a draft of the release's section, in Markdown
+    # For the service, which stores them apart: in the JSON they would outweigh the findings.
+    kernels: Kernels | None = field(default=None, compare=False, repr=False)
 
     def to_json(self) -> dict[str, Any]:
         return {

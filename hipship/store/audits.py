@@ -6,13 +6,15 @@ audit calls `queue_ready_audits`, which gives a job to every audit that has noth
 
 from dataclasses import dataclass
 
-from sqlmodel import Session, col, or_, select
+from sqlalchemy import union_all
+from sqlmodel import Session, col, select
 
 from hipship.options import Changelog, Depth, Release
 from hipship.report.model import Report, Verdict
 from hipship.store import events
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError
+from hipship.store.history_records import record_audit
 from hipship.store.names import storable
 from hipship.store.once import Once, recall, remember
 from hipship.store.queries import find_baseline, get_audit, get_build
@@ -58,6 +60,7 @@ def request_audit(
         if reason := _lacks_packages(old, new):
             raise ConflictError(reason)
         audit = Audit(
+            project_id=new.project_id,
             old_id=old.id,
             new_id=new.id,
             depth=depth or new.project.depth,
@@ -108,9 +111,16 @@ def _lacks_packages(*builds: Build) -> str | None:
 
 def _baseline_may_change(session: Session, build: Build) -> bool:
     """Whether an earlier build of the line has yet to get its verdict: if it passes, it is the baseline."""
-    undecided = or_(col(Build.status).in_(UNFINISHED), col(Build.gate).has(col(Audit.status).in_(UNFINISHED)))
+    # From the few unfinished jobs: going through the line would take longer with each build.
+    unfinished = union_all(
+        select(Build.id).where(col(Build.status).in_(UNFINISHED)),
+        select(Audit.new_id).where(col(Audit.status).in_(UNFINISHED), Audit.gates),
+    )
     earlier = select(Build.id).where(
-        Build.project_id == build.project_id, Build.line == build.line, Build.id < build.id, undecided
+        Build.project_id == build.project_id,
+        Build.line == build.line,
+        Build.id < build.id,
+        col(Build.id).in_(unfinished),
     )
     return session.exec(earlier.limit(1)).first() is not None
 
@@ -142,6 +152,7 @@ def finish_audit(store: Store, audit_id: int, report: Report) -> None:
             return
         audit.status, audit.finished_at, audit.progress = Status.SUCCEEDED, now(), None
         record_verdict(session, audit, report)
+        record_audit(session, audit, report)
         queue_ready_audits(store, session)
 
 

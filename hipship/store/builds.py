@@ -15,11 +15,13 @@ from hipship.store import events
 from hipship.store.audits import add_changelog, queue_ready_audits
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError
+from hipship.store.history_records import record_build
 from hipship.store.logs import drop_chunks
 from hipship.store.names import check_line, check_text, storable
 from hipship.store.once import Once, recall, remember
 from hipship.store.packages import StoredPackage, store_packages
 from hipship.store.queries import get_build, get_build_detail, get_project
+from hipship.store.shipped import FileList, shipped_by
 from hipship.store.tables import (
     DEFAULT_LINE,
     Action,
@@ -282,6 +284,7 @@ def _succeed(store: Store, session: Session, build: Build, packages: Sequence[St
         ]
         if rows:
             session.connection().execute(insert(PackageFile), rows)
+    record_build(session, build, shipped_by([FileList(p.file_name, p.size, p.files) for p in packages]))
     session.add(Audit.gate_of(build))
     _end(store, session, build, Status.SUCCEEDED)
 

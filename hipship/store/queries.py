@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import Any, Literal, TypeVar
 
 from sqlalchemy.orm import selectinload
-from sqlmodel import Session, col, or_, select
+from sqlmodel import Session, SQLModel, col, func, or_, select
 
 from hipship.report.model import Report
 from hipship.store.errors import NotFoundError
@@ -57,9 +57,13 @@ def get_project(session: Session, name: str) -> Project:
 
 
 def list_lines(session: Session, project: Project) -> Sequence[str]:
-    return session.exec(
-        select(Build.line).where(Build.project_id == project.id).distinct().order_by(Build.line)
-    ).all()
+    """By one step in the index for each line, where DISTINCT would read an entry for each build."""
+    builds = SQLModel.metadata.tables["build"].c
+    least = select(func.min(builds.line)).where(builds.project_id == project.id)
+    lines = select(least.scalar_subquery().label("line")).cte("lines", recursive=True)
+    following = least.where(builds.line > lines.c.line).scalar_subquery()
+    lines = lines.union_all(select(following).where(lines.c.line.is_not(None)))
+    return session.exec(select(lines.c.line).where(lines.c.line.is_not(None)).order_by(lines.c.line)).all()
 
 
 def get_build(session: Session, build_id: int) -> Build:
@@ -155,7 +159,7 @@ def list_audits(
     sides: tuple[Any, Any] = (Audit.old, Audit.new)
     query = select(Audit).options(*map(selectinload, sides)).order_by(col(Audit.id).desc()).limit(limit)
     if project is not None:
-        query = query.where(col(Audit.new).has(col(Build.project_id) == project.id))
+        query = query.where(Audit.project_id == project.id)
     if build is not None:
         query = query.where(or_(Audit.old_id == build.id, Audit.new_id == build.id))
     if before is not None and before <= MAX_ID:

@@ -20,14 +20,7 @@ from sqlmodel import Field, Relationship, SQLModel
 
 from hipship.options import Depth, Release
 from hipship.recipe import DEFAULT_TOOLCHAIN, Recipe
-
-# Named constraints can be altered by a later migration, on SQLite too.
-SQLModel.metadata.naming_convention = {
-    "pk": "pk_%(table_name)s",
-    "fk": "fk_%(table_name)s_%(column_0_name)s",
-    "uq": "uq_%(table_name)s_%(column_0_N_name)s",
-    "ix": "ix_%(table_name)s_%(column_0_N_name)s",
-}
+from hipship.store import history_tables  # noqa: F401 (so that SQLModel.metadata is whole, as a backup needs)
 
 DEFAULT_LINE = "main"
 
@@ -122,6 +115,12 @@ def _choice(members: type[StrEnum], *, nullable: bool = False) -> Column[Any]:
     return Column(as_text, nullable=nullable)
 
 
+def _index_where_set(*columns: str) -> Index:
+    """Of the few rows in which the last column is not null."""
+    test = text(f"{columns[-1]} IS NOT NULL")
+    return Index(None, *columns, sqlite_where=test, postgresql_where=test)
+
+
 class Project(SQLModel, table=True):
     id: int = Field(default=None, primary_key=True)
     name: str = Field(unique=True)
@@ -144,7 +143,13 @@ class ChangelogText(SQLModel, table=True):
 class Build(SQLModel, table=True):
     """One set of packages, made by a worker or uploaded. Ids give the order of builds in a line."""
 
-    __table_args__ = (Index(None, "project_id", "line", "id"), Index(None, "status"))
+    __table_args__ = (
+        Index(None, "project_id", "line", "id"),
+        Index(None, "project_id", "id"),
+        Index(None, "status"),
+        _index_where_set("project_id", "line", "pinned_at"),
+        _index_where_set("project_id", "line", "released_at"),
+    )
 
     id: int = Field(default=None, primary_key=True)
     project_id: int = Field(foreign_key="project.id")
@@ -249,9 +254,11 @@ class Audit(SQLModel, table=True):
             "uq_audit_gate", "new_id", unique=True, sqlite_where=text("gates"), postgresql_where=text("gates")
         ),
         Index(None, "status"),
+        Index(None, "project_id", "id"),
     )
 
     id: int = Field(default=None, primary_key=True)
+    project_id: int | None = None  # The new build's, so that a project's audits are listed from an index.
     # For a gate: unset until its baseline is known, and for good on a line's first build.
     old_id: int | None = Field(default=None, foreign_key="build.id", index=True)
     new_id: int = Field(foreign_key="build.id", index=True)
@@ -284,6 +291,7 @@ class Audit(SQLModel, table=True):
     @classmethod
     def gate_of(cls, build: Build) -> "Audit":
         return cls(
+            project_id=build.project_id,
             new_id=build.id,
             gates=True,
             depth=build.project.depth,
@@ -302,13 +310,15 @@ class AuditReport(SQLModel, table=True):
 
 
 class Waiver(SQLModel, table=True):
+    __table_args__ = (Index(None, "lapsed", "revoked_at", "expires"),)
+
     id: int = Field(default=None, primary_key=True)
     project_id: int = Field(foreign_key="project.id", index=True)
     baseline_id: int = Field(foreign_key="build.id", index=True)
     finding: str  # An id or a pattern.
     reason: str
     author: str
-    expires: date | None = Field(default=None, index=True)  # The last day on which it holds, in UTC.
+    expires: date | None = None  # The last day on which it holds, in UTC.
     lapsed: bool = False  # Whether stored verdicts have taken its expiry into account.
     created_at: datetime = Field(default_factory=now, sa_type=UtcTime)
     revoked_at: datetime | None = Field(default=None, sa_type=UtcTime)

@@ -28,7 +28,7 @@ def record_verdict(session: Session, audit: Audit, report: Report) -> None:
     audit.verdict = report.verdict.value
     audit.breaks = len(failing_causes(report.findings))
     audit.warnings = sum(f.severity is Severity.WARNING and not f.excuse for f in report.findings)
-    session.merge(AuditReport(audit_id=audit.id, document=_storable_json(report.to_json())))
+    session.merge(AuditReport(audit_id=audit.id, document=storable_json(report.to_json())))
 
 
 def judge_again(session: Session, baseline_id: int) -> None:
@@ -73,9 +73,9 @@ def lapse_waivers(session: Session) -> None:
         judge_again(session, waiver.baseline_id)
 
 
-def _storable_json(value: Any) -> Any:
+def storable_json(value: Any) -> Any:
     if isinstance(value, dict):
-        return {storable(key): _storable_json(item) for key, item in value.items()}
+        return {storable(key): storable_json(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_storable_json(item) for item in value]
+        return [storable_json(item) for item in value]
     return storable(value) if isinstance(value, str) else value
