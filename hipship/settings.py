@@ -15,6 +15,8 @@ from hipship.errors import InputError
 from hipship.options import AuditOptions, CompileSetup, Limits
 from hipship.recipe import DEFAULT_TOOLCHAIN
 
+_SECRETS = ("database_url", "s3_secret_access_key", "signing_passphrase")
+
 
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="HIPSHIP_", env_ignore_empty=True, frozen=True)
@@ -37,6 +39,8 @@ class Settings(BaseSettings):
     keep_days: int | None = Field(default=None, ge=1)
     log_format: Literal["text", "json"] = "text"
     max_upload_bytes: int = Field(default=16 << 30, gt=0)
+    signing_key: Path | None = None  # A secret OpenPGP key, for the dnf and apt repositories.
+    signing_passphrase: SecretStr | None = None
     allow_unsandboxed: bool = False
     compiler: str | None = None
     jobs: int | None = Field(default=None, ge=1)
@@ -122,7 +126,7 @@ def load_settings(config: Path | None = None, **given: Any) -> Settings:
     except ValidationError as error:
         first = error.errors()[0]
         name = ".".join(str(part) for part in first["loc"])
-        shown = "" if name in ("database_url", "s3_secret_access_key") else f" = {first['input']!r}"
+        shown = "" if name in _SECRETS else f" = {first['input']!r}"
         raise InputError(f"setting {name}{shown}: {first['msg']}") from error
     except SettingsError as error:
         raise InputError(f"a HIPSHIP_* variable cannot be read: {error}") from error

@@ -9,6 +9,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hipship.errors import ToolchainError
+from hipship.repositories.programs import RepositoryError
+from hipship.repositories.signing import open_signer, read_key
 from hipship.settings import Settings
 from hipship.toolchain.discovery import Toolchain, find_toolchain
 from hipship.toolchain.sandbox import sandbox_problem
@@ -47,6 +49,11 @@ def diagnose(settings: Settings) -> list[Diagnosis]:
         _program("ccache", "quick rebuilds", _install("ccache"), required=False),
         _program("dpkg-shlibdeps", "a project's own DEB packaging", _install("dpkg-dev"), required=False),
         _program("file", "a project's own DEB packaging", _install("file"), required=False),
+        _program(
+            "createrepo_c", "dnf repositories", _install("createrepo-c", "createrepo_c"), required=False
+        ),
+        _program("apt-ftparchive", "apt repositories", _install("apt-utils"), required=False),
+        *([_signing_key(settings)] if settings.signing_key else []),
         _home(settings.home),
     ]
 
@@ -109,6 +116,19 @@ def _sandbox(*, required: bool) -> Diagnosis:
     remedy = _USER_NAMESPACES if shutil.which("bwrap") else _install("bubblewrap")
     detail = problem or "starts a sandbox"
     return Diagnosis("bubblewrap", "builds and untrusted headers", problem is None, detail, remedy, required)
+
+
+def _signing_key(settings: Settings) -> Diagnosis:
+    try:
+        key = read_key(settings)
+        assert key is not None
+        with open_signer(key) as signer:
+            signer.sign(Path(os.devnull), at=0)
+        works, detail = True, signer.fingerprint
+    except RepositoryError as error:
+        works, detail = False, str(error)
+    remedy = "see Signing in docs/repositories.md"
+    return Diagnosis("signing key", "signed repositories", works, detail, remedy)
 
 
 def _home(home: Path) -> Diagnosis:

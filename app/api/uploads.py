@@ -29,6 +29,7 @@ from hipship.store.tables import DEFAULT_LINE
 
 _MAX_FILES = 1000
 _FIELD_BYTES = {"label": 4096, "line": 4096, "release": 4096, "changelog": changelog_sections.MAX_BYTES}
+_BATCH_BYTES = 4 << 20  # Each write waits for a thread behind every other request, so there are few.
 _FOLDER_PREFIX = "_upload-"  # No host, and so no worker, has a name that starts like this.
 
 UPLOAD_OPENAPI: dict[str, Any] = {
@@ -175,14 +176,18 @@ async def receive_upload(request: Request, work_dir: Path, max_bytes: int) -> As
 
 
 async def _read_form(request: Request, folder: Path, boundary: bytes, max_bytes: int) -> Upload:
-    received = 0
+    received, pending = 0, bytearray()
     try:
         form = _Form(folder, boundary)
         try:
             async for chunk in request.stream():
                 received += len(chunk)
                 _check_size(received, max_bytes)
-                await run_in_threadpool(form.parser.write, chunk)
+                pending += chunk
+                if len(pending) >= _BATCH_BYTES:
+                    await run_in_threadpool(form.parser.write, bytes(pending))
+                    pending.clear()
+            await run_in_threadpool(form.parser.write, bytes(pending))
         finally:
             form.close_part()
     except FormParserError as error:

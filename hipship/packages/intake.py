@@ -58,6 +58,7 @@ class Spool:
 
     path: Path
     stream: BinaryIO
+    keeps_files: bool = True  # False: contents are read and checked, and then dropped.
 
 
 class Intake:
@@ -101,8 +102,9 @@ class Intake:
         hashers = (sha256, *also)
         chunk = read_exactly(stream, min(size, CHUNK), path)
         useful = size <= _KEEP_UP_TO or chunk.startswith(_BINARIES)
+        wanted = self.wants_contents and self._spool.keeps_files
         # TheRock's manifest says where the other files go, so even a file list needs it.
-        spool = self._spool if useful and (self.wants_contents or path == THEROCK_MANIFEST) else None
+        spool = self._spool if useful and (wanted or path == THEROCK_MANIFEST) else None
         blob = Blob(spool.path, spool.stream.tell(), size) if spool else None
         left = size
         while chunk:

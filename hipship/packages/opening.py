@@ -57,6 +57,24 @@ def open_inventory(
         yield merge(_label(inputs, packages), packages, notes, Paths() if is_git else paths)
 
 
+def verify_packages(files: Sequence[Path], limits: Limits) -> list[list[Package]]:
+    """Each file's packages, in one pass that checks every digest and keeps no contents.
+
+    Refuses what an audit would, of each file and of the set.
+    """
+    with (
+        tempfile.TemporaryDirectory(prefix="hipship-") as scratch,
+        Path(scratch, "contents").open("wb") as stream,
+    ):
+        spool = Spool(Path(scratch, "contents"), stream, keeps_files=False)
+        reader = _Reader(Path(scratch), spool, True, limits, Paths(), no_progress)
+        read = [reader.read(file) for file in files]
+    packages = [package for each in read for package in each]
+    check_one_release(packages)
+    one_format(packages)
+    return read
+
+
 @dataclass(frozen=True)
 class _Reader:
     scratch: Path

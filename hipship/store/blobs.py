@@ -17,6 +17,7 @@ from obstore.store import LocalStore
 from hipship.store.errors import NotFoundError
 
 if TYPE_CHECKING:
+    from obstore import GetOptions
     from obstore.store import ObjectStore
 
 _CHUNK = 1 << 20
@@ -130,10 +131,11 @@ class Blobs:
         with _os_errors():
             obstore.list_with_delimiter(self._objects, "deleting")
 
-    def stream(self, sha256: str) -> Iterator[bytes]:
+    def stream(self, sha256: str, part: range | None = None) -> Iterator[bytes]:
         """Raises FileNotFoundError at once, not at the first chunk, when nothing has this hash."""
+        options: GetOptions = {"range": (part.start, part.stop)} if part else {}
         with _os_errors(sha256):
-            response = obstore.get(self._objects, _key(sha256))
+            response = obstore.get(self._objects, _key(sha256), options=options)
 
         def chunks() -> Iterator[bytes]:
             with _os_errors(sha256):
@@ -141,14 +143,17 @@ class Blobs:
 
         return chunks()
 
-    def read(self, sha256: str, *, offset: int = 0) -> bytes:
-        """The bytes from `offset` on; a negative one counts from the end."""
+    def size(self, sha256: str) -> int:
         with _os_errors(sha256):
-            size = obstore.head(self._objects, _key(sha256))["size"]
-            start = slice(offset, None).indices(size)[0]
-            if start == size:
-                return b""
-            return bytes(obstore.get_range(self._objects, _key(sha256), start=start, end=size))
+            return obstore.head(self._objects, _key(sha256))["size"]
+
+    def read(self, sha256: str, *, offset: int = 0, limit: int | None = None) -> bytes:
+        """The bytes from `offset` on, up to `limit` of them. A negative offset counts from the end."""
+        part = range(self.size(sha256))[offset:][:limit]
+        if not part:
+            return b""
+        with _os_errors(sha256):
+            return bytes(obstore.get_range(self._objects, _key(sha256), start=part.start, end=part.stop))
 
     def copy_to(self, sha256: str, path: Path) -> None:
         chunks, digest = self.stream(sha256), hashlib.sha256()

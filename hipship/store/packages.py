@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hipship.errors import InputError
-from hipship.packages import open_inventory
 from hipship.packages.entries import Package
+from hipship.packages.opening import verify_packages
 from hipship.store.database import Store
 from hipship.store.names import check_file_name, storable
 from hipship.store.tables import Build
@@ -33,18 +33,10 @@ def store_packages(store: Store, paths: Sequence[Path]) -> list[StoredPackage]:
     """Read every file before storing any, so that a bad one leaves nothing behind."""
     if not paths:
         raise InputError("A build needs at least one package.")
-    contents = [_read(store, path) for path in paths]
-    if len(paths) > 1:
-        with open_inventory(paths, limits=store.limits):  # Refuses what an audit would, as a set.
-            pass
+    for path in paths:
+        check_file_name(path.name)
+    contents = verify_packages(paths, store.limits)
     return [_store(store, path, packages) for path, packages in zip(paths, contents, strict=True)]
-
-
-def _read(store: Store, path: Path) -> Sequence[Package]:
-    check_file_name(path.name)
-    # With contents, so that each file is checked against its digest. They go beside the package, not in /tmp.
-    with open_inventory([path], contents=True, limits=store.limits, scratch_in=path.parent) as inventory:
-        return inventory.packages
 
 
 def _store(store: Store, path: Path, packages: Sequence[Package]) -> StoredPackage:

@@ -1,0 +1,102 @@
+"""Sends stored packages, whole or in part, in bounded memory (RFC 9110, sections 13 and 14)."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+from urllib.parse import quote
+
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi.responses import StreamingResponse
+
+from app.access import SessionDep, StoreDep, require_reader
+from hipship.store import queries
+from hipship.store.blobs import Blobs
+from hipship.store.tables import Artifact, Build
+
+router = APIRouter(tags=["builds"], dependencies=[Depends(require_reader)])
+
+BYTES = "application/octet-stream"
+# Packages hold what a build's author chose, so a browser must not guess that they are HTML.
+NO_SNIFF = {"X-Content-Type-Options": "nosniff"}
+FILE_RESPONSES: dict[int | str, dict[str, Any]] = {
+    200: {"description": "The file. Its ETag is its SHA-256.", "content": {BYTES: {}}},
+    206: {"description": "The part of a package that `Range` asked for.", "content": {BYTES: {}}},
+    304: {"description": "`If-None-Match` has the file's ETag."},
+}
+
+
+@router.head("/builds/{build_id}/artifacts/{name}", include_in_schema=False)
+@router.get("/builds/{build_id}/artifacts/{name}", response_class=Response, responses=FILE_RESPONSES)
+def download_artifact(
+    build_id: int, name: str, request: Request, session: SessionDep, store: StoreDep
+) -> Response:
+    """One of a build's packages. Honours `Range`, `If-Range`, `If-Match` and `If-None-Match`."""
+    unpruned(queries.get_build(session, build_id))
+    return send_artifact(request, store.blobs, queries.get_artifact(session, build_id, name))
+
+
+def unpruned(build: Build) -> Build:
+    if build.pruned_at:
+        raise HTTPException(
+            410,
+            f"Retention removed the packages and the log of build {build.id} on {build.pruned_at:%Y-%m-%d}.",
+        )
+    return build
+
+
+def send_artifact(request: Request, blobs: Blobs, artifact: Artifact) -> Response:
+    etag, size = f'"{artifact.sha256}"', artifact.size
+    headers = {"ETag": etag, "Accept-Ranges": "bytes", "Cache-Control": "private, no-cache", **NO_SNIFF}
+    if not {etag, "*"} & _tags(request.headers.get("if-match", "*")):
+        raise HTTPException(412, f"If-Match lacks the file's ETag, which is {etag}.")
+    if has_already(request, etag):
+        return Response(status_code=304, headers=headers)
+    part = _part(request, etag, size)
+    headers |= {
+        "Content-Disposition": _attachment(artifact.name),
+        "Content-Length": str(size if part is None else len(part)),
+    }
+    if request.method == "HEAD":
+        return Response(headers=headers, media_type=BYTES)
+    if part is not None:
+        headers["Content-Range"] = f"bytes {part.start}-{part.stop - 1}/{size}"
+    chunks: Iterator[bytes] = blobs.stream(artifact.sha256, part)
+    return StreamingResponse(chunks, 200 if part is None else 206, headers, BYTES)
+
+
+def has_already(request: Request, etag: str) -> bool:
+    return bool({etag, f"W/{etag}", "*"} & _tags(request.headers.get("if-none-match", "")))
+
+
+def _tags(header: str) -> set[str]:
+    return {tag.strip() for tag in header.split(",")}
+
+
+def _part(request: Request, etag: str, size: int) -> range | None:
+    """None for the whole file, which also answers a request for several ranges or a malformed one."""
+    asked = re.fullmatch(r"bytes=([0-9]{0,100})-([0-9]{0,100})", request.headers.get("range", ""), re.I)
+    if not asked or request.method != "GET" or request.headers.get("if-range", etag) != etag:
+        return None
+    first, last = (int(number) if number else None for number in asked.groups())
+    if first is None:
+        if last is None:
+            return None
+        part = range(max(size - last, 0), size)
+    elif last is not None and last < first:
+        return None
+    else:
+        part = range(first, size if last is None else min(last + 1, size))
+    if not part:
+        raise HTTPException(
+            416,
+            f"The range is outside the file, which has {size:,} bytes.",
+            {"Content-Range": f"bytes */{size}"},
+        )
+    return part
+
+
+def _attachment(name: str) -> str:
+    """RFC 6266: a name that needs no escaping, and the real one, encoded, where they differ."""
+    plain = re.sub(r"[^A-Za-z0-9._+~^-]", "_", name)
+    header = f'attachment; filename="{plain}"'
+    return header if plain == name else f"{header}; filename*=UTF-8''{quote(name, safe='')}"

@@ -1,0 +1,146 @@
+"""Each project's dnf and apt repositories, and the lines that add them to a machine."""
+
+import hashlib
+import logging
+import re
+from datetime import UTC, datetime, timedelta
+from itertools import pairwise
+from typing import Annotated
+
+from anyio import CapacityLimiter, to_thread
+from fastapi import APIRouter, Depends, HTTPException, Path, Request, Response
+from fastapi.responses import PlainTextResponse
+from pydantic import BaseModel, Field
+
+from app.access import SessionDep, SettingsDep, StoreDep, require_reader
+from app.api.downloads import BYTES, FILE_RESPONSES, NO_SNIFF, has_already, send_artifact, unpruned
+from app.repositories.instructions import Installation, address, installations, setup_lines
+from app.repositories.publishing import KEY_FILE, read_metadata
+from hipship.repositories.programs import RepositoryError
+from hipship.settings import Settings
+from hipship.store import channels, queries
+from hipship.store.blobs import MissingBlobError
+from hipship.store.channels import Channel, Manager, Repository
+from hipship.store.database import Store
+from hipship.store.tables import now
+
+log = logging.getLogger("hipship.repositories")
+router = APIRouter(tags=["repositories"], dependencies=[Depends(require_reader)])
+
+_ROOT = "/projects/{name}/repos/{channel}/{manager}"
+_PACKAGE = re.compile(r"pool/([0-9a-f]{64})/[^/]+")
+_BY_CHECKSUM = re.compile(r"repodata/[0-9a-f]{64}-[a-z]{1,20}\.xml\.gz|by-hash/SHA256/[0-9a-f]{64}")
+_BY_NAME = {
+    Manager.DNF: ("repodata/repomd.xml", "repodata/repomd.xml.asc", KEY_FILE),
+    Manager.APT: ("InRelease", "Release", "Release.gpg", "Packages", "Packages.gz", KEY_FILE),
+}
+# apt asks for ./InRelease. dnf is sent to at/MOMENT/ by the mirror list.
+_PATH = re.compile(r"(?:\./)?(?:at/([0-9]{1,18})/)?(.*)", re.S)
+_EPOCH, _TICK = datetime.fromtimestamp(0, UTC), timedelta(microseconds=1)
+_CHANGES_SERVED = 200
+_UPDATE_LASTS = timedelta(hours=1)
+_HEADERS = {"Cache-Control": "private, no-cache", **NO_SNIFF}
+# Threads of their own, so that clients who wait for a large package to be read hold up no other route.
+_THREADS = CapacityLimiter(40)
+
+
+class RepositoryOut(BaseModel):
+    channel: Channel
+    manager: Manager
+    url: str = Field(examples=["https://hipship.example/api/v1/projects/ck/repos/released/dnf"])
+    key_url: str | None = Field(description="The public key. Null if the repository is not signed.")
+    setup: str = Field(description="Shell lines that add it to a machine. They read `HIPSHIP_TOKEN`.")
+
+
+@router.get("/projects/{name}/repos")
+def list_repositories(
+    name: str, request: Request, session: SessionDep, settings: SettingsDep
+) -> list[RepositoryOut]:
+    """A dnf and an apt repository for the released builds, and the same for the candidates."""
+    project, base_url = queries.get_project(session, name), str(request.base_url)
+    return [
+        RepositoryOut(
+            channel=each.channel,
+            manager=each.manager,
+            url=address(base_url, each),
+            key_url=f"{address(base_url, each)}/{KEY_FILE}" if settings.signing_key else None,
+            setup=setup_lines(settings, base_url, each),
+        )
+        for each in (Repository(project, channel, manager) for channel in Channel for manager in Manager)
+    ]
+
+
+@router.get("/builds/{build_id}/install")
+def get_installation(build_id: int, request: Request, session: SessionDep) -> list[Installation]:
+    """The shell lines that install exactly this build with dnf and with apt, or why there are none."""
+    return installations(request, queries.get_build(session, build_id))
+
+
+def _repository(name: str, channel: Channel, manager: Manager, session: SessionDep) -> Repository:
+    repository = Repository(queries.get_project(session, name), channel, manager)
+    session.close()  # The route may wait long, and must not hold a connection meanwhile.
+    return repository
+
+
+@router.head(_ROOT + "/{path:path}", include_in_schema=False)
+@router.get(_ROOT + "/{path:path}", response_class=Response, responses=FILE_RESPONSES)
+async def get_repository_file(
+    repository: Annotated[Repository, Depends(_repository)],
+    path: Annotated[str, Path(examples=["repodata/repomd.xml", "InRelease", KEY_FILE])],
+    request: Request,
+    store: StoreDep,
+    settings: SettingsDep,
+) -> Response:
+    """What dnf and apt ask for: metadata, signatures, the public key and packages."""
+    try:
+        return await to_thread.run_sync(_answer, request, settings, store, repository, path, limiter=_THREADS)
+    except RepositoryError as error:
+        log.error("A repository cannot be made: %s", error)
+        raise HTTPException(503, str(error)) from error
+
+
+def _answer(
+    request: Request, settings: Settings, store: Store, repository: Repository, path: str
+) -> Response:
+    parts = _PATH.fullmatch(path)
+    assert parts is not None
+    stamp, path = parts.groups()
+    with store.read() as session:
+        if package := _PACKAGE.fullmatch(path):
+            artifact = channels.find_package(session, repository, package[1])
+            unpruned(queries.get_build(session, artifact.build_id))
+            return send_artifact(request, store.blobs, artifact)
+        changes = channels.list_changes(session, repository, _CHANGES_SERVED)
+    if path == "mirrorlist" and repository.manager is Manager.DNF:
+        # repomd.xml and its signature are two requests. At this address no release can come between them.
+        mirror = f"{address(str(request.base_url), repository)}/at/{_stamp(changes[0])}/\n"
+        return PlainTextResponse(mirror, headers=_HEADERS)
+    for moment in _moments(changes, stamp, path, repository.manager):
+        try:
+            content = read_metadata(settings, store, repository, moment, path)
+        except MissingBlobError:
+            if moment == changes[0]:
+                raise
+            continue  # Retention has since deleted one of that moment's packages.
+        if content is not None:
+            headers = {"ETag": f'"{hashlib.sha256(content).hexdigest()}"', **_HEADERS}
+            if has_already(request, headers["ETag"]):
+                return Response(status_code=304, headers=headers)
+            return Response(content, headers=headers, media_type=BYTES)
+    raise HTTPException(404, f"The repository has no file {path!r}.")
+
+
+def _moments(changes: list[datetime], stamp: str | None, path: str, manager: Manager) -> list[datetime]:
+    """The versions of the metadata that may have the file."""
+    by_checksum = _BY_CHECKSUM.fullmatch(path)
+    if not by_checksum and path not in _BY_NAME[manager]:
+        return []
+    if stamp:
+        return [moment for moment in changes if _stamp(moment) == stamp]
+    # The client may have read the top file before a change, and from another server.
+    lately = [earlier for later, earlier in pairwise(changes) if now() - later < _UPDATE_LASTS]
+    return [changes[0], *lately] if by_checksum else changes[:1]
+
+
+def _stamp(moment: datetime) -> str:
+    return str((moment - _EPOCH) // _TICK)

@@ -1,0 +1,1 @@
+"""The dnf and apt repositories that each project serves."""

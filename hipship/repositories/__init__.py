@@ -1,0 +1,1 @@
+"""Writes and signs the metadata of dnf and apt repositories, with the standard tools."""

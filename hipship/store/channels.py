@@ -1,0 +1,92 @@
+"""Which packages a project's repositories hold, now or at an earlier moment.
+
+It follows from when builds finished, were released and were pruned, so all servers agree without talking.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+
+from sqlalchemy import func, or_
+from sqlmodel import Session, col, select
+
+from hipship.store.errors import NotFoundError
+from hipship.store.tables import Artifact, Build, Project, Status
+
+CANDIDATES_IN_LINE = 10
+
+
+class Channel(StrEnum):
+    RELEASED = "released"
+    CANDIDATES = "candidates"
+
+
+class Manager(StrEnum):
+    DNF = "dnf"
+    APT = "apt"
+
+    @property
+    def suffix(self) -> str:
+        return ".rpm" if self is Manager.DNF else ".deb"
+
+
+@dataclass(frozen=True)
+class Repository:
+    project: Project
+    channel: Channel
+    manager: Manager
+
+
+def list_changes(session: Session, repository: Repository, limit: int) -> list[datetime]:
+    """The last moments at which its contents may have changed, newest first. The first is the project's start."""
+    project = repository.project
+    columns = [col(Build.released_at)]
+    if repository.channel is Channel.CANDIDATES:
+        columns += [col(Build.finished_at), col(Build.pruned_at)]
+    moments = {project.created_at}
+    for column in columns:
+        query = select(column).where(
+            Build.project_id == project.id, Build.status == Status.SUCCEEDED, column.is_not(None)
+        )
+        moments.update(filter(None, session.exec(query.order_by(column.desc()).limit(limit))))
+    return sorted(moments, reverse=True)[:limit]
+
+
+def list_packages(session: Session, repository: Repository, at: datetime | None = None) -> Sequence[Artifact]:
+    """The newest first: by release, or for candidates by build."""
+    at = at or list_changes(session, repository, 1)[0]
+    own = Build.project_id == repository.project.id
+    released, pruned = col(Build.released_at), col(Build.pruned_at)
+    query = select(Artifact).where(col(Artifact.name).endswith(repository.manager.suffix))
+    if repository.channel is Channel.RELEASED:
+        query = query.join(Build).where(own, released <= at).order_by(released.desc())
+    else:
+        age = func.row_number().over(partition_by=Build.line, order_by=col(Build.id).desc()).label("age")
+        ranked = (
+            select(Build.id, age)
+            .where(own, Build.status == Status.SUCCEEDED, col(Build.finished_at) <= at)
+            .where(or_(released.is_(None), released > at), or_(pruned.is_(None), pruned > at))
+            .subquery()
+        )
+        query = query.where(
+            col(Artifact.build_id).in_(select(ranked.c.id).where(ranked.c.age <= CANDIDATES_IN_LINE))
+        )
+    found = session.exec(query.order_by(col(Artifact.build_id).desc(), col(Artifact.id)))
+    # SQLite's LIKE ignores case.
+    return [artifact for artifact in found if artifact.name.endswith(repository.manager.suffix)]
+
+
+def find_package(session: Session, repository: Repository, sha256: str) -> Artifact:
+    """A package that the repository has or had, since a client may hold older metadata. Unpruned if any is."""
+    query = (
+        select(Artifact)
+        .join(Build)
+        .where(Artifact.sha256 == sha256, Build.project_id == repository.project.id)
+        .order_by(col(Build.pruned_at).is_not(None), col(Build.id).desc())
+    )
+    if repository.channel is Channel.RELEASED:
+        query = query.where(col(Build.released_at).is_not(None))
+    if artifact := session.exec(query.limit(1)).first():
+        return artifact
+    raise NotFoundError(f"The repository has no package with the SHA-256 {sha256}.")
