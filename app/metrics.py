@@ -9,10 +9,11 @@ from prometheus_client.core import GaugeMetricFamily, HistogramMetricFamily, Met
 from prometheus_client.registry import Collector
 from sqlmodel import Session
 
-from app.access import SessionDep, SettingsDep, require_reader
+from app.access import SessionDep, SettingsDep, authorize, require_reader
 from app.api.problems import problem
 from hipship.store import statistics
 from hipship.store.jobs import Queue
+from hipship.store.tables import Role
 from hipship.store.workers import list_live_workers
 from hipship.version import __version__
 
@@ -91,9 +92,11 @@ def _gauge(name: str, meaning: str, labels: tuple[str, ...], rows: Iterable[tupl
 
 @router.get("/metrics", tags=["service"], response_class=Response)
 def metrics(request: Request, settings: SettingsDep, session: SessionDep) -> Response:
-    """Prometheus's text format. It needs a token, as any read does."""
+    """Prometheus's text format. It needs a token that is not limited to a project."""
     try:
-        require_reader(request, settings, None)
+        token = require_reader(request, settings, None)
+        if token and not settings.public:  # The figures are of every project.
+            authorize(request, token, Role.VIEWER, everywhere=True)
     except HTTPException as refusal:  # Left to rise, it would become the dashboard's sign-in page.
         return problem(refusal.status_code, refusal.detail, headers=refusal.headers)
     text = generate_latest(_StoreMetrics(session)) + generate_latest(request.app.state.http_metrics.registry)

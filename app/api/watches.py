@@ -8,9 +8,10 @@ from fastapi import APIRouter, Depends, Response
 from pydantic import BaseModel, ConfigDict, Field
 from sqlmodel import Session
 
-from app.access import SessionDep, SettingsDep, StoreDep, require_reader, require_role
+from app.access import OwnerDep, SessionDep, SettingsDep, StoreDep, require_reader, require_role
 from app.api.idempotency import OnceDep
 from app.api.json_route import JsonRoute
+from app.api.paging import WindowDep
 from app.api.schemas import PREFIX
 from hipship.store import queries, watches
 from hipship.store.tables import DEFAULT_LINE, Role, Watch
@@ -55,15 +56,16 @@ class WatchOut(BaseModel):
 
 
 @router.get("", dependencies=[Depends(require_reader)])
-def list_watches(name: str, session: SessionDep) -> list[WatchOut]:
+def list_watches(name: str, session: SessionDep, window: WindowDep) -> list[WatchOut]:
     found = watches.list_watches(session, queries.get_project(session, name))
-    return [WatchOut.of(watch, session) for watch in found]
+    return [WatchOut.of(watch, session) for watch in window.cut(found)]
 
 
-@router.post("", status_code=201, dependencies=[Depends(require_role(Role.ADMIN))])
+@router.post("", status_code=201)
 def create_watch(
     name: str,
     body: NewWatch,
+    token: OwnerDep,
     once: OnceDep,
     store: StoreDep,
     settings: SettingsDep,
@@ -78,6 +80,7 @@ def create_watch(
         body.repository,
         line=body.line,
         interval_seconds=body.interval_seconds,
+        by=token.name,
         once=once and once.about(body),
     )
     response.headers["Location"] = f"{PREFIX}/projects/{name}/watches/{watch.id}"
@@ -95,7 +98,7 @@ def poll_watch(name: str, watch_id: int, store: StoreDep, session: SessionDep) -
     return WatchOut.of(watches.make_due(store, name, watch_id), session)
 
 
-@router.delete("/{watch_id}", status_code=204, dependencies=[Depends(require_role(Role.ADMIN))])
-def delete_watch(name: str, watch_id: int, store: StoreDep) -> None:
+@router.delete("/{watch_id}", status_code=204)
+def delete_watch(name: str, watch_id: int, token: OwnerDep, store: StoreDep) -> None:
     """Stop watching. The builds that it imported stay."""
-    watches.delete_watch(store, name, watch_id)
+    watches.delete_watch(store, name, watch_id, by=token.name)

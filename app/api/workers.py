@@ -7,6 +7,7 @@ from fastapi import APIRouter, Depends
 from pydantic import BaseModel, Field
 
 from app.access import SessionDep, require_reader
+from app.api.paging import WindowDep
 from hipship.store import workers
 from hipship.store.jobs import Queue
 from hipship.store.tables import Audit, Status
@@ -57,7 +58,7 @@ class WorkerOut(BaseModel):
 
 
 @router.get("/workers")
-def list_workers(session: SessionDep) -> list[WorkerOut]:
+def list_workers(session: SessionDep, window: WindowDep) -> list[WorkerOut]:
     live = {worker.id for worker in workers.list_live_workers(session)}
     jobs = workers.list_queue(session)
     return [
@@ -69,11 +70,11 @@ def list_workers(session: SessionDep) -> list[WorkerOut]:
             toolchains=worker.toolchains,
             jobs=[JobOut.of(job) for job in jobs if job.row.worker == worker.id],
         )
-        for worker in workers.list_workers(session)
+        for worker in window.cut(workers.list_workers(session))
     ]
 
 
 @router.get("/queue")
-def list_queue(session: SessionDep) -> list[JobOut]:
+def list_queue(session: SessionDep, window: WindowDep) -> list[JobOut]:
     """Every build and audit that has not finished, oldest first."""
-    return [JobOut.of(job) for job in workers.list_queue(session)]
+    return [JobOut.of(job) for job in window.cut(workers.list_queue(session))]

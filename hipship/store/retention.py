@@ -12,10 +12,11 @@ from sqlalchemy import select as select_columns
 from sqlmodel import Session, col, select
 
 from hipship.settings import Settings
+from hipship.store import events
 from hipship.store.database import Store
-from hipship.store.queries import MAX_ID, find_baseline, list_lines, list_projects
+from hipship.store.queries import MAX_ID, find_baseline, get_build, list_lines, list_projects
 from hipship.store.references import needed_hashes, references
-from hipship.store.tables import UNFINISHED, Audit, Build, LogChunk, Project, RequestKey, Waiver, now
+from hipship.store.tables import UNFINISHED, Action, Audit, Build, LogChunk, Project, RequestKey, Waiver, now
 from hipship.text import count
 
 log = logging.getLogger("hipship.retention")
@@ -121,6 +122,9 @@ def _passes_on_waivers(session: Session, project: Project, line: str) -> list[tu
 
 
 def _prune(session: Session, build_id: int) -> None:
+    build = get_build(session, build_id)
+    summary = f"Removed the packages and the log of {build.label}"
+    events.record(session, events.SERVICE, Action.BUILD_PRUNED, build, summary)
     session.execute(
         update(Build).where(col(Build.id) == build_id).values(pruned_at=now(), log_sha256=None, attempt=None)
     )

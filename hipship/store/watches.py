@@ -5,12 +5,13 @@ from datetime import timedelta
 
 from sqlmodel import Session, col, delete, select
 
+from hipship.store import events
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError, NotFoundError
 from hipship.store.names import check_line, storable
 from hipship.store.once import Once, recall, remember
 from hipship.store.queries import MAX_ID, get_project
-from hipship.store.tables import Project, Watch, WatchedBuild, now
+from hipship.store.tables import Action, Project, Watch, WatchedBuild, now
 
 
 def create_watch(
@@ -20,6 +21,7 @@ def create_watch(
     *,
     line: str,
     interval_seconds: int,
+    by: str = events.SERVICE,
     once: Once | None = None,
 ) -> Watch:
     check_line(line)
@@ -36,6 +38,10 @@ def create_watch(
         session.add(watch)
         session.flush()
         remember(session, once, watch.id)
+        # Without the repository, whose URL may hold a password.
+        events.record(
+            session, by, Action.WATCH_CREATED, project, f"Created watch {watch.id} for the line {line}"
+        )
     return watch
 
 
@@ -54,10 +60,13 @@ def list_seen(session: Session, watch: Watch) -> Sequence[WatchedBuild]:
     return session.exec(select(WatchedBuild).where(WatchedBuild.watch_id == watch.id)).all()
 
 
-def delete_watch(store: Store, project_name: str, watch_id: int) -> None:
+def delete_watch(store: Store, project_name: str, watch_id: int, *, by: str = events.SERVICE) -> None:
     """The builds that it imported stay."""
     with store.write() as session:
-        watch = get_watch(session, get_project(session, project_name), watch_id)
+        project = get_project(session, project_name)
+        watch = get_watch(session, project, watch_id)
+        summary = f"Deleted watch {watch.id} for the line {watch.line}"
+        events.record(session, by, Action.WATCH_DELETED, project, summary)
         session.exec(delete(WatchedBuild).where(col(WatchedBuild.watch_id) == watch.id))
         session.delete(watch)
 

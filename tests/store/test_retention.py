@@ -9,6 +9,7 @@ from sqlmodel import SQLModel, select
 from hipship.settings import Settings
 from hipship.store import audits, blobs, builds, queries, retention, waivers
 from hipship.store.errors import NotFoundError
+from hipship.store.events import list_events
 from hipship.store.retention import apply_retention
 from hipship.store.tables import RequestKey, now
 from hipship.store.verification import verify_store
@@ -61,6 +62,8 @@ def test_a_build_stays_if_either_setting_keeps_it(store, history):
         history.change(build, finished_at=now() - timedelta(days=8))
     assert prune(store, keep_builds=2, keep_days=7) == [1]
     assert prune(store, keep_days=7) == [3]
+    with store.read() as session:
+        assert [event.build_id for event in list_events(session) if event.action == "build-pruned"] == [3, 1]
 
 
 def test_releases_pins_baselines_and_unfinished_work_stay(store, history, no_grace):

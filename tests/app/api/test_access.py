@@ -4,23 +4,25 @@ import sys
 
 import httpx
 import pytest
+from fastapi.routing import iter_route_contexts
 from fastapi.testclient import TestClient
 
 from app.server import create_app
 from hipship.settings import Settings
+from hipship.store.builds import start_build
 from hipship.store.database import open_store
 from hipship.store.tokens import list_tokens
 
-LOWEST_ROLE = {
-    "/api/v1/projects": "admin",
-    "/api/v1/tokens": "admin",
-    "/api/v1/tokens/revoke": "admin",
-    "/api/v1/builds/0/pin": "manager",
-    "/api/v1/builds/0/unpin": "manager",
-    "/api/v1/builds/0/release": "manager",
-    "/api/v1/projects/0/watches": "admin",
-    "/api/v1/projects/0/waivers": "manager",
-    "/api/v1/projects/0/waivers/0/revoke": "manager",
+OPEN = {"/healthz", "/readyz", "/api/v1/healthz", "/api/v1/readyz", "/sign-in", "/sign-out"}
+READS = ("GET", "HEAD")
+# By operation id. Every write is named, so a new one cannot go unconsidered.
+WRITES = {
+    "ci": "start_build upload_packages cancel_build retry_build audit_again start_audit poll_watch",
+    "manager": "pin_build unpin_build release_build create_waiver revoke_waiver",
+    "admin": "create_project change_project create_watch delete_watch create_token revoke_token",
+}
+LOWEST_ROLE = {name: role for role, names in WRITES.items() for name in names.split()} | {
+    "list_tokens": "admin"
 }
 
 
@@ -34,32 +36,60 @@ def bearer(token):
     return {"Authorization": f"Bearer {token}"}
 
 
-def routes(service):
-    paths = service.get("/openapi.json")["paths"]
-    found = [(method, re.sub(r"{\w+}", "0", path)) for path in paths for method in paths[path]]
-    return [(method, path) for method, path in found if path.startswith("/api/")]
+@pytest.fixture(scope="module")
+def routes(api_service):
+    """Method, path and name of all that the application serves, whether OpenAPI shows it or not."""
+    served = iter_route_contexts(create_app(api_service.settings).routes)
+    return [
+        (method, re.sub(r"{[^}]+}", "0", each.path), each.name) for each in served for method in each.methods
+    ]
 
 
-def test_every_route_but_health_needs_a_token(api_service, stranger):
+def test_every_route_but_health_and_sign_in_needs_a_token(routes, stranger):
     assert stranger.get("/healthz").status_code == stranger.head("/healthz").status_code == 200
-    found = [*routes(api_service), ("get", "/api/v1/openapi.json")]
-    assert len(found) > 15
-    for method, path in found:
+    hidden = {("GET", "/api/v1/openapi.json"), ("HEAD", "/api/v1/builds/0/artifacts/0"), ("GET", "/")}
+    assert hidden | {("GET", "/metrics")} < {(method, path) for method, path, _ in routes}
+    for method, path, _ in routes:
+        if path in OPEN:
+            continue
         for headers in ({}, bearer("wrong"), {"Authorization": "Basic ???"}):
             headers = {**headers, "Content-Type": "application/json"}
             response = stranger.request(method, path, headers=headers, content="{ is never parsed")
-            assert (path, response.status_code) == (path, 401)
-            assert response.headers["content-type"] == "application/problem+json"
-            assert "Basic" in response.headers["www-authenticate"]
+            assert (method, path, response.status_code) == (method, path, 401)
+            if path.startswith(("/api/", "/metrics")):
+                assert response.headers["content-type"] == "application/problem+json"
+                assert "Basic" in response.headers["www-authenticate"]
 
 
-def test_each_write_needs_its_role(api_service, stranger):
+def test_each_route_of_the_api_needs_its_role(api_service, routes, stranger):
     roles = list(api_service.tokens)
-    for path in (path for method, path in routes(api_service) if method == "post"):
-        refused = [
-            r for r in roles if stranger.post(path, headers=bearer(api_service.tokens[r])).status_code == 403
-        ]
-        assert refused == roles[: roles.index(LOWEST_ROLE.get(path, "ci"))], path
+    assert LOWEST_ROLE.keys() < {name for _, _, name in routes}
+    for method, path, name in routes:
+        if path.startswith(("/api/", "/metrics")):
+            lowest = LOWEST_ROLE.get(name, "viewer") if method in READS else LOWEST_ROLE[name]
+            tried = roles[: roles.index(lowest) + 1]
+            answers = [stranger.request(method, path, headers=bearer(api_service.tokens[r])) for r in tried]
+            assert [answer.status_code for answer in answers[:-1]] == [403] * (len(tried) - 1), name
+            assert answers[-1].status_code not in (401, 403), name
+
+
+def test_a_token_of_one_project_learns_of_no_other(api_service, project, stranger, tmp_path):
+    api_service.post("/projects", name="secret", source=str(tmp_path), toolchain="secret-compiler")
+    build = api_service.post("/projects/secret/builds")
+    secret = api_service.post("/tokens", name=f"of {project}", role="admin", project=project)["secret"]
+    for path in ("/metrics", "/api/v1/queue", "/api/v1/events", "/api/v1/projects", "/api/v1/builds"):
+        assert "secret" in stranger.get(path, headers=bearer(api_service.tokens["viewer"])).text, path
+        assert "secret" not in stranger.get(path, headers=bearer(secret)).text, path
+    with open_store(api_service.settings) as store:
+        start_build(store, build["id"], "attempt", api_service.get("/workers")[0]["id"])
+    assert "secret" in api_service.api.get("/workers").text
+    assert "secret" not in stranger.get("/api/v1/workers", headers=bearer(secret)).text
+    api_service.post(f"/builds/{build['id']}/cancel")
+    assert stranger.get("/metrics", headers=bearer(secret)).status_code == 403
+    # A watch has the workers fetch from a host, which is for the whole service's admin to decide.
+    watches = f"/api/v1/projects/{project}/watches"
+    assert stranger.post(watches, headers=bearer(secret)).status_code == 403
+    assert stranger.delete(f"{watches}/1", headers=bearer(secret)).status_code == 403
 
 
 def test_a_basic_password_is_a_token_and_the_cookie_only_reads(api_service, stranger):

@@ -104,4 +104,6 @@ def test_a_watch_imports_and_audits_what_is_published(tmp_path, backend):
         service.post(f"{path}/poll")
         assert service.gate({"id": imported(2)})["verdict"] == "fail"
         assert service.api.delete(path).status_code == 204
+        watching = [(e["action"], e["actor"]) for e in service.get("/events") if "watch" in e["action"]]
+        assert watching == [("watch-deleted", "admin"), ("watch-created", "admin")]
         assert len(service.get("/projects/lib/builds")) == 2
