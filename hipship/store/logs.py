@@ -3,6 +3,8 @@
 Afterwards the log is in artifact storage. A build whose worker never came back keeps what had been sent.
 """
 
+from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +19,34 @@ LOG_NAME = "build.log"
 _CHUNK_BYTES = 1 << 20  # Writers take turns, so each turn is kept short.
 
 
+@dataclass(frozen=True)
+class LogPiece:
+    data: bytes
+    end: int  # The offset of the next piece.
+    size: int  # Of the whole log, so far.
+    started_at: datetime | None  # Of the attempt whose log it is. Each begins a new one.
+    build_ended: bool
+
+
+def read_piece(store: Store, build_id: int, offset: int) -> LogPiece:
+    """Up to a megabyte, from a byte offset; a negative one counts from the end."""
+    state = select(Build.log_sha256, Build.started_at, Build.status).where(Build.id == build_id)
+    with store.read() as session:
+        row, earlier = session.exec(state).one(), None
+        # Again if the build has ended or restarted meanwhile, since its chunks went with that.
+        while row[0] is None and row != earlier:
+            size = _shipped_bytes(session, build_id)
+            start = slice(offset, None).indices(size)[0]
+            data = _read_chunks(session, build_id, start, min(start + _CHUNK_BYTES, size))
+            row, earlier = session.exec(state).one(), row
+    sha256, started_at, status = row
+    if sha256:
+        size = store.blobs.size(sha256)
+        start = slice(offset, None).indices(size)[0]
+        data = store.blobs.read(sha256, offset=start, limit=_CHUNK_BYTES)
+    return LogPiece(data, start + len(data), size, started_at, status not in UNFINISHED)
+
+
 def read_log(store: Store, build: Build, *, offset: int = 0) -> bytes:
     """The log so far, from a byte offset; a negative one counts from the end. Empty where there is none."""
     if build.pruned_at:
@@ -24,7 +54,8 @@ def read_log(store: Store, build: Build, *, offset: int = 0) -> bytes:
     sha256 = build.log_sha256
     if sha256 is None:
         with store.read() as session:
-            live = _read_chunks(session, build.id, offset)
+            size = _shipped_bytes(session, build.id)
+            live = _read_chunks(session, build.id, slice(offset, None).indices(size)[0], size)
             # Asked last: the build may have ended, and its chunks gone, since its row was read.
             sha256 = session.exec(select(Build.log_sha256).where(Build.id == build.id)).one()
         if sha256 is None:
@@ -32,16 +63,17 @@ def read_log(store: Store, build: Build, *, offset: int = 0) -> bytes:
     return store.blobs.read(sha256, offset=offset)
 
 
-def _read_chunks(session: Session, build_id: int, offset: int) -> bytes:
-    size = _shipped_bytes(session, build_id)
-    start = slice(offset, None).indices(size)[0]
-    query = select(LogChunk).where(
+def _read_chunks(session: Session, build_id: int, start: int, end: int) -> bytes:
+    if start == end:
+        return b""
+    query = select(LogChunk.start, LogChunk.data).where(
         LogChunk.build_id == build_id,
-        LogChunk.start < size,
+        LogChunk.start < end,
+        LogChunk.start > start - _CHUNK_BYTES,  # Implied by the next, which no index can answer.
         col(LogChunk.start) + func.length(LogChunk.data) > start,
     )
     chunks = session.exec(query.order_by(col(LogChunk.start)))
-    return b"".join(chunk.data[max(start - chunk.start, 0) :] for chunk in chunks)
+    return b"".join(data[max(start - at, 0) : end - at] for at, data in chunks)
 
 
 def _shipped_bytes(session: Session, build_id: int) -> int:
@@ -80,3 +112,13 @@ def ship_units(store: Store, build_id: int, attempt: str, units: list[dict[str, 
 
 def drop_chunks(session: Session, build_id: int) -> None:
     session.connection().execute(delete(LogChunk).where(col(LogChunk.build_id) == build_id))
+
+
+def read_log_end(store: Store, build: Build, length: int) -> tuple[bytes, int | None]:
+    """About the last `length` bytes, and the offset to follow the log from, while it can still grow."""
+    if build.log_sha256 or build.status.finished:
+        return read_log(store, build, offset=-length), None
+    with store.read() as session:
+        start = max(_shipped_bytes(session, build.id) - length, 0)
+    data = read_log(store, build, offset=start)
+    return data, start + len(data)
