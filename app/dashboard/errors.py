@@ -32,6 +32,13 @@ def _with_page(as_problem: Handler) -> Handler:
             message = "The token that you signed in with is no longer valid." if stale else None
             return sign_in_form(request, address_of(request), status=401, error=message)
         headers = error.headers if isinstance(error, HTTPException) else None
-        return render(request, "error.html", status=problem.status, headers=headers, problem=problem)
+        return render(
+            request,
+            "error.html",
+            status=problem.status,
+            headers=headers,
+            problem=problem,
+            sent=request.method == "POST",
+        )
 
     return handle

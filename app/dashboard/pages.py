@@ -1,90 +1,162 @@
-"""The pages that show projects, builds and audits."""
+"""The pages that show the service, a project, a build and what people did."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
-from fastapi import APIRouter, Depends, Request
+from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 from sqlmodel import Session
 
-from app.access import ReaderDep, SessionDep, StoreDep
-from app.api.builds import get_compile_status
+from app.access import SessionDep, StoreDep
+from app.api.schemas import ProjectOut
+from app.api.watches import WatchOut
 from app.dashboard.rendering import render
-from hipship.store import queries
-from hipship.store.logs import read_log
-from hipship.store.tables import Build, Project
+from hipship.store import events, queries, watches, workers
+from hipship.store.logs import read_piece
+from hipship.store.tables import Build, Project, Status
+from worker.build import CTestResult, Provenance, Unit
 
-BUILDS_IN_OVERVIEW = 6
-BUILDS_IN_PAGE = 50
+BUILDS_IN_OVERVIEW = 4
+JOBS_IN_OVERVIEW = 20
+BUILDS_IN_PAGE = 20
+ROWS_IN_PAGE = 50
 LOG_TAIL_BYTES = 64 * 1024
 
-
-def _note_reader(request: Request, reader: ReaderDep) -> None:
-    """Kept on the request, so that an error page too shows who is signed in."""
-    request.state.reader = reader
-
-
-router = APIRouter(dependencies=[Depends(_note_reader)])
+router = APIRouter()
 
 
 @dataclass(frozen=True)
 class Listing:
-    """Some of a project's builds, newest first."""
+    """A project's newest builds."""
 
     project: Project
     builds: Sequence[Build]
-    has_older: bool
     baselines: set[int]
 
-    @property
-    def live(self) -> bool:
-        return any(map(_in_progress, self.builds))
+
+@dataclass(frozen=True)
+class Line:
+    name: str
+    baseline: Build | None
 
 
 def _in_progress(build: Build) -> bool:
     return not (build.gate or build).status.finished
 
 
-def _list(session: Session, project: Project, limit: int, before: int | None = None) -> Listing:
-    found = queries.list_builds(session, project=project, before=before, limit=limit + 1)
-    builds = found[:limit]
-    baselines = (queries.find_baseline(session, project, line) for line in {build.line for build in builds})
-    return Listing(project, builds, len(found) > limit, {build.id for build in baselines if build})
+def _lines(session: Session, project: Project, names: Iterable[str]) -> list[Line]:
+    return [Line(name, queries.find_baseline(session, project, name)) for name in dict.fromkeys(names)]
+
+
+def _baselines(lines: Iterable[Line]) -> set[int]:
+    return {line.baseline.id for line in lines if line.baseline}
 
 
 @router.get("/")
 def show_overview(request: Request, session: SessionDep) -> HTMLResponse:
-    listings = [_list(session, project, BUILDS_IN_OVERVIEW) for project in queries.list_projects(session)]
-    return render(request, "overview.html", listings=listings, live=any(each.live for each in listings))
+    listings = []
+    for project in queries.list_projects(session):
+        builds = queries.list_builds(session, project=project, limit=BUILDS_IN_OVERVIEW)
+        lines = _lines(session, project, (build.line for build in builds))
+        listings.append(Listing(project, builds, _baselines(lines)))
+    queue = workers.list_queue(session)
+    return render(
+        request,
+        "overview.html",
+        listings=listings,
+        queue=queue,
+        jobs_shown=JOBS_IN_OVERVIEW,
+        workers=workers.list_workers(session),
+        alive={worker.id for worker in workers.list_live_workers(session)},
+        live=bool(queue),
+    )
 
 
 @router.get("/projects/{name}")
-def show_project(name: str, request: Request, session: SessionDep, before: int | None = None) -> HTMLResponse:
-    listing = _list(session, queries.get_project(session, name), BUILDS_IN_PAGE, before)
-    return render(request, "project.html", listing=listing, before=before, live=listing.live)
+def show_project(
+    name: str,
+    request: Request,
+    session: SessionDep,
+    line: str = "",
+    status: Status | Literal[""] = "",
+    before: int | None = None,
+    waivers_before: int | None = None,
+) -> HTMLResponse:
+    project = queries.get_project(session, name)
+    found = queries.list_builds(
+        session,
+        project=project,
+        line=line or None,
+        status=status or None,
+        before=before,
+        limit=BUILDS_IN_PAGE + 1,
+    )
+    builds = found[:BUILDS_IN_PAGE]
+    lines = _lines(session, project, queries.list_lines(session, project))
+    waivers = queries.list_waivers(session, project, before=waivers_before, limit=BUILDS_IN_PAGE + 1)
+    return render(
+        request,
+        "project.html",
+        project=project,
+        recipe=ProjectOut.of(project),  # Without credentials.
+        lines=lines,
+        baselines=_baselines(lines),
+        builds=builds,
+        filters={key: value for key, value in (("line", line), ("status", status)) if value},
+        older=builds[-1].id if len(found) > len(builds) else None,
+        turned=before is not None,
+        waivers=[
+            (waiver, queries.get_build(session, waiver.baseline_id), queries.waiver_state(session, waiver))
+            for waiver in waivers[:BUILDS_IN_PAGE]
+        ],
+        older_waivers=waivers[-2].id if len(waivers) > BUILDS_IN_PAGE else None,
+        watches=[WatchOut.of(watch, session) for watch in watches.list_watches(session, project)],
+        live=any(map(_in_progress, builds)),
+    )
+
+
+def _worst_first(result: Unit | CTestResult) -> tuple[bool, float, str]:
+    return result.status != "fail", -(result.seconds or 0), result.name
 
 
 @router.get("/builds/{build_id}")
 def show_build(build_id: int, request: Request, session: SessionDep, store: StoreDep) -> HTMLResponse:
     build = queries.get_build(session, build_id)
-    log = read_log(store, build, offset=-LOG_TAIL_BYTES - 1)
-    if log_is_cut := len(log) > LOG_TAIL_BYTES:
+    detail = queries.get_build_detail(session, build)
+    piece = None if build.pruned_at else read_piece(store, build.id, -LOG_TAIL_BYTES)
+    log = piece.data if piece else b""
+    if log_is_cut := piece is not None and piece.size > len(log):
         log = log.partition(b"\n")[2] or log
+    baseline = queries.find_baseline(session, build.project, build.line)
     return render(
         request,
         "build.html",
         build=build,
-        report=queries.find_report(session, build.gate),
-        compiles=get_compile_status(build_id, session),
+        is_baseline=baseline is not None and baseline.id == build.id,
+        units=sorted((Unit(**unit) for unit in detail.units), key=_worst_first),
+        tests=sorted((CTestResult(**test) for test in detail.tests), key=_worst_first),
+        provenance=Provenance(**detail.provenance) if detail.provenance else None,
         comparisons=[audit for audit in queries.list_audits(session, build=build) if not audit.gates],
+        events=events.list_events(session, build=build, limit=ROWS_IN_PAGE),
         log=log.decode(errors="backslashreplace").replace("\r\n", "\n"),
+        log_end=piece.end if piece and not build.status.finished else None,
         log_is_cut=log_is_cut,
         live=_in_progress(build),
     )
 
 
-@router.get("/audits/{audit_id}")
-def show_audit(audit_id: int, request: Request, session: SessionDep) -> HTMLResponse:
-    audit = queries.get_audit(session, audit_id)
-    report = queries.find_report(session, audit)
-    return render(request, "audit.html", audit=audit, report=report, live=not audit.status.finished)
+@router.get("/activity")
+def show_activity(
+    request: Request, session: SessionDep, project: str = "", before: int | None = None
+) -> HTMLResponse:
+    only = queries.get_project(session, project) if project else None
+    found = events.list_events(session, project=only, before=before, limit=ROWS_IN_PAGE + 1)
+    return render(
+        request,
+        "activity.html",
+        project=only,
+        events=found[:ROWS_IN_PAGE],
+        older=found[-2].id if len(found) > ROWS_IN_PAGE else None,
+        turned=before is not None,
+    )

@@ -1,42 +1,30 @@
-"""Signing in keeps a token in a cookie, which is good for reading only."""
+"""Signing in keeps a token in a cookie. The API's writes ignore it; the dashboard's forms need it."""
 
-import re
+from datetime import timedelta
 from typing import Annotated
-from urllib.parse import parse_qsl
 
-from fastapi import APIRouter, Depends, HTTPException, Request, Response
-from fastapi.responses import HTMLResponse, RedirectResponse
+from fastapi import APIRouter, Depends, Request, Response
+from fastapi.responses import HTMLResponse
 
 from app.access import TOKEN_COOKIE, SessionDep
+from app.dashboard.csrf import check_csrf_token, refuse_other_sites
+from app.dashboard.forms import go_to, local_address, read_fields
 from app.dashboard.rendering import render
+from hipship.store.tables import now
 from hipship.store.tokens import find_token
 
 router = APIRouter()
 
-_MAX_FORM_BYTES = 8192
-# A browser reads //host and /\host as another site, and drops tabs and newlines before it looks.
-_LOCAL_ADDRESS = re.compile(r"/(?![/\\])[^\x00-\x1f]*")
-
-
-def refuse_other_sites(request: Request) -> None:
-    """Against CSRF. Browsers send Sec-Fetch-Site over HTTPS and to localhost, and Origin everywhere."""
-    if site := request.headers.get("sec-fetch-site"):
-        ours = site in ("same-origin", "none")
-    else:
-        origin = request.headers.get("origin")
-        ours = origin is None or origin.partition("://")[2] == request.headers.get("host")
-    if not ours:
-        raise HTTPException(403, "This form was sent from another site. Open the dashboard and try again.")
+_MAX_FORM_BYTES = 8192  # Anyone may post here.
+_LONGEST_SIGN_IN = timedelta(days=7)
 
 
 async def _read_form(request: Request) -> dict[str, str]:
-    """Anyone may post here, and FastAPI's own form handling would store files of any size."""
-    body = b""
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > _MAX_FORM_BYTES:
-            raise HTTPException(413, "That is too long to be a token.")
-    return dict(parse_qsl(body.decode(errors="replace")))
+    refuse_other_sites(request)
+    return await read_fields(request, _MAX_FORM_BYTES)
+
+
+_Fields = Annotated[dict[str, str], Depends(_read_form)]
 
 
 def sign_in_form(request: Request, back: str, *, status: int = 200, error: str | None = None) -> HTMLResponse:
@@ -49,21 +37,31 @@ def show_sign_in(request: Request, back: str = "/") -> HTMLResponse:
     return sign_in_form(request, back)
 
 
-@router.post("/sign-in", dependencies=[Depends(refuse_other_sites)])
-def sign_in(
-    request: Request, session: SessionDep, form: Annotated[dict[str, str], Depends(_read_form)]
-) -> Response:
+@router.post("/sign-in")
+def sign_in(request: Request, session: SessionDep, form: _Fields) -> Response:
     secret, back = form.get("token", "").strip(), form.get("back", "/")
-    if find_token(session, secret) is None:
-        return sign_in_form(request, back, status=401, error="The token is unknown or was revoked.")
-    response = RedirectResponse(back if _LOCAL_ADDRESS.fullmatch(back) else "/", 303)
-    # Lax, so that a link shared in a chat or a CI log opens signed in.
-    response.set_cookie(TOKEN_COOKIE, secret, httponly=True, samesite="lax", secure=request.url.is_secure)
+    token = find_token(session, secret)
+    if token is None:
+        return sign_in_form(
+            request, back, status=401, error="The token is unknown, has expired or was revoked."
+        )
+    life = min(_LONGEST_SIGN_IN, token.expires_at - now()) if token.expires_at else _LONGEST_SIGN_IN
+    response = go_to(local_address(back))
+    response.set_cookie(
+        TOKEN_COOKIE,
+        secret,
+        max_age=int(life.total_seconds()),
+        httponly=True,
+        samesite="lax",  # A link shared in a chat or a CI log opens signed in.
+        secure=request.url.is_secure,
+    )
     return response
 
 
-@router.post("/sign-out", dependencies=[Depends(refuse_other_sites)])
-def sign_out() -> Response:
-    response = RedirectResponse("/", 303)
+@router.post("/sign-out")
+def sign_out(request: Request, form: _Fields) -> Response:
+    if TOKEN_COOKIE in request.cookies:
+        check_csrf_token(request, form.get("csrf", ""))
+    response = go_to("/")
     response.delete_cookie(TOKEN_COOKIE, httponly=True)
     return response

@@ -1,0 +1,92 @@
+"""The forms that act on a build or a finding: cancel, retry, audit again, pin, waive, release."""
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import HTMLResponse
+
+from app.access import SessionDep, StoreDep
+from app.dashboard.forms import FOR_MANAGER, CiForm, ManagerForm, go_to
+from app.dashboard.rendering import render
+from hipship.errors import InputError
+from hipship.store import builds, queries, releases, waivers
+from hipship.store.errors import ConflictError
+
+router = APIRouter()
+
+
+@router.post("/builds/{build_id}/cancel")
+def cancel_build(build_id: int, form: CiForm, store: StoreDep) -> Response:
+    builds.cancel_build(store, build_id, by=form.token.name)
+    return form.go_back(f"/builds/{build_id}")
+
+
+@router.post("/builds/{build_id}/retry")
+def retry_build(build_id: int, form: CiForm, store: StoreDep) -> Response:
+    return go_to(f"/builds/{builds.retry_build(store, build_id, by=form.token.name, once=form.once).id}")
+
+
+@router.post("/builds/{build_id}/audit")
+def audit_again(build_id: int, form: CiForm, store: StoreDep) -> Response:
+    releases.audit_again(store, build_id, by=form.token.name)
+    return go_to(f"/builds/{build_id}")
+
+
+@router.post("/builds/{build_id}/pin")
+def pin_build(build_id: int, form: ManagerForm, store: StoreDep) -> Response:
+    releases.pin_build(store, build_id, by=form.token.name)
+    return form.go_back(f"/builds/{build_id}")
+
+
+@router.post("/builds/{build_id}/unpin")
+def unpin_build(build_id: int, form: ManagerForm, store: StoreDep) -> Response:
+    releases.unpin_build(store, build_id, by=form.token.name)
+    return form.go_back(f"/builds/{build_id}")
+
+
+@router.get("/builds/{build_id}/release", dependencies=FOR_MANAGER)
+def confirm_release(build_id: int, request: Request, session: SessionDep) -> HTMLResponse:
+    build = queries.get_build(session, build_id)
+    baseline = build.gate and build.gate.old
+    granted = queries.list_waivers(session, build.project, baseline=baseline, limit=500) if baseline else []
+    held = [w for w in granted if queries.waiver_state(session, w) not in ("revoked", "expired")]
+    return render(request, "release.html", build=build, waivers=held)
+
+
+@router.post("/builds/{build_id}/release")
+def release_build(build_id: int, form: ManagerForm, store: StoreDep) -> Response:
+    if not form.text("confirmed"):
+        return go_to(f"/builds/{build_id}/release")
+    releases.release_build(store, build_id, by=form.token.name)
+    return go_to(f"/builds/{build_id}")
+
+
+@router.get("/audits/{audit_id}/waive", dependencies=FOR_MANAGER)
+def ask_for_waiver(audit_id: int, request: Request, session: SessionDep, finding: str = "") -> HTMLResponse:
+    audit = queries.get_audit(session, audit_id)
+    return render(request, "waive.html", audit=audit, typed={"finding": finding})
+
+
+@router.post("/audits/{audit_id}/waive")
+def waive(audit_id: int, form: ManagerForm, store: StoreDep, session: SessionDep) -> Response:
+    audit = queries.get_audit(session, audit_id)
+    try:
+        if audit.old_id is None:
+            raise ConflictError("A waiver holds against one baseline, and this audit has none.")
+        waivers.create_waiver(
+            store,
+            audit.new.project.name,
+            finding=form.text("finding"),
+            baseline_id=audit.old_id,
+            reason=" ".join(form.text("reason").split()),
+            author=form.token.name,
+            expires=form.day("expires"),
+            once=form.once,
+        )
+    except InputError as error:
+        return form.refuse(error, "waive.html", audit=audit)
+    return form.go_back(f"/audits/{audit_id}")
+
+
+@router.post("/projects/{name}/waivers/{waiver_id}/revoke")
+def revoke_waiver(name: str, waiver_id: int, form: ManagerForm, store: StoreDep) -> Response:
+    waivers.revoke_waiver(store, name, waiver_id, by=form.token.name)
+    return form.go_back(f"/projects/{name}#waivers")
