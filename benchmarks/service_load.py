@@ -76,6 +76,8 @@ def serving(home: Path) -> Iterator[tuple[httpx.Client, int]]:
     finally:
         server.terminate()
         server.wait()
+        if crash := re.search(r"Traceback.*", log.read_text(), re.S):
+            print(f"The server's log ends:\n{crash[0][-2000:]}", file=sys.stderr)
 
 
 def post(client: httpx.Client, path: str, **request: Any) -> Any:

@@ -48,7 +48,7 @@ class Machine:
             "HIPSHIP_TOKEN": self.token,
         }
         variables["AS_ROOT"] = "unshare --map-root-user" if os.geteuid() else ""  # dnf insists.
-        return subprocess.run(
+        done = subprocess.run(
             ["bash", "-c", script],
             env=variables,
             cwd=self.root,
@@ -57,6 +57,9 @@ class Machine:
             stderr=subprocess.STDOUT,
             text=True,
         )
+        for keyring in self.root.glob("var/cache/dnf/*/pubring"):  # dnf leaves its agents running.
+            subprocess.run(["gpgconf", "--homedir", keyring, "--kill", "gpg-agent"], check=True)
+        return done
 
     def paste(self, *lines):
         done = self.attempt(*lines)
