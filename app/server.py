@@ -11,7 +11,23 @@ from starlette.types import ASGIApp
 
 from app import health, metrics
 from app.access import require_reader
-from app.api import audits, builds, events, openapi, projects, releases, service, tokens, workers
+from app.api import (
+    audits,
+    build_log,
+    builds,
+    compile_status,
+    downloads,
+    events,
+    findings,
+    openapi,
+    projects,
+    releases,
+    reports,
+    repositories,
+    service,
+    tokens,
+    workers,
+)
 from app.api.problems import MEDIA_TYPE, Problem, install_problems
 from app.api.schemas import PREFIX
 from app.api.uploads import remove_abandoned_uploads
@@ -24,7 +40,13 @@ from hipship.version import __version__
 
 _API = (
     projects,
+    downloads,
+    repositories,
     builds,
+    build_log,
+    compile_status,
+    findings,
+    reports,
     releases,
     audits,
     workers,

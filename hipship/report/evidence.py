@@ -1,7 +1,8 @@
 """A finding's details as labelled lines, so that every format shows the same evidence."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 from hipship.report.model import Finding
 from hipship.text import count
@@ -15,6 +16,21 @@ class Evidence:
     code: str = ""  # a path, a signature, an error or source lines: shown as it is, in a fixed font
     note: str = ""  # prose that follows the code
     brief: bool = False  # whether a summary shows it too
+
+
+def abridge(lines: Iterable[Evidence], repeats: int = 4, length: int = 2000) -> tuple[list[Evidence], bool]:
+    """The first few lines of each label, none of them very long, and whether anything was left out."""
+    seen: Counter[str] = Counter()
+    kept, is_cut = [], False
+    for line in lines:
+        seen[line.label] += 1
+        if seen[line.label] <= repeats:
+            code, note = (
+                text if len(text) <= length else f"{text[:length]}…" for text in (line.code, line.note)
+            )
+            kept.append(replace(line, code=code, note=note))
+        is_cut |= seen[line.label] > repeats or kept[-1] != line
+    return kept, is_cut
 
 
 def evidence(finding: Finding) -> Iterator[Evidence]:

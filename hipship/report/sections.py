@@ -137,6 +137,16 @@ def arrange(findings: Sequence[Finding]) -> list[Section]:
     return [Section(*key, tuple(sorted(sections[key], key=lambda group: -group.uses))) for key in order]
 
 
+def cut_sections(sections: Sequence[Section], start: int, stop: int) -> list[tuple[Section, Section]]:
+    """Each section that has groups in this range of all the groups, and its part that lies there."""
+    found = []
+    for section in sections:
+        if groups := section.groups[max(start, 0) : max(stop, 0)]:
+            found.append((section, Section(section.standing, section.kind, groups)))
+        start, stop = start - len(section.groups), stop - len(section.groups)
+    return found
+
+
 def by_kind(findings: Iterable[Finding]) -> dict[str, list[Finding]]:
     kinds: dict[str, list[Finding]] = {}
     for finding in findings:

@@ -10,8 +10,10 @@ from importlib.resources import files
 from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from hipship.report.differences import mark_changes
+from hipship.report.evidence import abridge
 from hipship.report.model import CompileStatus, HeaderResult
-from hipship.report.sections import Group, arrange, standing_of
+from hipship.report.sections import Group, arrange, standing_of, title_of
 from hipship.report.wording import (
     describe_kinds,
     describe_release,
@@ -105,6 +107,9 @@ def create_environment(*loaders: BaseLoader) -> Environment:
                 by_advice,
                 facts,
                 list_names,
+                mark_changes,
+                title_of,
+                abridge,
                 header_matrix,
                 standing_of,
                 describe_kinds,

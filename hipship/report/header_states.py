@@ -1,0 +1,81 @@
+"""How each header's compile status compares with the baseline's."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+
+from hipship.report.catalogue import has_words, search_words
+from hipship.report.model import CompileStatus, Finding, HeaderResult, Report, Severity
+
+
+class HeaderState(StrEnum):
+    """In the order of reading."""
+
+    REGRESSED = "regressed"
+    NEW_BROKEN = "new-broken"  # it fails, and there is no earlier header to compare it with
+    ALREADY_BROKEN = "already-broken"
+    UNCHECKED = "unchecked"
+    FIXED = "fixed"
+    PASSING = "passing"
+
+
+@dataclass(frozen=True)
+class HeaderStanding:
+    header: str
+    state: HeaderState
+    finding: str | None  # the id of the audit's finding about it
+    results: list[HeaderResult]  # one for each target and standard
+
+
+def compare_headers(report: Report, earlier: Sequence[HeaderResult]) -> list[HeaderStanding]:
+    """Regressions first.
+
+    An audit compiles the old header only where the new one fails, so what was fixed is known only from
+    `earlier`, the results of the baseline's own audit.
+    """
+    findings = {f.subject: f for f in report.findings if f.kind in ("header-broken", "header-unchecked")}
+    added = {finding.subject for finding in report.findings if finding.kind == "header-added"}
+    failed_before = {(each.header, each.target, each.std) for each in earlier if _fails(each)}
+    by_header: defaultdict[str, list[HeaderResult]] = defaultdict(list)
+    for result in report.header_status:
+        by_header[result.header].append(result)
+    standings = []
+    for header, results in by_header.items():
+        finding = findings.get(header)
+        if any(map(_fails, results)):
+            state = _failure(finding, is_new=report.old is None or header in added)
+        elif any(each.missing for each in results):
+            state = HeaderState.UNCHECKED
+        elif any((header, each.target, each.std) in failed_before for each in results):
+            state = HeaderState.FIXED
+        else:
+            state = HeaderState.PASSING
+        standings.append(HeaderStanding(header, state, finding.id if finding else None, results))
+    rank = {state: place for place, state in enumerate(HeaderState)}
+    return sorted(standings, key=lambda standing: (rank[standing.state], standing.header))
+
+
+def select_headers(
+    standings: Iterable[HeaderStanding], state: HeaderState | None, search: str
+) -> list[HeaderStanding]:
+    """`search` looks in the header's name and its errors."""
+    words = search_words(search)
+    return [
+        each
+        for each in standings
+        if state in (None, each.state)
+        and has_words("\n".join([each.header, *(r.error or "" for r in each.results)]).casefold(), words)
+    ]
+
+
+def _fails(result: HeaderResult) -> bool:
+    return result.status is not CompileStatus.PASS and not result.missing
+
+
+def _failure(finding: Finding | None, is_new: bool) -> HeaderState:
+    if is_new:
+        return HeaderState.NEW_BROKEN
+    # A regression in an internal header is only a warning.
+    already = finding is not None and finding.severity is Severity.INFO
+    return HeaderState.ALREADY_BROKEN if already else HeaderState.REGRESSED

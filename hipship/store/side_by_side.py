@@ -1,0 +1,136 @@
+"""The two files that a finding is about, read from the stored packages when somebody asks for them."""
+
+import json
+import posixpath
+import subprocess
+import sys
+import tempfile
+import threading
+import zlib
+from collections import OrderedDict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from pydantic import BaseModel, Field
+from sqlmodel import Session, col, select
+
+from hipship.report.file_diff import DiffRow
+from hipship.report.model import Finding, Report, Side
+from hipship.store.database import Store
+from hipship.store.errors import ConflictError, NotFoundError
+from hipship.store.tables import Artifact, Audit, Build, PackageFile
+
+MAX_PACKAGE_BYTES = 256 << 20
+MAX_UNPACKED_BYTES = 1 << 30
+MAX_SECONDS = 20.0
+_KEPT = 128  # Comparisons, each compressed.
+
+
+class Comparison(BaseModel):
+    old: str = Field(description="The old file's text.")
+    new: str = Field(description="The new file's text.")
+    hunks: list[list[DiffRow]] = Field(description="Each run of changed lines, with three lines around it.")
+
+
+@dataclass(frozen=True)
+class _Place:
+    package: str
+    sha256: str
+    path: str
+
+
+_readers = threading.Semaphore(2)
+_lock = threading.Lock()
+_compared: OrderedDict[tuple[_Place, ...], bytes] = OrderedDict()
+
+
+def header_pairs(finding: Finding) -> list[tuple[str, str]]:
+    """The old and new headers that show what happened, by include spelling, best first."""
+    if finding.kind == "header-removed":
+        return [(finding.subject, each["header"]) for each in finding.details.get("replacements", ())]
+    if finding.kind == "header-changed":
+        return [(finding.subject, finding.subject)]
+    is_declaration = finding.kind in ("declaration-changed", "declaration-removed", "members-changed")
+    header = finding.details.get("header")
+    return [(header, header)] if is_declaration and header and not finding.caused_by else []
+
+
+def choose_pair(finding: Finding, number: int) -> tuple[str, str]:
+    pairs = header_pairs(finding)
+    if number >= len(pairs):
+        which = f"no pair {number}" if pairs else "no pair"
+        raise NotFoundError(f"The finding {finding.id} has {which} of files to compare.")
+    return pairs[number]
+
+
+def compare_headers(
+    store: Store, session: Session, audit: Audit, report: Report, pair: tuple[str, str]
+) -> Comparison:
+    """Raises ConflictError, with the reason, when the texts cannot be had."""
+    if audit.old is None or report.old is None:
+        raise ConflictError("There is no earlier build to compare with.")
+    places = _find(session, audit.old, report.old, pair[0]), _find(session, audit.new, report.new, pair[1])
+    with _lock:
+        packed = _compared.get(places)
+    if packed is None:
+        if not _readers.acquire(timeout=3):
+            raise ConflictError("The server is reading other packages. Try again in a moment.")
+        try:
+            packed = zlib.compress(_compare(store, places), 1)
+        finally:
+            _readers.release()
+    with _lock:
+        _compared[places] = packed
+        _compared.move_to_end(places)
+        if len(_compared) > _KEPT:
+            _compared.popitem(last=False)
+    return Comparison.model_validate_json(zlib.decompress(packed))
+
+
+def _find(session: Session, build: Build, side: Side, header: str) -> _Place:
+    if build.pruned_at:
+        raise ConflictError(f"Retention has removed the packages of build {build.id}.")
+    paths = [posixpath.join(root, header) for root in side.include_roots]
+    query = select(PackageFile.path, Artifact).where(
+        PackageFile.artifact_id == Artifact.id,
+        Artifact.build_id == build.id,
+        col(PackageFile.path).in_(paths),
+    )
+    found = session.exec(query).all()
+    if not found:
+        raise ConflictError(f"No package of build {build.id} holds {header}.")
+    path, artifact = min(found, key=lambda row: (paths.index(row[0]), row[1].size))
+    if artifact.size > MAX_PACKAGE_BYTES:
+        raise ConflictError(
+            f"{artifact.name} has {artifact.size:,} bytes, and files are read only from packages of at most "
+            f"{MAX_PACKAGE_BYTES:,}. Download it to compare them."
+        )
+    return _Place(artifact.name, artifact.sha256, path)
+
+
+def _compare(store: Store, places: Sequence[_Place]) -> bytes:
+    with tempfile.TemporaryDirectory(prefix="compare-", dir=store.work_dir) as scratch:
+        sides = []
+        for number, place in enumerate(places):
+            package = Path(scratch, str(number), place.package)
+            package.parent.mkdir()
+            try:
+                store.blobs.copy_to(place.sha256, package)
+            except OSError as error:
+                raise ConflictError(f"{place.package} cannot be read: {error}") from error
+            sides.append((str(package), place.path))
+        request = json.dumps({"sides": sides, "max_unpacked_bytes": MAX_UNPACKED_BYTES}).encode()
+        command = [sys.executable, "-P", "-m", "hipship.report.file_diff"]
+        try:
+            done = subprocess.run(
+                command, input=request, capture_output=True, timeout=MAX_SECONDS, check=False
+            )
+        except subprocess.TimeoutExpired as error:
+            raise ConflictError(
+                f"Reading the packages took over {MAX_SECONDS:g} seconds. Download them to compare the files."
+            ) from error
+    if done.returncode:
+        last_line = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
+        raise ConflictError(last_line or f"Reading the packages ended with status {done.returncode}.")
+    return done.stdout
