@@ -17,11 +17,11 @@ from app.access import get_store
 from app.api.paging import PageDep as PageDep
 from hipship.options import Depth, Release
 from hipship.recipe import GpuTargets, Recipe, Tier
-from hipship.report.model import HeaderResult, Verdict
+from hipship.report.model import Verdict
 from hipship.store import workers
 from hipship.store.queries import WaiverState, waiver_state
 from hipship.store.tables import DEFAULT_LINE, Artifact, Audit, Build, Origin, Project, Status, Waiver
-from worker.build import CTestResult, Provenance, Unit
+from worker.build import CTestResult, Provenance
 from worker.build.commands import hide_credentials
 
 PREFIX = "/api/v1"
@@ -208,12 +208,6 @@ class PackageFiles(BaseModel):
     package: str | None
     version: str | None
     files: list[FileOut]
-
-
-class CompileStatusOut(BaseModel):
-    units: list[Unit] = Field(description="Each source file that the build compiled.")
-    results: list[HeaderResult] = Field(description="Each installed header, compiled alone.")
-    not_checked: str | None = Field(description="Why `results` is empty.")
 
 
 class AuditOut(BaseModel):
