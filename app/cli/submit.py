@@ -121,7 +121,11 @@ def submit(
         _write_files(report, files, everything, source)
 
     # At once: a path that cannot be written shows before the build, and a killed job leaves no earlier pass.
-    save(waiting.unjudged(label or project, "submit", "hipship submit was stopped before it had a verdict."))
+    stopped = waiting.unjudged(
+        label or project, "submit", "hipship submit was stopped before it had a verdict."
+    )
+    rewritable = {kind: path for kind, path in files.items() if path.is_file() or not path.exists()}
+    _write_files(stopped, rewritable, everything, source)
     if download:
         download.mkdir(parents=True, exist_ok=True)
     with (

@@ -52,7 +52,10 @@ class Connection:
             if not (token.isascii() and token.isprintable()) or " " in token:
                 raise InputError("The token has a space or a character that no token has.")
             headers["Authorization"] = f"Bearer {token}"
-        self._http = httpx.Client(base_url=self.url + _PREFIX, headers=headers, follow_redirects=False)
+        try:
+            self._http = httpx.Client(base_url=self.url + _PREFIX, headers=headers, follow_redirects=False)
+        except (ImportError, ValueError, httpx.InvalidURL):  # Their words may hold the proxy's password.
+            raise InputError("HTTP_PROXY, HTTPS_PROXY and ALL_PROXY must be http or https URLs.") from None
 
     def close(self) -> None:
         self._http.close()
@@ -162,6 +165,8 @@ def _explain(response: httpx.Response) -> str:
             f"The service redirects to {place} ({status}). The token is never sent across a redirect: "
             "give the final address as --url."
         )
+    if response.status_code == 401 and "authorization" not in response.request.headers:
+        return f"The service needs a token: set HIPSHIP_TOKEN ({status})."
     try:
         return f"{str(response.json()['detail']).rstrip('.')} ({status})."
     except (ValueError, KeyError, TypeError):  # A proxy's page.

@@ -78,3 +78,4 @@ def with_progress(
         if (units := -(-done // scale)) != shown:
             connection.say(f"{step}, in {unit}: {units}/{-(-size // scale)}")
             shown = units
+    connection.show(f"{step}: done, {done:,} bytes")

@@ -78,14 +78,16 @@ def seed(store, folder):
     builds.fail_build(store, builds.queue_build(store, "lib").id, "It failed.")
     builds.queue_build(store, "lib")
     waivers.create_waiver(store, "lib", finding="lib/c.h", baseline_id=1, reason="Unused", author="admin")
-    watches.create_watch(store, "lib", f"dnf:{source.as_uri()}#lib", line="main", interval_seconds=900)
+    watches.create_watch(store, "lib", "dnf:https://repo.invalid/el9#lib", line="main", interval_seconds=900)
 
 
 @pytest.fixture(scope="module")
 def seeded(tmp_path_factory, new_backend):
     """With no worker, nothing acts on a generated source or repository."""
     folder = tmp_path_factory.mktemp("seeded")
-    with running_service(folder / "home", "--no-worker", backend=new_backend()) as service:
+    with running_service(
+        folder / "home", "--no-worker", backend=new_backend(), allowed_hosts=["repo.invalid"]
+    ) as service:
         with open_store(service.settings) as store:
             seed(store, folder)
         yield service
@@ -136,7 +138,7 @@ def sound_body(operation, serial):
         "create_project": {"name": f"p{serial}", "source": "."},
         "create_token": {"name": f"t{serial}", "role": "ci"},
         "create_waiver": {"finding": f"lib/{serial}.h", "baseline": 1, "reason": "Unused"},
-        "create_watch": {"repository": f"dnf:file:///absent#lib{serial}"},
+        "create_watch": {"repository": f"dnf:https://repo.invalid/el9#lib{serial}"},
         "start_audit": {"old": 1, "new": 2},
     }.get(operation, {})
 

@@ -122,7 +122,7 @@ def test_a_time_out_says_what_blocks_and_how_to_go_on(api_service, project, subm
     assert (status, "was cancelled" in out) == (2, True)
 
 
-def test_what_would_be_refused_is_not_sent(api_service, project, proxy, submit):
+def test_what_would_be_refused_is_not_sent(api_service, project, proxy, submit, monkeypatch):
     Path("big.rpm").write_bytes(bytes(4 << 20))
     Path("viewer").write_text(api_service.tokens["viewer"] + "\n")
     for arguments, names in [
@@ -145,6 +145,11 @@ def test_what_would_be_refused_is_not_sent(api_service, project, proxy, submit):
     ]:
         status, out, err = submit(*arguments)
         assert (status, out, names in err) == (2, "", True), err
+    monkeypatch.delenv("HIPSHIP_TOKEN")
+    assert "set HIPSHIP_TOKEN" in submit(project, "big.rpm")[2]
+    monkeypatch.setenv("no_proxy", "")
+    monkeypatch.setenv("all_proxy", proxy.url.replace("http", "ftp"))
+    assert "must be http or https" in submit(project, "big.rpm")[2]
     assert {request.command for request in proxy.requests} == {"GET"}
 
 
