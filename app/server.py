@@ -19,6 +19,7 @@ from app.api import (
     downloads,
     events,
     findings,
+    history,
     openapi,
     projects,
     releases,
@@ -40,6 +41,7 @@ from hipship.version import __version__
 
 _API = (
     projects,
+    history,
     downloads,
     repositories,
     builds,

@@ -4,12 +4,13 @@ from fastapi import Depends, FastAPI
 
 from app.access import require_reader
 from app.api.waivers import current_verdicts
-from app.dashboard import audit_pages, decisions, new_work, pages, sign_in, token_pages
+from app.dashboard import audit_pages, decisions, history_pages, new_work, pages, sign_in, token_pages
 from app.dashboard.errors import install_error_pages
 
 _PARTS = (
     audit_pages,
     decisions,
+    history_pages,
     new_work,
     pages,
     token_pages,

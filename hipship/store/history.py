@@ -15,7 +15,7 @@ from sqlmodel import Session, col, select
 
 from hipship.store.history_tables import BuildFigures, HeaderRemoval, HeaderRun, KernelRow, KernelTally
 from hipship.store.names import storable
-from hipship.store.queries import MAX_ID
+from hipship.store.queries import MAX_ID, list_lines
 from hipship.store.tables import Audit, Build, Project
 
 _INCLUDE_MARKS = " \t<>\"'"
@@ -129,6 +129,22 @@ def suggest_headers(session: Session, project: Project, text: str, *, limit: int
         if found := session.exec(query.limit(limit)).all():
             return found
     return []
+
+
+def list_dropped_lately(session: Session, project: Project, *, limit: int = 10) -> list[tuple[str, Point]]:
+    """Headers, each with the build that dropped it, newest first."""
+    end = col(HeaderRun.dropped_id)
+    query = select(HeaderRun.header, end).where(HeaderRun.project_id == project.id, end.is_not(None))
+    query = query.order_by(end.desc(), col(HeaderRun.header)).limit(limit)
+    drops = [
+        (build_id, header)
+        for line in list_lines(session, project)
+        for header, build_id in session.exec(query.where(HeaderRun.line == line))
+        if build_id
+    ]
+    latest = sorted(drops, key=lambda drop: -drop[0])[:limit]
+    rows = _rows_of(session, {build_id for build_id, _ in latest})
+    return [(header, _point(rows[build_id])) for build_id, header in latest]
 
 
 def list_runs(

@@ -1,0 +1,99 @@
+"""The charts over a line's builds, a header's history, and the kernel registers of a pair."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+from fastapi.responses import HTMLResponse
+
+from app.access import SessionDep
+from app.api.history import MAX_PATH, read_kernels
+from app.dashboard import charts
+from app.dashboard.rendering import render
+from hipship.store import history, queries
+from hipship.store.tables import DEFAULT_LINE
+
+WINDOWS = (20, 50, 100, 200)
+RUNS_IN_PAGE = 20
+KERNELS_IN_PAGE = 20
+
+Text = Annotated[str, Query(max_length=MAX_PATH)]
+
+
+router = APIRouter()
+
+
+@router.get("/projects/{name}/charts")
+def show_charts(
+    name: str,
+    request: Request,
+    session: SessionDep,
+    line: Text = "",
+    before: int | None = None,
+    limit: Annotated[int, Query(ge=1, le=max(WINDOWS))] = WINDOWS[0],
+) -> HTMLResponse:
+    project = queries.get_project(session, name)
+    lines = queries.list_lines(session, project)
+    line = line or (DEFAULT_LINE if DEFAULT_LINE in lines or not lines else lines[0])
+    found = history.list_points(session, project, line, before=before, limit=limit + 1)
+    builds = found[:limit]
+    return render(
+        request,
+        "charts.html",
+        project=project,
+        lines=lines,
+        line=line,
+        before=before,
+        limit=limit,
+        windows=sorted({*WINDOWS, limit}),
+        builds=builds,
+        has_older=len(found) > limit,
+        charts_of=charts.charts_of,
+        height=charts.HEIGHT,
+        file_size=charts.file_size,
+    )
+
+
+@router.get("/projects/{name}/headers")
+def show_header_history(
+    name: str, request: Request, session: SessionDep, path: Text = "", before: int | None = None
+) -> HTMLResponse:
+    project = queries.get_project(session, name)
+    header = history.find_header(session, project, path)
+    runs = (
+        history.list_runs(session, project, header, before=before, limit=RUNS_IN_PAGE + 1) if header else []
+    )
+    return render(
+        request,
+        "history.html",
+        project=project,
+        path=path.strip(),
+        header=header,
+        before=before,
+        runs=runs[:RUNS_IN_PAGE],
+        has_older=len(runs) > RUNS_IN_PAGE,
+        suggestions=[] if header else history.suggest_headers(session, project, path),
+        dropped=[] if path.strip() else history.list_dropped_lately(session, project),
+    )
+
+
+@router.get("/audits/{audit_id}/kernels")
+def show_kernels(
+    audit_id: int, request: Request, session: SessionDep, target: Text = "", q: Text = "", after: int = 0
+) -> HTMLResponse:
+    audit = queries.get_audit(session, audit_id)
+    found = read_kernels(session, audit, target, q.strip(), after, KERNELS_IN_PAGE + 1)
+    rows = found.kernels[:KERNELS_IN_PAGE]
+    most = max((cost.vgprs for row in rows for cost in (row.old, row.new)), default=0)
+    return render(
+        request,
+        "charts_kernels.html",
+        audit=audit,
+        found=found,
+        rows=rows,
+        has_more=len(found.kernels) > KERNELS_IN_PAGE,
+        steps=charts.round_steps(0, most),
+        target=target,
+        q=q,
+        after=after,
+        live=not audit.status.finished,
+    )
