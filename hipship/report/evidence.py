@@ -1,8 +1,8 @@
 """A finding's details as labelled lines, so that every format shows the same evidence."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import groupby, islice
 
 from hipship.report.model import Finding
 from hipship.text import count
@@ -18,19 +18,19 @@ class Evidence:
     brief: bool = False  # whether a summary shows it too
 
 
-def abridge(lines: Iterable[Evidence], repeats: int = 4, length: int = 2000) -> tuple[list[Evidence], bool]:
-    """The first few lines of each label, none of them very long, and whether anything was left out."""
-    seen: Counter[str] = Counter()
-    kept, is_cut = [], False
-    for line in lines:
-        seen[line.label] += 1
-        if seen[line.label] <= repeats:
-            code, note = (
-                text if len(text) <= length else f"{text[:length]}…" for text in (line.code, line.note)
-            )
-            kept.append(replace(line, code=code, note=note))
-        is_cut |= seen[line.label] > repeats or kept[-1] != line
-    return kept, is_cut
+def abridge(lines: Iterable[Evidence], repeats: int = 3, length: int = 2000) -> tuple[list[Evidence], bool]:
+    """The first few of each run of one label, none of them very long, and whether anything was left out."""
+
+    def short(text: str) -> str:
+        return text if len(text) <= length else f"{text[:length]}…"
+
+    whole = list(lines)
+    kept = [
+        replace(line, code=short(line.code), note=short(line.note))
+        for _, run in groupby(whole, key=lambda line: line.label)
+        for line in islice(run, repeats)
+    ]
+    return kept, kept != whole
 
 
 def evidence(finding: Finding) -> Iterator[Evidence]:
