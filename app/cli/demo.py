@@ -18,7 +18,7 @@ def demo(
     """Build ck_kernels twice, the second time with headers dropped, and audit one against the other."""
     from rich.console import Console
 
-    from app.demo.story import demo_settings, run_story
+    from app.demo.story import demo_settings, issue_token, run_story
     from app.server import listen, run_server, url_of
     from hipship.report.terminal import print_report
     from hipship.settings import load_settings
@@ -44,5 +44,6 @@ def demo(
         print_report(report, Console())
         if listener:
             print(f"\nThe dashboard is at {url_of(listener)} (Ctrl-C stops it).", file=sys.stderr)
+            print(f"To try waiving and releasing, sign in with:\n  {issue_token(store)}", file=sys.stderr)
             with suppress(KeyboardInterrupt):
                 run_server(settings, store, listener)

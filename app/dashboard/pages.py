@@ -14,7 +14,7 @@ from app.api.watches import WatchOut
 from app.dashboard.rendering import render
 from hipship.store import events, queries, watches, workers
 from hipship.store.logs import read_piece
-from hipship.store.tables import Build, Project, Status
+from hipship.store.tables import Build, Origin, Project, Status
 from worker.build import CTestResult, Provenance, Unit
 
 BUILDS_IN_OVERVIEW = 4
@@ -123,8 +123,12 @@ def _worst_first(result: Unit | CTestResult) -> tuple[bool, float, str]:
 @router.get("/builds/{build_id}")
 def show_build(build_id: int, request: Request, session: SessionDep, store: StoreDep) -> HTMLResponse:
     build = queries.get_build(session, build_id)
+    piece = None
+    if build.origin is Origin.BUILT and not build.pruned_at:
+        session.close()  # Or each request would hold one connection while it waits for another.
+        piece = read_piece(store, build_id, -LOG_TAIL_BYTES)
+        build = queries.get_build(session, build_id)
     detail = queries.get_build_detail(session, build)
-    piece = None if build.pruned_at else read_piece(store, build.id, -LOG_TAIL_BYTES)
     log = piece.data if piece else b""
     if log_is_cut := piece is not None and piece.size > len(log):
         log = log.partition(b"\n")[2] or log
@@ -140,9 +144,10 @@ def show_build(build_id: int, request: Request, session: SessionDep, store: Stor
         comparisons=[audit for audit in queries.list_audits(session, build=build) if not audit.gates],
         events=events.list_events(session, build=build, limit=ROWS_IN_PAGE),
         log=log.decode(errors="backslashreplace").replace("\r\n", "\n"),
-        log_end=piece.end if piece and not build.status.finished else None,
+        log_end=piece.end if piece and not piece.build_ended else None,
+        log_start=piece and piece.started_at,
         log_is_cut=log_is_cut,
-        live=_in_progress(build),
+        live=_in_progress(build) or (piece is not None and not piece.build_ended),
     )
 
 

@@ -3,6 +3,8 @@
 import itertools
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
 
 from app.demo.careless_import import write_careless_import
 from hipship.bundled import bundled
@@ -11,11 +13,15 @@ from hipship.recipe import Recipe
 from hipship.settings import Settings
 from hipship.store import builds, queries
 from hipship.store.database import Store, open_store
+from hipship.store.errors import NotFoundError
 from hipship.store.projects import create_project
-from hipship.store.tables import DEFAULT_LINE, Audit, Status
+from hipship.store.tables import DEFAULT_LINE, Audit, Role, Status, now
+from hipship.store.tokens import create_token, revoke_token
 
 PROJECT = "ck_kernels-demo"
 _POLL_SECONDS = 0.2
+_TOKEN_NAME = f"{PROJECT} manager"
+_TOKEN_LIFE = timedelta(days=1)
 
 
 def demo_settings(settings: Settings) -> Settings:
@@ -40,6 +46,16 @@ def run_story(settings: Settings, store: Store, on_progress: Callable[[str], Non
     on_progress("[2/2] Building a copy that drops Stream-K and renames a header")
     second = builds.queue_build(store, PROJECT, label="after the import", line=line, source=str(copy))
     return _wait_for_gate(store, second.id, on_progress)
+
+
+def issue_token(store: Store) -> str:
+    """Lets a newcomer waive and release in the demo's project. It takes the place of an earlier run's."""
+    with store.write() as session:
+        with suppress(NotFoundError):
+            revoke_token(session, _TOKEN_NAME)
+        return create_token(
+            session, _TOKEN_NAME, Role.MANAGER, project=PROJECT, expires_at=now() + _TOKEN_LIFE
+        )
 
 
 def _fresh_line(store: Store) -> str:

@@ -100,7 +100,7 @@ reveal();
       bar.value = loaded / total;
       words.value = loaded < total ? `${megabytes(loaded)} of ${megabytes(total)}` : "Reading the packages…";
     };
-    request.onerror = () => refuse("The connection broke. Send it again: it will not be stored twice.");
+    request.addEventListener("error", () => refuse("The connection broke. Send it again: it will not be stored twice."));
     request.onload = () => {
       if (request.status === 200) return location.assign(request.responseURL);
       const page = new DOMParser().parseFromString(request.responseText, "text/html");

@@ -1,3 +1,8 @@
+from app.demo.story import PROJECT, issue_token
+from hipship.settings import Settings
+from hipship.store.database import open_store
+from hipship.store.projects import create_project
+from hipship.store.tokens import find_token
 from tests.support.packaging import hipship
 
 
@@ -14,3 +19,12 @@ def test_the_demo_finds_what_the_import_dropped(tmp_path):
         assert shown in done.stdout
     assert "ck_kernels/device/device_gemm_streamk.hpp" in done.stdout
     assert "ck_kernels/device/impl/device_batched_gemm_tiled.hpp" in done.stdout
+
+
+def test_the_demos_token_manages_only_its_project_and_replaces_the_last(tmp_path):
+    with open_store(Settings(home=tmp_path)) as store:
+        create_project(store, PROJECT)
+        first, second = issue_token(store), issue_token(store)
+        with store.read() as session:
+            token = find_token(session, second)
+            assert (token.role, token.project.name, find_token(session, first)) == ("manager", PROJECT, None)

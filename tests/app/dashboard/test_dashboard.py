@@ -6,6 +6,9 @@ import shutil
 import httpx
 import pytest
 
+from hipship.recipe import Recipe
+from hipship.store import builds, logs, projects
+from hipship.store.database import open_store
 from tests.support.service import header_package, running_service
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -46,7 +49,7 @@ def test_a_stranger_gets_the_sign_in_form_and_no_data(stranger, path):
 
 def test_a_wrong_or_huge_token_sets_no_cookie(stranger):
     response = stranger.post("/sign-in", data={"token": "wrong"})
-    assert (response.status_code, "unknown or was revoked" in response.text) == (401, True)
+    assert (response.status_code, "has expired or was revoked" in response.text) == (401, True)
     assert stranger.post("/sign-in", data={"token": "x" * 10_000}).status_code == 413
     assert not stranger.cookies
 
@@ -70,7 +73,7 @@ def test_a_form_from_another_site_is_refused(service, stranger, path, headers):
     assert "set-cookie" not in response.headers
 
 
-@pytest.mark.parametrize("path", ["/", "/projects/lib", "/builds/2", "/audits/2"])
+@pytest.mark.parametrize("path", ["/", "/projects/lib", "/builds/2", "/audits/2", "/activity"])
 def test_names_stay_text(viewer, path):
     response = viewer.get(path)
     assert html.escape(MARKUP) in response.text
@@ -82,7 +85,13 @@ def test_names_stay_text(viewer, path):
 def test_an_audit_reads_from_its_verdict_to_the_checks_that_did_not_run(viewer):
     page = viewer.get("/audits/2").text
     titles = [title.strip() for title in re.findall(r"<h2>([^<]+)", page)]
-    assert titles[:4] == ["Fail", "Removed headers", "New headers", "Checks that did not run"]
+    assert titles[:5] == [
+        "Fail",
+        "Removed headers",
+        "New headers",
+        "Fixes and changelog",
+        "Checks that did not run",
+    ]
     assert "headers-compile" in page.partition("Checks that did not run")[2]
     assert page.count("New header.") == 1, "what two findings share is said once"
 
@@ -137,6 +146,70 @@ def test_a_browser_signs_in_reads_downloads_and_signs_out(service, browser):
     assert blocked == []
 
 
+def test_a_manager_uploads_reads_why_waives_releases_and_downloads(service, browser, tmp_path):
+    service.post("/projects", name="shipped", depth="files")
+    service.upload("shipped", header_package(tmp_path / "old", "kept.h", "dropped.h"))
+    package = header_package(tmp_path / "new", "kept.h", name="lib-1.0.1.tar.gz")
+    page = browser.new_page()
+    errors = []
+    page.on("console", lambda line: line.type == "error" and errors.append(line.text))
+    page.on("pageerror", errors.append)
+    page.goto(f"{service.url}/sign-in?back=/projects/shipped")
+    page.get_by_label("Access token").fill(service.tokens["manager"])
+    page.keyboard.press("Enter")
+
+    page.get_by_role("link", name="Upload packages").click()
+    page.get_by_label("Label").fill("1.0.1")
+    page.get_by_label("Packages").set_input_files(package)
+    page.get_by_role("button", name="Upload").dblclick()
+    page.get_by_role("heading", name="Cannot ship").wait_for(timeout=180_000)
+    assert page.get_by_role("link", name="Release…").count() == 0
+    page.get_by_role("link", name="Read the audit").click()
+    assert page.inner_text("#verdict h2") == "Fail"
+    assert "1 removed header" in page.inner_text("#verdict")
+    finding = page.locator("#break-header-removed li", has_text="lib/dropped.h")
+    finding.locator("summary", has_text="Waive").click()
+    finding.get_by_label("Reason").fill("Nobody includes it.")
+    page.keyboard.press("Enter")
+
+    page.get_by_role("link", name="Release…").click()
+    assert "Nobody includes it." in page.inner_text("main")
+    assert service.get("/builds", project="shipped")[0]["released_at"] is None
+    page.get_by_role("button", name="Release this build").click()
+    page.get_by_role("heading", name="Released").wait_for()
+    assert [build["released_by"] for build in service.get("/builds", project="shipped")] == ["manager", None]
+    with page.expect_download() as download:
+        page.get_by_role("link", name=package.name).click()
+    assert download.value.path().read_bytes() == package.read_bytes()
+    assert hashlib.sha256(package.read_bytes()).hexdigest() == page.inner_text(".checksum")
+
+    colour = "getComputedStyle(document.body).backgroundColor"
+    light = page.evaluate(colour)
+    page.get_by_role("button", name="light and dark").click()
+    page.reload()
+    assert page.evaluate(colour) != light
+    assert errors == []
+
+
+def follow_a_log(service, page, log):
+    with open_store(service.settings) as store:
+        projects.create_project(store, "built", Recipe(source=str(log.parent)))
+        build = builds.queue_build(store, "built")
+        builds.start_build(store, build.id, "attempt")
+        log.write_text("first\n")
+        logs.ship_log(store, build.id, "attempt", log)
+        page.goto(f"{service.url}/builds/{build.id}")
+        shown = page.query_selector(".log pre")
+        log.write_text(f"first\n{MARKUP}\u202e\n")
+        logs.ship_log(store, build.id, "attempt", log)
+        builds.report_build_progress(store, build.id, "attempt", "Linking")
+        page.get_by_text("Linking").wait_for()
+        page.get_by_text("onerror").wait_for()
+        assert shown.text_content() == f"first\n{MARKUP}\\u202e\n", "the same element has grown"
+        builds.cancel_build(store, build.id)
+    page.close()
+
+
 def test_a_public_page_follows_a_build_to_its_verdict(tmp_path, browser):
     with running_service(tmp_path, "--public", "--no-worker") as service:
         page = browser.new_page()
@@ -149,10 +222,11 @@ def test_a_public_page_follows_a_build_to_its_verdict(tmp_path, browser):
         service.upload("lib", header_package(tmp_path / "old", "kept.h"))
         page.goto(f"{service.url}/builds/1")
         assert page.inner_text(".banner h2") == "Audit queued"
-        page.get_by_role("link", name="Projects").focus()
+        page.get_by_role("link", name="lib", exact=True).focus()
+        follow_a_log(service, browser.new_page(), tmp_path / "build.log")
         service.spawn("worker", ready="")
         page.locator(".banner[data-state=pass]").wait_for(timeout=180_000)
-        assert page.inner_text(":focus") == "Projects"
+        assert page.inner_text(":focus") == "lib"
         assert page.get_attribute("main", "data-live") is None
 
 

@@ -1,0 +1,255 @@
+import html
+import re
+from datetime import timedelta
+from types import SimpleNamespace
+
+import pytest
+from fastapi.routing import iter_route_contexts
+from fastapi.testclient import TestClient
+
+from app.server import create_app
+from hipship.recipe import Recipe
+from hipship.settings import Settings
+from hipship.store import audits, builds, events, logs, projects, queries, waivers, watches
+from hipship.store.database import open_store
+from hipship.store.tables import Role, now
+from hipship.store.tokens import create_token
+from tests.support.service import header_package
+
+MARKUP = "<img src=x onerror=alert(1)>"
+# Every form is named, so a new one cannot go unconsidered.
+FORMS = {
+    "ci": "start_build upload_packages cancel_build retry_build audit_again compare",
+    "manager": "pin_build unpin_build release_build waive revoke_waiver",
+    "admin": "create_token revoke_token",
+}
+LOWEST_ROLE = {name: role for role, names in FORMS.items() for name in names.split()}
+
+
+@pytest.fixture(scope="module")
+def site(tmp_path_factory):
+    """No worker runs. Build 2 of `lib` has audit 2, against build 1, and there is a waiver 1."""
+    home = tmp_path_factory.mktemp("actions")
+    settings = Settings(home=home, max_upload_bytes=1 << 20)
+    with open_store(settings) as store:
+        projects.create_project(store, "lib", Recipe(source=str(home)))
+        projects.create_project(store, "other")
+        package = header_package(home, "a.h")
+        for label in ("1.0", "2.0"):
+            audits.fail_audit(store, builds.add_upload(store, "lib", [package], label=label).gate.id, "Lost.")
+        waivers.create_waiver(store, "lib", finding="x", baseline_id=1, reason="Unused.", author="manager")
+        with store.write() as session:
+            tokens = {role.value: create_token(session, role.value, role) for role in Role}
+            tokens["outsider"] = create_token(session, "outsider", Role.ADMIN, project="other")
+            tokens["brief"] = create_token(session, "brief", Role.CI, expires_at=now() + timedelta(hours=1))
+        app = create_app(settings, store)
+        with TestClient(app, base_url="https://testserver", follow_redirects=False) as client:
+            yield SimpleNamespace(app=app, store=store, client=client, tokens=tokens, package=package)
+
+
+def sign_in(site, who):
+    """The hidden fields of that reader's forms."""
+    site.client.cookies.clear()
+    assert site.client.post("/sign-in", data={"token": site.tokens[who]}).status_code == 303
+    return dict(re.findall(r'name="(csrf|once)" value="(\w+)"', site.client.get("/activity").text))
+
+
+def dashboard_routes(site, method):
+    return {
+        route.name: re.sub(r"{[^}]+}", "2", route.path.replace("{name}", "lib").replace("{waiver_id}", "1"))
+        for route in iter_route_contexts(site.app.routes)
+        if method in route.methods and route.endpoint.__module__.startswith("app.dashboard")
+    }
+
+
+def logged(site):
+    with site.store.read() as session:
+        return [event.summary for event in events.list_events(session, limit=500)]
+
+
+def send(site, path, fields, content=None, **options):
+    if path.endswith("/upload"):  # As a browser sends it, with no changelog chosen.
+        package = (site.package.name, content or site.package.read_bytes())
+        options["files"] = [("files", package), ("changelog", ("", b""))]
+    return site.client.post(path, data=fields, **options)
+
+
+def test_every_page_but_sign_in_refuses_a_stranger(site):
+    site.client.cookies.clear()
+    pages = dashboard_routes(site, "GET")
+    assert {"/", "/tokens", "/audits/2"} < set(pages.values())
+    assert [path for path in pages.values() if site.client.get(path).status_code != 401] == ["/sign-in"]
+
+
+def test_every_page_of_a_project_is_hidden_from_another_projects_token(site):
+    sign_in(site, "outsider")
+    for path in dashboard_routes(site, "GET").values():
+        response = site.client.get(path)
+        if re.search("lib|2", path):
+            assert response.status_code == 404, path
+        else:
+            assert not re.search(r"\blib\b", response.text), path
+
+
+def test_every_form_refuses_who_may_not_send_it(site):
+    forms, before = dashboard_routes(site, "POST"), logged(site)
+    assert forms.keys() == LOWEST_ROLE.keys() | {"sign_in", "sign_out"}
+    fields = {
+        "label": "3",
+        "old": "1",
+        "new": "2",
+        "name": "ci",
+        "finding": "x",
+        "reason": "r",
+        "confirmed": "1",
+    }
+
+    def statuses(names, hidden, **options):
+        return {name: send(site, forms[name], hidden | fields, **options).status_code for name in names}
+
+    anothers = sign_in(site, "manager")
+    own = sign_in(site, "admin")
+    guarded = [*LOWEST_ROLE, "sign_out"]
+    for hidden in ({}, {"csrf": "wrong é"}, anothers):
+        assert statuses(guarded, hidden) == dict.fromkeys(guarded, 403)
+    assert statuses(guarded, own, headers={"Sec-Fetch-Site": "cross-site"}) == dict.fromkeys(guarded, 403)
+    site.client.cookies.clear()
+    assert statuses(LOWEST_ROLE, own) == dict.fromkeys(LOWEST_ROLE, 401)
+    for role in Role:
+        beyond = [name for name, lowest in LOWEST_ROLE.items() if not role.includes(Role(lowest))]
+        assert statuses(beyond, sign_in(site, role)) == dict.fromkeys(beyond, 403)
+    assert statuses(LOWEST_ROLE, sign_in(site, "outsider")) == {
+        name: 403 if lowest == "admin" else 404 for name, lowest in LOWEST_ROLE.items()
+    }
+    assert logged(site) == before
+
+
+def test_an_upload_without_its_csrf_token_is_never_stored(site, monkeypatch):
+    monkeypatch.setattr("app.dashboard.new_work.receive_upload", lambda *_: pytest.fail("it was read"))
+    sign_in(site, "ci")
+    assert send(site, "/projects/lib/upload", {"label": "3"}).status_code == 403
+
+
+@pytest.mark.parametrize(
+    ("who", "offered"), [("viewer", []), ("ci", ["audit"]), ("manager", ["pin", "audit"])]
+)
+def test_a_page_offers_only_what_the_role_may_do(site, who, offered):
+    sign_in(site, who)
+    assert re.findall(r'action="/builds/2/(\w+)"', site.client.get("/builds/2").text) == offered
+
+
+@pytest.mark.parametrize(
+    ("path", "fields", "reason"),
+    [
+        ("/projects/lib/start", {"label": MARKUP, "line": "no good"}, "not a valid release line"),
+        ("/projects/lib/upload", {"label": MARKUP, "line": "no good"}, "not a valid release line"),
+        ("/audits/2/waive", {"finding": "x", "reason": MARKUP, "expires": "2001-01-01"}, "in the past"),
+        ("/audits/2/waive", {"finding": "x", "reason": MARKUP, "expires": "soon"}, "not a date"),
+        ("/compare", {"old": MARKUP, "new": "2"}, "by its number"),
+        ("/tokens", {"name": MARKUP, "role": "king"}, "must be one of"),
+    ],
+)
+def test_a_refused_form_says_why_and_keeps_what_was_typed(site, path, fields, reason):
+    response = send(site, path, sign_in(site, "admin") | fields)
+    assert (response.status_code, reason in response.text) == (422, True)
+    assert f'value="{html.escape(MARKUP)}"' in response.text
+
+
+def test_an_upload_that_is_too_large_names_the_limit(site):
+    response = send(site, "/projects/lib/upload", sign_in(site, "ci") | {"label": "big"}, b"x" * (2 << 20))
+    assert "up to 1,048,576 bytes" in response.text and 'value="big"' in response.text
+
+
+def test_a_failing_build_is_not_released(site):
+    response = send(site, "/builds/2/release", sign_in(site, "manager") | {"confirmed": "yes"})
+    assert (response.status_code, "needs a passing gate" in response.text) == (409, True)
+    assert "Release this build" not in site.client.get("/builds/2/release").text
+
+
+def test_a_double_click_acts_once(site):
+    hidden = sign_in(site, "admin")
+
+    def twice(path, **fields):
+        before = len(logged(site))
+        first, second = (send(site, path, hidden | fields) for _ in range(2))
+        assert (first.status_code, second.status_code) == (303, 303), path
+        assert first.headers["location"] == second.headers["location"]
+        assert len(logged(site)) == before + 1, path
+        assert site.client.get(first.headers["location"]).status_code == 200
+        return first.headers["location"]
+
+    started = twice("/projects/lib/start", line="clicks", gpu_targets="gfx90a")
+    twice(f"{started}/cancel")
+    assert twice(f"{started}/retry") != started
+    uploaded = twice("/projects/other/upload", label="9.0")
+    twice(f"{uploaded}/pin")
+    twice(f"{uploaded}/unpin")
+    twice("/compare", old="#1 lib 1.0", new="2")
+    assert twice("/audits/2/waive", finding="y", reason="Fine.", back="//a.invalid") == "/audits/2"
+    twice("/projects/lib/waivers/1/revoke")
+
+
+def test_a_new_token_is_shown_once_and_works_until_it_is_revoked(site):
+    hidden = sign_in(site, "admin")
+    fields = {"name": "new", "role": "ci", "project": "other", "expires": "2999-01-01"}
+    secret = re.search(r"hipship_[\w-]{43}", send(site, "/tokens", hidden | fields).text)[0]
+    assert secret not in site.client.get("/tokens").text
+    bearer = {"Authorization": f"Bearer {secret}"}
+    assert [each["name"] for each in site.client.get("/api/v1/projects", headers=bearer).json()] == ["other"]
+    for _ in range(2):
+        assert send(site, "/tokens/revoke", hidden | {"name": "new"}).status_code == 303
+    assert site.client.get("/api/v1/projects", headers=bearer).status_code == 401
+
+
+def test_the_cookie_is_secure_and_ends_with_its_token(site):
+    cookie = site.client.post("/sign-in", data={"token": site.tokens["brief"]}).headers["set-cookie"]
+    assert {"HttpOnly", "Secure", "SameSite=lax"} < set(cookie.split("; "))
+    assert 0 < int(re.search(r"Max-Age=(\d+)", cookie)[1]) <= 3600
+
+
+def test_a_build_shows_failures_then_the_slowest_and_its_tools_words_as_text(site, tmp_path):
+    sign_in(site, "viewer")
+    build = builds.queue_build(site.store, "lib", line="shown")
+    assert "No worker is running" in site.client.get("/").text.partition('id="queue"')[2]
+    builds.start_build(site.store, build.id, "attempt")
+    (tmp_path / "log").write_text(MARKUP)
+    logs.ship_log(site.store, build.id, "attempt", tmp_path / "log")
+    units = [
+        {"name": "quick.cpp", "status": "pass", "seconds": 2},
+        {"name": "slow.cpp", "status": "pass", "seconds": 90, "peak_bytes": 2_500_000_000},
+        {"name": "broken.cpp", "status": "fail", "seconds": 1, "error": MARKUP},
+    ]
+    tests = [{"name": "gemm", "status": "fail", "seconds": 1, "detail": MARKUP}]
+    provenance = dict.fromkeys(("source", "commit", "source_sha256", "toolchain", "compiler_sha256"), "x")
+    provenance |= {
+        "source_date_epoch": 1,
+        "tools": {},
+        "options": [MARKUP],
+        "gpu_targets": [],
+        "sandboxed": True,
+    }
+    outcome = builds.Outcome(error="It broke.", units=units, tests=tests, provenance=provenance)
+    builds.finish_build(site.store, build.id, "attempt", outcome)
+    page = site.client.get(f"/builds/{build.id}").text
+    assert re.findall(r"<code>(\w+)\.cpp", page) == ["broken", "slow", "quick"]
+    assert "2.5 GB" in page and page.count(html.escape(MARKUP)) == 4 and "<img" not in page
+    filtered = site.client.get("/projects/lib?line=&status=failed").text.partition("<tbody>")[2]
+    assert re.findall(r'href="/builds/(\d+)"', filtered.partition("</tbody>")[0]) == [str(build.id)]
+
+
+def test_a_pruned_build_says_so_and_offers_no_download(site):
+    sign_in(site, "manager")
+    build = builds.add_upload(site.store, "other", [site.package], label="old", line="pruned")
+    with site.store.write() as session:
+        queries.get_build(session, build.id).pruned_at = now()
+    page = site.client.get(f"/builds/{build.id}").text
+    assert "Retention removed" in page and "/artifacts/" not in page and "Pin as baseline" not in page
+
+
+def test_a_project_shows_why_a_watch_failed_and_not_its_password(site):
+    sign_in(site, "viewer")
+    repository = "dnf:https://me:secret-word@repo.invalid/el9#lib"
+    watch = watches.create_watch(site.store, "other", repository, line="main", interval_seconds=900)
+    watches.record_poll(site.store, watch, MARKUP)
+    page = site.client.get("/projects/other").text
+    assert html.escape(MARKUP) in page and "secret-word" not in page
