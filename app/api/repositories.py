@@ -15,7 +15,7 @@ from pydantic import BaseModel, Field
 from app.access import SessionDep, SettingsDep, StoreDep, require_reader
 from app.api.downloads import BYTES, FILE_RESPONSES, NO_SNIFF, has_already, send_artifact, unpruned
 from app.repositories.instructions import Installation, address, installations, setup_lines
-from app.repositories.publishing import KEY_FILE, read_metadata
+from app.repositories.publishing import INDEXES_KEPT, KEY_FILE, read_metadata
 from hipship.repositories.programs import RepositoryError
 from hipship.settings import Settings
 from hipship.store import channels, queries
@@ -139,7 +139,7 @@ def _moments(changes: list[datetime], stamp: str | None, path: str, manager: Man
         return [moment for moment in changes if _stamp(moment) == stamp]
     # The client may have read the top file before a change, and from another server.
     lately = [earlier for later, earlier in pairwise(changes) if now() - later < _UPDATE_LASTS]
-    return [changes[0], *lately] if by_checksum else changes[:1]
+    return [changes[0], *lately][:INDEXES_KEPT] if by_checksum else changes[:1]
 
 
 def _stamp(moment: datetime) -> str:

@@ -28,7 +28,7 @@ log = logging.getLogger("hipship.repositories")
 
 KEY_FILE = "key.asc"
 _LAYOUT = "v1"  # Changes with what the cache holds.
-_INDEXES_KEPT = 20
+INDEXES_KEPT = 20
 _IDENTITY = "identity"
 
 
@@ -47,7 +47,7 @@ def read_metadata(
     def fill(out: Path) -> None:
         newest: dict[str, tuple[str, Path]] = {}
         for package in packages:
-            folder = _described(store, cache, repository.manager, package)
+            folder = _described(store, cache, repository, package)
             if identity := (folder / _IDENTITY).read_text():
                 newest.setdefault(identity, (_location(repository.manager, package), folder))
         _write_index(out, repository, dict(newest.values()), int(at.timestamp()), key)
@@ -80,8 +80,9 @@ def _location(manager: Manager, package: Artifact) -> str:
     return f"pool/{package.sha256}/{stem}.{package.sha256[:12]}{manager.suffix}"
 
 
-def _described(store: Store, cache: Path, manager: Manager, package: Artifact) -> Path:
+def _described(store: Store, cache: Path, repository: Repository, package: Artifact) -> Path:
     """The folder with a package's metadata. Its identity is empty if the package is left out."""
+    manager = repository.manager
 
     def fill(out: Path) -> None:
         root, location = out / "root", _location(manager, package)
@@ -93,6 +94,9 @@ def _described(store: Store, cache: Path, manager: Manager, package: Artifact) -
                     raise UnfitPackage("it is not what its name says")
             identity = (dnf if manager is Manager.DNF else apt).describe(root, location, out)
         except (UnfitPackage, ProgramFailed) as error:
+            # This is remembered, so first make sure that the fault is the package's and not the program's.
+            (root / "empty").mkdir()
+            _write_index(root / "empty", repository, {}, 0, None)
             log.warning("%s of build %d is in no repository: %s", package.name, package.build_id, error)
             identity = ""
         shutil.rmtree(root)
@@ -128,7 +132,7 @@ def _locked(folder: Path) -> Iterator[None]:
 
 def _evict(indexes: Path) -> None:
     by_age = sorted(indexes.glob("[0-9a-f]*"), key=lambda folder: folder.stat().st_mtime)
-    for folder in by_age[:-_INDEXES_KEPT]:
+    for folder in by_age[:-INDEXES_KEPT]:
         # Renamed first, so that a crash leaves no half of an index to be served.
         shutil.rmtree(indexes / ".evicted", ignore_errors=True)
         shutil.rmtree(folder.rename(indexes / ".evicted"))

@@ -178,6 +178,19 @@ def test_each_package_is_read_once(api_service, project, packages, server, monke
     assert sorted(read) == sorted(answers[0])
 
 
+def test_a_broken_program_is_not_held_against_a_package(api_service, project, packages, server, tmp_path):
+    api_service.upload(project, *packages["1.0"])
+    client = server()
+    programs = write_tree(tmp_path / "bin", {"createrepo_c": "#!/bin/sh\necho no library >&2; exit 127\n"})
+    (programs / "createrepo_c").chmod(0o755)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PATH", str(programs))
+        for path, reason in (("dnf/repodata/repomd.xml", "no library"), ("apt/Release", "not installed")):
+            response = client.get(f"/projects/{project}/repos/candidates/{path}")
+            assert response.status_code == 503 and reason in response.json()["detail"]
+    assert served(client, project, "candidates") == digests(packages["1.0"])
+
+
 def test_unfit_packages_are_left_out(api_service, project, packages, tmp_path):
     api_service.upload(project, *packages["1.0"])
     api_service.upload(project, raw_tar(tmp_path / "archive.rpm", [("usr/share/data", b"x")]))
