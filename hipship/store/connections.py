@@ -40,9 +40,9 @@ def connect_database(settings: Settings) -> Engine:
     # The number of threads already bounds the connections; a second, lower bound could only deadlock.
     if settings.database_url:
         url = _postgres_url(settings.database_url.get_secret_value())
-        return create_engine(url, max_overflow=-1, pool_pre_ping=True)
+        return create_engine(url, hide_parameters=True, max_overflow=-1, pool_pre_ping=True)
     url = URL.create("sqlite", database=str(settings.home / "hipship.db"))
-    engine = create_engine(url, max_overflow=-1, connect_args={"timeout": 30})
+    engine = create_engine(url, hide_parameters=True, max_overflow=-1, connect_args={"timeout": 30})
 
     @event.listens_for(engine, "connect")
     def configure(connection: sqlite3.Connection, record: Any) -> None:
