@@ -54,7 +54,7 @@ class Catalogue:
             if wanted.severity in (None, finding.severity)
             and wanted.kind in (None, finding.kind)
             and wanted.waived in (None, is_waived(finding))
-            and (not words or has_words(self._texts[finding.id], words))
+            and (not words or words == [finding.id] or has_words(self._texts[finding.id], words))
         ]
 
     def sections(self, wanted: Filter) -> list[Section]:
@@ -83,11 +83,10 @@ class Catalogue:
 
     @cached_property
     def _texts(self) -> dict[str, str]:
-        """What a reader sees of each finding, without the labels that all of them have."""
+        """What a reader sees of each finding, without the labels, and the id, in which `f16` occurs by chance."""
         return {
             finding.id: "\n".join(
-                [finding.id, finding.subject, finding.message]
-                + [f"{fact.code}\n{fact.note}" for fact in facts(finding)]
+                [finding.subject, finding.message] + [f"{fact.code}\n{fact.note}" for fact in facts(finding)]
             ).casefold()
             for finding in self.report.findings
         }
