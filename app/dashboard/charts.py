@@ -4,6 +4,7 @@ Widths are percentages and heights are pixels, so a chart fits any screen while 
 """
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -44,6 +45,11 @@ class Chart:
 def file_size(size: float) -> str:
     unit, factor = next(each for each in _BYTE_UNITS if size >= each[1] or each[1] == 1)
     return f"{size / factor:,.{2 if factor > 1 else 0}f} {unit}"
+
+
+def without_namespaces(kernel: str) -> str:
+    """They are alike in all of a library's kernels, and would fill a narrow chart."""
+    return re.sub(r"\b\w+::", "", kernel.removeprefix("void "))
 
 
 def round_steps(low: float, high: float, least: float = 1) -> list[float]:

@@ -91,6 +91,7 @@ def show_kernels(
         found=found,
         rows=rows,
         has_more=len(found.kernels) > KERNELS_IN_PAGE,
+        without_namespaces=charts.without_namespaces,
         steps=charts.round_steps(0, most),
         target=target,
         q=q,

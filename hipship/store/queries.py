@@ -203,8 +203,9 @@ def waiver_state(session: Session, waiver: Waiver) -> WaiverState:
 def list_unfinished_jobs(session: Session) -> list[Build | Audit]:
     """The builds and audits that are in a queue or running."""
     builds = session.exec(select(Build).where(col(Build.status).in_(UNFINISHED)))
-    audits = session.exec(select(Audit).where(col(Audit.status).in_(UNFINISHED), ~col(Audit.waiting)))
-    return [*builds, *audits]
+    # Asked for `not waiting`, SQLite takes that column's index, and reads every audit that there has been.
+    audits = session.exec(select(Audit).where(col(Audit.status).in_(UNFINISHED)))
+    return [*builds, *(audit for audit in audits if not audit.waiting)]
 
 
 def find_report_json(session: Session, audit: Audit) -> dict[str, Any] | None:
