@@ -31,6 +31,8 @@ def operation_id(route: APIRoute) -> str:
 def describe(app: FastAPI, settings: Settings) -> Json:
     document = get_openapi(title=app.title, version=app.version, description=_DESCRIPTION, routes=app.routes)
     schemas = document["components"]["schemas"]
+    for schema in schemas.values():
+        _restore_nulls(schema)
     _add_report(schemas)
     for name, example in EXAMPLES.items():
         schemas[name]["examples"] = [example]
@@ -40,6 +42,14 @@ def describe(app: FastAPI, settings: Settings) -> Json:
             if operation["operationId"] == "upload_packages":
                 _describe_upload(operation, settings.max_upload_bytes)
     return document
+
+
+def _restore_nulls(schema: Json) -> None:
+    """FastAPI drops every null from the document, those in a model's own examples too."""
+    for example in schema.get("examples", ()):
+        for name in schema.get("required", ()):
+            if {"type": "null"} in schema["properties"][name].get("anyOf", ()):
+                example.setdefault(name, None)
 
 
 def _add_report(schemas: Json) -> None:
@@ -60,8 +70,7 @@ def _describe_responses(operation: Json) -> None:
         responses["5XX"] = responses["4XX"] | {
             "description": "503: the database or storage is away. 507: a disk is full. Try again later."
         }
-    listed = responses.get("200", {}).get("content", {}).get("application/json", {}).get("schema", {})
-    if listed.get("type") == "array" and any(p["name"] == "limit" for p in operation.get("parameters", ())):
+    if any(parameter["name"] == "limit" for parameter in operation.get("parameters", ())):
         responses["200"].setdefault("headers", {})["Link"] = _NEXT_PAGE
 
 

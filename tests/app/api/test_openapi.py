@@ -3,9 +3,9 @@
 import itertools
 import json
 import os
-import re
 import subprocess
 import sys
+from urllib.parse import quote
 
 import pytest
 from jsonschema import Draft202012Validator
@@ -13,22 +13,26 @@ from jsonschema import Draft202012Validator
 from hipship.auditing import audit
 from hipship.options import AuditOptions, Depth
 from hipship.recipe import Recipe
+from hipship.report.model import finding_id
 from hipship.store import audits, builds, projects, waivers, watches
 from hipship.store.database import open_store
 from tests.support.service import header_package, running_service
 
+FINDING = finding_id("header-removed", "lib/b.h")
 # Real ids most of the time, or nearly every request would end at a 404.
-CONFIG = """
-[dictionaries.projects]
-values = ["lib"]
-[dictionaries.ids]
-values = [1, 2, 3, 4]
+CONFIG = f"""
+[dictionaries]
+projects.values = ["lib"]
+ids.values = [1, 2, 3, 4]
+findings.values = ["{FINDING}"]
 [parameters]
-"path.name" = { dictionary = "projects", probability = 0.8 }
-"path.build_id" = { dictionary = "ids", probability = 0.8 }
-"path.audit_id" = { dictionary = "ids", probability = 0.8 }
+"path.name" = {{ dictionary = "projects", probability = 0.8 }}
+"path.build_id" = {{ dictionary = "ids", probability = 0.8 }}
+"path.audit_id" = {{ dictionary = "ids", probability = 0.8 }}
+"path.finding_id" = {{ dictionary = "findings", probability = 0.8 }}
 "query.follow" = false
 """
+SOUND = {"name": "lib", "finding_id": FINDING, "channel": "candidates", "manager": "apt", "path": "lib/b.h"}
 
 
 def operations(document):
@@ -69,12 +73,14 @@ def test_every_body_has_an_example_that_fits_and_every_operation_its_own_id(api_
 def seed(store, folder):
     """Two audited uploads, a failed build and a queued one, with a waiver and a watch."""
     (source := folder / "source").mkdir()
-    projects.create_project(store, "lib", Recipe(source=str(source)), depth=Depth.FILES)
+    projects.create_project(store, "lib", Recipe(source=str(source)), depth=Depth.STATIC)
     old, new = header_package(folder / "old", "a.h", "b.h"), header_package(folder / "new", "a.h")
     for before, package in ((old, old), (old, new)):
         gate = builds.add_upload(store, "lib", [package], label=package.parent.name).gate
         audits.start_audit(store, gate.id)
-        audits.finish_audit(store, gate.id, audit(str(before), str(package), AuditOptions(depth=Depth.FILES)))
+        audits.finish_audit(
+            store, gate.id, audit(str(before), str(package), AuditOptions(depth=Depth.STATIC))
+        )
     builds.fail_build(store, builds.queue_build(store, "lib").id, "It failed.")
     builds.queue_build(store, "lib")
     waivers.create_waiver(store, "lib", finding="lib/c.h", baseline_id=1, reason="Unused", author="admin")
@@ -97,29 +103,33 @@ def test_an_awkward_value_in_a_request_that_is_otherwise_sound_is_no_server_erro
     """Schemathesis seldom gets every other field right, so few of its requests reach the database."""
     document, faults, serial = seeded.get("/openapi.json"), [], itertools.count()
     for path, methods in document["paths"].items():
-        url = seeded.url + re.sub(r"{\w+}", "2", path.replace("projects/{name}", "projects/lib"))
         for method, operation in methods.items():
             content = operation.get("requestBody", {}).get("content", {}).get("application/json")
             body = resolved(document, content["schema"])["properties"] if content else {}
-            query = {p["name"]: p for p in operation.get("parameters", ()) if p["in"] == "query"}
-            sound = {name: "a.h" for name, parameter in query.items() if parameter["required"]}
+            parameters = [each for each in operation.get("parameters", ()) if each["in"] != "header"]
+            sound = {each["name"]: SOUND.get(each["name"], 2) for each in parameters if each["required"]}
             requests = [
-                {"params": sound | {name: value}}
-                for name, parameter in query.items()
+                (sound | {parameter["name"]: value}, None)
+                for parameter in parameters
                 for value in awkward(document, parameter["schema"])
                 if value != "\ud800"  # No URL can spell it.
             ]
             requests += [
-                {"content": json.dumps(sound_body(operation["operationId"], next(serial)) | {name: value})}
+                (sound, json.dumps(sound_body(operation["operationId"], next(serial)) | {name: value}))
                 for name, schema in body.items()
                 for value in awkward(document, schema)
             ]
-            for request in requests:
+            for values, sent in requests:
+                url = seeded.url + path.format(**{name: quote(str(value)) for name, value in values.items()})
+                query = {name: value for name, value in values.items() if f"{{{name}}}" not in path}
                 # A crash closes its connection, and the next request must not be the one to find that out.
                 headers = {"Content-Type": "application/json", "Connection": "close"}
-                if seeded.api.request(method, url, headers=headers, **request).is_server_error:
-                    faults.append((method, path, request))
+                if seeded.api.request(
+                    method, url, params=query, content=sent, headers=headers
+                ).is_server_error:
+                    faults.append((method, path, str(values)[:200], str(sent)[:200]))
     assert faults == []
+    assert seeded.get(f"/audits/2/findings/{FINDING}")["subject"] == "lib/b.h"
     assert next(serial) > 100
     for listing in (
         "/projects",
