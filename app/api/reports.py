@@ -91,7 +91,7 @@ def get_fixes(catalogue: CatalogueDep) -> FixesOut:
         for each in fixes.headers
         for fix in [each.details["fix"]]
     ]
-    return FixesOut(**vars(fixes) | {"headers": headers})
+    return FixesOut.model_validate(vars(fixes) | {"headers": headers})
 
 
 @router.get("/fixes/headers/{finding_id}", response_class=PlainTextResponse)

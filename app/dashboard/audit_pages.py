@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import accumulate
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 from urllib.parse import urlencode
 
 from fastapi import APIRouter, Query, Request
@@ -199,7 +199,7 @@ def _place_of(finding_id: str, sections: Sequence[Section]) -> int | None:
     return next((n for n, group in enumerate(groups) if any(f.id == finding_id for f in group.members)), None)
 
 
-def _about(audit: Audit, report: Report) -> dict[str, object]:
+def _about(audit: Audit, report: Report) -> dict[str, Any]:
     """What each page of a finished audit needs."""
     return {
         "audit": audit,
