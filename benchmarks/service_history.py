@@ -9,6 +9,7 @@ import random
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Any
 
 from sqlalchemy import insert, literal, select
 from sqlmodel import Session, col
@@ -40,7 +41,7 @@ FILES = 1700
 FLAKY_HEADER = "lib/flaky.hpp"  # Dropped and restored in every 20 builds.
 CYCLE = 20  # What happens to a build depends on its place in this, so both homes end in the same way.
 _ROOT = "/opt/rocm/include/"
-_COST = dict.fromkeys(("agprs", "vgpr_spills", "sgpr_spills", "scratch"), 0)
+_COST: dict[str, int | None] = dict.fromkeys(("agprs", "vgpr_spills", "sgpr_spills", "scratch"), 0)
 _COST |= {"sgprs": 32, "lds": 16384, "kernarg": 64, "occupancy": 8}
 
 
@@ -112,7 +113,7 @@ def _add_build(
     session.add(audit)
     if released := place in (1, 9, 17):
         if baseline:
-            fields = {"finding": "lib/*", "reason": "Agreed", "author": "manager"}
+            fields: dict[str, Any] = {"finding": "lib/*", "reason": "Agreed", "author": "manager"}
             session.add(Waiver(project_id=line.project.id, baseline_id=baseline.id, **fields))
         events.record(session, "manager", Action.BUILD_RELEASED, build, f"Released {build.label}")
     session.flush()

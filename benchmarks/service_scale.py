@@ -1,6 +1,6 @@
 """Times every page and list route of a real server with 20 builds and with 2,000, of 1,700 files each.
 
-    python benchmarks/service_scale.py [--homes DIR] [--runs N]
+    python benchmarks/service_scale.py [--homes DIR] [--runs N] [--cpu] [--only REGEX]
 
 Exits 1 if one takes more than twice as long with 2,000. A list that shows more rows at 2,000 builds does more
 work for that reason alone, so a route that takes `limit` is judged at the number of rows that the small home
@@ -8,6 +8,7 @@ has; its default page is timed and shown too. A route with no `limit` is judged 
 """
 
 import argparse
+import ctypes
 import os
 import re
 import statistics
@@ -15,9 +16,10 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -57,6 +59,12 @@ class Home:
 
 
 @dataclass(frozen=True)
+class Server:
+    client: httpx.Client
+    clock: Callable[[], float]
+
+
+@dataclass(frozen=True)
 class Route:
     path: str
     query: str
@@ -92,8 +100,15 @@ def prepare(path: Path, builds: int) -> Home:
     return Home(path, tokens, values | {"finding_id": finding_id("header-removed", FLAKY_HEADER)})
 
 
+def cpu_clock(pid: int) -> Callable[[], float]:
+    clock = ctypes.c_int()
+    if error := ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock)):
+        sys.exit(f"The server's CPU time cannot be read: {os.strerror(error)}")
+    return partial(time.clock_gettime, clock.value)
+
+
 @contextmanager
-def serving(home: Home) -> Iterator[httpx.Client]:
+def serving(home: Home, cpu: bool) -> Iterator[Server]:
     log = home.path / "server.log"
     environment = {**os.environ, "HIPSHIP_HOME": str(home.path)}
     with log.open("w") as output:
@@ -105,7 +120,7 @@ def serving(home: Home) -> Iterator[httpx.Client]:
                 sys.exit(log.read_text())
             time.sleep(0.1)
         with httpx.Client(base_url=announced[1], timeout=60, trust_env=False) as client:
-            yield client
+            yield Server(client, cpu_clock(server.pid) if cpu else time.perf_counter)
     finally:
         server.terminate()
         server.wait()
@@ -114,7 +129,7 @@ def serving(home: Home) -> Iterator[httpx.Client]:
 def find_routes(app: FastAPI) -> Iterator[Route]:
     """Every GET route, so that a new page is timed without a change here."""
     for route in iter_route_contexts(app.routes):
-        if "GET" not in (route.methods or ()) or not hasattr(route, "dependant"):
+        if not route.path or "GET" not in (route.methods or ()) or not hasattr(route, "dependant"):
             continue
         names = set(_query_names(route.dependant))
         for query in _VARIANTS.get("/" + route.path.rpartition("/")[2], ("",)):
@@ -138,22 +153,22 @@ def rows_in(response: httpx.Response) -> int | None:
 
 
 def time_both(
-    clients: list[httpx.Client], requests: list[httpx.Request], runs: int
+    servers: list[Server], requests: list[httpx.Request], runs: int
 ) -> tuple[list[float], list[httpx.Response]]:
     """Median milliseconds. The servers take turns, so that a change in the machine's load falls on both."""
-    answers = [client.send(request) for client, request in zip(clients, requests, strict=True)]
+    answers = [server.client.send(request) for server, request in zip(servers, requests, strict=True)]
     if not all(answer.is_success for answer in answers):
         return [], answers
-    times: list[list[float]] = [[] for _ in clients]
+    times: list[list[float]] = [[] for _ in servers]
     for _ in range(runs):
-        for client, request, taken in zip(clients, requests, times, strict=True):
-            start = time.perf_counter()
-            client.send(request).raise_for_status()
-            taken.append(1000 * (time.perf_counter() - start))
+        for server, request, taken in zip(servers, requests, times, strict=True):
+            start = server.clock()
+            server.client.send(request).raise_for_status()
+            taken.append(1000 * (server.clock() - start))
     return [statistics.median(taken) for taken in times], answers
 
 
-def measure(route: Route, token: str, homes: list[Home], clients: list[httpx.Client], runs: int) -> bool:
+def measure(route: Route, token: str, homes: list[Home], servers: list[Server], runs: int) -> bool:
     """Prints one line, and says whether the route missed."""
     address = re.sub(r":\w+}", "}", f"{route.path}?{route.query}".removesuffix("?"))
     label = address.replace(PREFIX, "API ", 1) + (" (limited token)" if token == "limited" else "")
@@ -163,14 +178,14 @@ def measure(route: Route, token: str, homes: list[Home], clients: list[httpx.Cli
 
     def timed(**more: int) -> tuple[list[float], list[httpx.Response]]:
         requests = [
-            client.build_request(
+            server.client.build_request(
                 "GET",
                 httpx.URL(address.format(**home.values)).copy_merge_params(more),
                 headers={"Authorization": f"Bearer {home.tokens[token]}"},
             )
-            for client, home in zip(clients, homes, strict=True)
+            for server, home in zip(servers, homes, strict=True)
         ]
-        return time_both(clients, requests, runs)
+        return time_both(servers, requests, runs)
 
     times, answers = timed()
     if not times:
@@ -193,15 +208,21 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--homes", type=Path, help="keep the seeded homes here, and use them again")
     parser.add_argument("--runs", type=int, default=11, help="timed requests for each route and size")
+    parser.add_argument("--cpu", action="store_true", help="take the server's CPU time, for a busy machine")
+    parser.add_argument("--only", default="", metavar="REGEX", help="only the routes whose path matches")
     arguments = parser.parse_args()
     for name in [name for name in os.environ if name.startswith("HIPSHIP_")]:
         del os.environ[name]  # Or a real service's database could be filled.
     with ExitStack() as stack:
         folder = arguments.homes or Path(stack.enter_context(tempfile.TemporaryDirectory()))
         homes = [prepare(folder.resolve() / str(size), size) for size in SIZES]
-        clients = [stack.enter_context(serving(home)) for home in homes]
-        routes = list(find_routes(create_app(Settings(home=homes[0].path))))
-        print(f"{describe_machine()}; SQLite; builds of {FILES:,} files; median of {arguments.runs}")
+        servers = [stack.enter_context(serving(home, arguments.cpu)) for home in homes]
+        found = find_routes(create_app(Settings(home=homes[0].path)))
+        routes = [route for route in found if re.search(arguments.only, route.path)]
+        clock = "CPU" if arguments.cpu else "wall"
+        print(
+            f"{describe_machine()}; SQLite; builds of {FILES:,} files; median {clock} time of {arguments.runs}"
+        )
         print(f"{SIZES[0]:>6,} ms {SIZES[1]:>6,} ms   ratio")
         asked = [(route, "admin") for route in routes]
         # A limited token adds a condition to every query, which matters most where many rows are read.
@@ -210,7 +231,7 @@ def main() -> int:
             for route in routes
             if not route.query and route.path.endswith(("/", "{name}", "/builds", "/audits", "{build_id}"))
         ]
-        misses = sum(measure(route, token, homes, clients, arguments.runs) for route, token in asked)
+        misses = sum(measure(route, token, homes, servers, arguments.runs) for route, token in asked)
     print(f"{misses} of {len(asked)} missed; the limit is {MOST:g} times.")
     return 1 if misses else 0
 

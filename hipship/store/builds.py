@@ -127,7 +127,7 @@ def retry_build(store: Store, build_id: int, *, by: str, once: Once | None = Non
         ref=build.ref,
         gpu_targets=build.gpu_targets,
         release=build.release,
-        changelog=changelog and changelog.text,
+        changelog=changelog.text if changelog else None,
         by=by,
         once=once,
     )

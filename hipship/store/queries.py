@@ -195,9 +195,13 @@ def waiver_state(session: Session, waiver: Waiver) -> WaiverState:
         return "revoked"
     if waiver.expires and waiver.expires < now().date():
         return "expired"
-    build = get_build(session, waiver.baseline_id)
-    baseline = find_baseline(session, build.project, build.line)
-    return "active" if baseline and baseline.id == build.id else "other-baseline"
+    # Kept for the session, which lasts one request: a list would otherwise take five queries a waiver.
+    key = "baselines", waiver.project_id
+    if key not in session.info:
+        project = session.get_one(Project, waiver.project_id)
+        found = (find_baseline(session, project, line) for line in list_lines(session, project))
+        session.info[key] = {baseline.id for baseline in found if baseline}
+    return "active" if waiver.baseline_id in session.info[key] else "other-baseline"
 
 
 def list_unfinished_jobs(session: Session) -> list[Build | Audit]:
