@@ -7,8 +7,10 @@ from app.access import SessionDep, StoreDep
 from app.dashboard.forms import FOR_MANAGER, CiForm, ManagerForm, go_to
 from app.dashboard.rendering import render
 from hipship.errors import InputError
+from hipship.report.waivers import select
 from hipship.store import builds, queries, releases, waivers
 from hipship.store.errors import ConflictError
+from hipship.store.reports import find_catalogue
 
 router = APIRouter()
 
@@ -71,6 +73,9 @@ def waive(audit_id: int, form: ManagerForm, store: StoreDep, session: SessionDep
     try:
         if audit.old_id is None:
             raise ConflictError("A waiver holds against one baseline, and this audit has none.")
+        catalogue = find_catalogue(session, audit)
+        if catalogue and not select(form.text("finding"), catalogue.report.findings):
+            raise InputError("No finding of this audit has that id or fits that pattern.")
         waivers.create_waiver(
             store,
             audit.new.project.name,

@@ -64,7 +64,8 @@ class Form:
     def refuse(self, error: InputError, template: str, **context: object) -> HTMLResponse:
         """The form's page again, with the reason and what was typed."""
         status = 404 if isinstance(error, NotFoundError) else 409 if isinstance(error, ConflictError) else 422
-        return render(self.request, template, status=status, refusal=str(error), typed=self.fields, **context)
+        context |= {"refusal": str(error), "typed": self.fields}
+        return render(self.request, template, status=status, headers=None, **context)
 
 
 def go_to(address: str) -> RedirectResponse:

@@ -113,7 +113,7 @@ def render(
 ) -> HTMLResponse:
     """`live=True` makes the page refresh itself."""
     reader, here = getattr(request.state, "caller", None), address_of(request)
-    common = {
+    common: dict[str, object] = {
         "reader": reader,
         "here": here,
         "path_here": request.url.path,

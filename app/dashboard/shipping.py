@@ -1,5 +1,6 @@
 """The answer to "can this build ship?", in the words that every page uses."""
 
+import re
 from dataclasses import dataclass
 
 from sqlalchemy.orm import object_session
@@ -20,13 +21,19 @@ class Shipping:
     releasable: bool = False
     auditable: bool = False
 
+    @property
+    def steps(self) -> tuple[str, ...] | None:
+        """Those done and all of them, while the progress is one of Ninja's lines."""
+        found = re.match(r"\[(\d+)/(\d+)\]", self.why)
+        return found.groups() if found else None
+
 
 def shipping(build: Build) -> Shipping:
     """For a build whose session is still open."""
     session = object_session(build)
     assert isinstance(session, Session)
     if build.released_at:
-        why = f"{build.released_by} released it on {build.released_at:%Y-%m-%d}. It can no longer change."
+        why = f"By {build.released_by}, on {build.released_at:%Y-%m-%d}. It can no longer change."
         return Shipping("released", "Released", why)
     job, gate = build.gate or build, build.gate
     if not job.status.finished:

@@ -37,7 +37,7 @@ def create_token(form: OwnerForm, store: StoreDep) -> Response:
                 form.text("name"),
                 form.choice("role", Role) or Role.VIEWER,
                 project=form.text("project") or None,
-                expires_at=last_day and datetime.combine(last_day, time(23, 59, 59), UTC),
+                expires_at=datetime.combine(last_day, time(23, 59, 59), UTC) if last_day else None,
                 by=form.token.name,
             )
     except InputError as error:

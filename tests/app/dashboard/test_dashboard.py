@@ -112,6 +112,14 @@ def test_errors_are_pages(viewer, path, status, words):
     assert words in response.text
 
 
+def test_a_mistyped_pattern_makes_no_waiver(service, stranger):
+    stranger.post("/sign-in", data={"token": service.tokens["manager"]})
+    csrf = re.search(r'name="csrf" value="(\w+)"', stranger.get("/audits/2/waive").text)[1]
+    response = stranger.post("/audits/2/waive", data={"csrf": csrf, "finding": "lob/*", "reason": "Unused."})
+    assert (response.status_code, "fits that pattern" in response.text) == (422, True)
+    assert service.get("/projects/lib/waivers") == []
+
+
 def test_the_api_keeps_its_problems(viewer):
     assert viewer.get("/api/v1/builds/999").headers["content-type"] == "application/problem+json"
 
@@ -202,8 +210,9 @@ def follow_a_log(service, page, log):
         shown = page.query_selector(".log pre")
         log.write_text(f"first\n{MARKUP}\u202e\n")
         logs.ship_log(store, build.id, "attempt", log)
-        builds.report_build_progress(store, build.id, "attempt", "Linking")
+        builds.report_build_progress(store, build.id, "attempt", "[3/4] Linking")
         page.get_by_text("Linking").wait_for()
+        assert page.eval_on_selector("progress", "bar => bar.position") == 0.75
         page.get_by_text("onerror").wait_for()
         assert shown.text_content() == f"first\n{MARKUP}\\u202e\n", "the same element has grown"
         builds.cancel_build(store, build.id)
