@@ -112,13 +112,3 @@ def ship_units(store: Store, build_id: int, attempt: str, units: list[dict[str, 
 
 def drop_chunks(session: Session, build_id: int) -> None:
     session.connection().execute(delete(LogChunk).where(col(LogChunk.build_id) == build_id))
-
-
-def read_log_end(store: Store, build: Build, length: int) -> tuple[bytes, int | None]:
-    """About the last `length` bytes, and the offset to follow the log from, while it can still grow."""
-    if build.log_sha256 or build.status.finished:
-        return read_log(store, build, offset=-length), None
-    with store.read() as session:
-        start = max(_shipped_bytes(session, build.id) - length, 0)
-    data = read_log(store, build, offset=start)
-    return data, start + len(data)
