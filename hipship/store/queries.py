@@ -182,7 +182,10 @@ def list_waivers(
     before: int | None = None,
     limit: int = 50,
 ) -> Sequence[Waiver]:
-    query = select(Waiver).where(Waiver.project_id == project.id).order_by(col(Waiver.id).desc()).limit(limit)
+    """With their baselines loaded, so that `get_build` takes no query for one."""
+    its_baseline: Any = Waiver.baseline
+    query = select(Waiver).options(selectinload(its_baseline)).where(Waiver.project_id == project.id)
+    query = query.order_by(col(Waiver.id).desc()).limit(limit)
     if baseline is not None:
         query = query.where(Waiver.baseline_id == baseline.id)
     if before is not None and before <= MAX_ID:

@@ -324,6 +324,8 @@ class Waiver(SQLModel, table=True):
     revoked_at: datetime | None = Field(default=None, sa_type=UtcTime)
     revoked_by: str | None = None
 
+    baseline: Build = Relationship(sa_relationship_kwargs={"viewonly": True})
+
 
 class Token(SQLModel, table=True):
     id: int = Field(default=None, primary_key=True)
