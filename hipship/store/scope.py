@@ -13,14 +13,14 @@ from hipship.store.tables import Audit, Build, Event, Project, Waiver, Watch
 def limit_to_project(session: Session, project_id: int) -> None:
     """Other tables are reached only through a row of one of these."""
     builds = SQLModel.metadata.tables["build"].alias()
-    own = select(builds.c.id).where(builds.c.project_id == project_id)
+    own_old = select(builds.c.id).where(builds.c.id == Audit.old_id, builds.c.project_id == project_id)
     visible = {
         Project: col(Project.id) == project_id,
         Build: col(Build.project_id) == project_id,
         Waiver: col(Waiver.project_id) == project_id,
         Watch: col(Watch.project_id) == project_id,
         Event: col(Event.project_id) == project_id,
-        Audit: col(Audit.new_id).in_(own) & or_(col(Audit.old_id).is_(None), col(Audit.old_id).in_(own)),
+        Audit: (col(Audit.project_id) == project_id) & or_(col(Audit.old_id).is_(None), own_old.exists()),
     }
     criteria = [with_loader_criteria(table, test, include_aliases=True) for table, test in visible.items()]
 
