@@ -6,6 +6,7 @@ from fastapi.responses import HTMLResponse
 from app.access import SessionDep, StoreDep
 from app.dashboard.forms import FOR_MANAGER, CiForm, ManagerForm, go_to
 from app.dashboard.rendering import render
+from app.dashboard.waived import find_subjects
 from hipship.errors import InputError
 from hipship.report.waivers import select
 from hipship.store import builds, queries, releases, waivers
@@ -50,7 +51,8 @@ def confirm_release(build_id: int, request: Request, session: SessionDep) -> HTM
     baseline = build.gate and build.gate.old
     granted = queries.list_waivers(session, build.project, baseline=baseline, limit=500) if baseline else []
     held = [w for w in granted if queries.waiver_state(session, w) not in ("revoked", "expired")]
-    return render(request, "release.html", build=build, waivers=held)
+    subjects = find_subjects(session, held, build.gate)
+    return render(request, "release.html", build=build, waivers=held, subjects=subjects)
 
 
 @router.post("/builds/{build_id}/release")

@@ -12,8 +12,10 @@ from app.access import SessionDep, StoreDep
 from app.api.schemas import ProjectOut
 from app.api.watches import WatchOut
 from app.dashboard.rendering import render
+from app.dashboard.waived import find_subjects
 from hipship.store import events, queries, watches, workers
 from hipship.store.logs import read_piece
+from hipship.store.reports import find_catalogue
 from hipship.store.tables import Build, Origin, Project, Status
 from worker.build import CTestResult, Provenance, Unit
 
@@ -110,6 +112,7 @@ def show_project(
             (waiver, queries.get_build(session, waiver.baseline_id), queries.waiver_state(session, waiver))
             for waiver in waivers[:BUILDS_IN_PAGE]
         ],
+        subjects=find_subjects(session, waivers[:BUILDS_IN_PAGE]),
         older_waivers=waivers[-2].id if len(waivers) > BUILDS_IN_PAGE else None,
         watches=[WatchOut.of(watch, session) for watch in watches.list_watches(session, project)],
         live=any(map(_in_progress, builds)),
@@ -123,20 +126,25 @@ def _worst_first(result: Unit | CTestResult) -> tuple[bool, float, str]:
 @router.get("/builds/{build_id}")
 def show_build(build_id: int, request: Request, session: SessionDep, store: StoreDep) -> HTMLResponse:
     build = queries.get_build(session, build_id)
-    piece = None
+    piece, log_fault = None, None
     if build.origin is Origin.BUILT and not build.pruned_at:
         session.close()  # Or each request would hold one connection while it waits for another.
-        piece = read_piece(store, build_id, -LOG_TAIL_BYTES)
+        try:
+            piece = read_piece(store, build_id, -LOG_TAIL_BYTES)
+        except OSError as error:  # The rest of the page needs only the database.
+            log_fault = str(error)
         build = queries.get_build(session, build_id)
     detail = queries.get_build_detail(session, build)
     log = piece.data if piece else b""
     if log_is_cut := piece is not None and piece.size > len(log):
         log = log.partition(b"\n")[2] or log
     baseline = queries.find_baseline(session, build.project, build.line)
+    catalogue = find_catalogue(session, build.gate)
     return render(
         request,
         "build.html",
         build=build,
+        report=catalogue.report if catalogue else None,
         is_baseline=baseline is not None and baseline.id == build.id,
         units=sorted((Unit(**unit) for unit in detail.units), key=_worst_first),
         tests=sorted((CTestResult(**test) for test in detail.tests), key=_worst_first),
@@ -147,6 +155,7 @@ def show_build(build_id: int, request: Request, session: SessionDep, store: Stor
         log_end=piece.end if piece and not piece.build_ended else None,
         log_start=piece and piece.started_at,
         log_is_cut=log_is_cut,
+        log_fault=log_fault,
         live=_in_progress(build) or (piece is not None and not piece.build_ended),
     )
 

@@ -48,7 +48,7 @@ def shipping(build: Build) -> Shipping:
     if build.pruned_at or gate.verdict == Verdict.PASS:
         return Shipping("warning", "Cannot ship", obstacle, auditable=auditable)
     if gate.verdict == Verdict.FAIL:
-        why = f"Its audit{against} fails on {count(gate.breaks or 0, 'break')}. Mend or waive each."
+        why = f"Its audit{against} fails on {count(gate.breaks or 0, 'break')}."
         return Shipping("fail", "Cannot ship", why, auditable=auditable)
     why = "Its audit is incomplete: a check could not run, so nothing has passed."
     return Shipping("incomplete", "Cannot ship", why, gate.error, auditable=auditable)
@@ -60,6 +60,8 @@ def _under_way(session: Session, job: Build | Audit) -> Shipping:
         return Shipping("running", "Auditing" if is_audit else "Building", job.progress or "Starting.")
     if isinstance(job, Audit) and job.waiting:
         why = "Waiting for earlier builds of its line to get their verdicts."
+    elif obstacle := workers.why_blocked(session, job):
+        return Shipping("warning", "Audit blocked" if is_audit else "Build blocked", obstacle)
     else:
-        why = workers.why_blocked(session, job) or "Waiting for a free worker."
+        why = "Waiting for a free worker."
     return Shipping("queued", "Audit queued" if is_audit else "Build queued", why)

@@ -11,6 +11,12 @@ function reveal() {
 addEventListener("hashchange", reveal);
 reveal();
 
+// The server never sees the fragment of a shared link, so the sign-in form carries it.
+{
+  const back = document.querySelector('form[action="/sign-in"] [name="back"]');
+  if (back && !back.value.includes("#")) back.value += location.hash;
+}
+
 // A page with unfinished work fetches itself again. A reload would lose the reader's place.
 {
   const main = document.querySelector("main");

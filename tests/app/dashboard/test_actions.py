@@ -253,3 +253,15 @@ def test_a_project_shows_why_a_watch_failed_and_not_its_password(site):
     watches.record_poll(site.store, watch, MARKUP)
     page = site.client.get("/projects/other").text
     assert html.escape(MARKUP) in page and "secret-word" not in page
+
+
+def test_a_build_whose_log_is_lost_keeps_its_page(site):
+    projects.create_project(site.store, "forgetful", Recipe(source=str(site.package.parent)))
+    build = builds.queue_build(site.store, "forgetful")
+    builds.cancel_build(site.store, build.id, by="ci")
+    with site.store.write() as session:
+        queries.get_build(session, build.id).log_sha256 = "0" * 64
+    sign_in(site, "viewer")
+    response = site.client.get(f"/builds/{build.id}")
+    assert response.status_code == 200
+    assert "Build cancelled" in response.text and "storage has lost" in response.text

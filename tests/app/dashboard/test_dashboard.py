@@ -94,6 +94,13 @@ def test_an_audit_reads_from_its_verdict_to_the_checks_that_did_not_run(viewer):
     ]
     assert "headers-compile" in page.partition("Checks that did not run")[2]
     assert page.count("New header.") == 1, "what two findings share is said once"
+    assert "Cannot ship" in page.partition('id="verdict"')[2].partition("Sections of the report")[0]
+
+
+@pytest.mark.parametrize("path", ["/projects/lib/charts", "/audits/2/kernels"])
+def test_a_viewer_is_not_led_to_a_form_that_refuses_viewers(viewer, path):
+    response = viewer.get(path)
+    assert (response.status_code, 'href="/compare' in response.text) == (200, False)
 
 
 @pytest.mark.parametrize(
@@ -135,9 +142,11 @@ def test_a_browser_signs_in_reads_downloads_and_signs_out(service, browser):
     page = browser.new_page(viewport={"width": 360, "height": 700})
     blocked = []
     page.on("console", lambda line: "Content Security Policy" in line.text and blocked.append(line.text))
-    page.goto(f"{service.url}/builds/2")
+    page.goto(f"{service.url}/builds/2#downloads")
     page.get_by_label("Access token").fill(service.tokens["viewer"])
     page.keyboard.press("Enter")
+    assert "1 removed header" in page.inner_text("#verdict")
+    assert page.url.endswith("/builds/2#downloads")
     with page.expect_download() as download:
         page.get_by_role("link", name="lib #2+1.tar.gz").click()
     assert hashlib.sha256(download.value.path().read_bytes()).hexdigest() == page.inner_text(".checksum")
@@ -180,8 +189,10 @@ def test_a_manager_uploads_reads_why_waives_releases_and_downloads(service, brow
     finding.get_by_label("Reason").fill("Nobody includes it.")
     page.keyboard.press("Enter")
 
+    page.wait_for_url("**#break-header-removed")
     page.get_by_role("link", name="Release…").click()
-    assert "Nobody includes it." in page.inner_text("main")
+    assert "lib/dropped.h: Nobody includes it." in page.inner_text("main")
+    assert "dropped.h" in page.request.get(f"{service.url}/projects/shipped").text()
     assert service.get("/builds", project="shipped")[0]["released_at"] is None
     page.get_by_role("button", name="Release this build").click()
     page.get_by_role("heading", name="Released").wait_for()
@@ -230,7 +241,7 @@ def test_a_public_page_follows_a_build_to_its_verdict(tmp_path, browser):
 
         service.upload("lib", header_package(tmp_path / "old", "kept.h"))
         page.goto(f"{service.url}/builds/1")
-        assert page.inner_text(".banner h2") == "Audit queued"
+        assert page.inner_text(".banner h2") == "Audit blocked"
         page.get_by_role("link", name="lib", exact=True).focus()
         follow_a_log(service, browser.new_page(), tmp_path / "build.log")
         service.spawn("worker", ready="")
