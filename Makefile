@@ -1,12 +1,13 @@
 BIN := .venv/bin
 
-.PHONY: help setup demo test test-cluster lint
+.PHONY: help setup demo test test-cluster test-kernels lint
 
 help:
 	@echo "make setup   install what is missing: system packages, then .venv"
 	@echo "make demo    build, package and audit ck_kernels, and serve the dashboard"
 	@echo "make test    run the tests"
 	@echo "make test-cluster   run the store, API and job tests on PostgreSQL and S3"
+	@echo "make test-kernels   build every instance of ck_kernels: verify it on the CPU, audit it for gfx90a"
 	@echo "make lint    ruff, mypy and import-linter"
 
 setup:
@@ -23,6 +24,9 @@ test-cluster: setup
 	@bash scripts/setup-cluster.sh
 	$(BIN)/pytest -n 2 --dist loadgroup --cluster tests/store tests/app/api tests/worker \
 		--ignore tests/worker/build --ignore tests/worker/test_full_disk.py
+
+test-kernels: setup
+	$(BIN)/pytest tests/ck_kernels/full_set.py
 
 lint: setup
 	$(BIN)/ruff check .

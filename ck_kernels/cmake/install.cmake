@@ -22,3 +22,7 @@ install(FILES
   "${PROJECT_BINARY_DIR}/ck_kernels-config.cmake"
   "${PROJECT_BINARY_DIR}/ck_kernels-config-version.cmake"
   DESTINATION "${package_dir}" COMPONENT devel)
+
+if(TARGET ck_profiler)
+  install(TARGETS ck_profiler RUNTIME DESTINATION "${CMAKE_INSTALL_BINDIR}" COMPONENT profiler)
+endif()

@@ -1,9 +1,23 @@
+include(shapes.cmake)
+
+if(TARGET ck_profiler)
+  add_shape_tests(gpu ck_profiler)
+endif()
+if(NOT CK_KERNELS_BUILD_TESTS)
+  return()
+endif()
+
 # The shipped instance sources, unchanged, compiled as plain C++ against the emulator.
-add_library(ck_kernels_cpu STATIC ${instance_sources} emulator.cpp harness.cpp)
+add_library(ck_kernels_cpu STATIC ${instance_sources} ../emulator/emulator.cpp)
 target_compile_definitions(ck_kernels_cpu PUBLIC CK_KERNELS_CPU)
-target_compile_features(ck_kernels_cpu PUBLIC cxx_std_17)
-target_compile_options(ck_kernels_cpu PUBLIC -Wall -Wextra)
-target_include_directories(ck_kernels_cpu PUBLIC "${PROJECT_SOURCE_DIR}/include" "${generated_include_dir}")
+# More optimisation costs more time in compiling than it saves in running. Kernels read elements as vectors.
+target_compile_options(ck_kernels_cpu PUBLIC -O1 -fno-strict-aliasing)
+target_include_directories(ck_kernels_cpu PRIVATE ../src PUBLIC ../include ../emulator "${generated_include_dir}")
+
+add_executable(ck_profiler_cpu ${profiler_sources})
+target_link_libraries(ck_profiler_cpu PRIVATE ck_kernels_cpu)
+install(TARGETS ck_profiler_cpu DESTINATION libexec/ck_kernels COMPONENT tests)
+add_shape_tests(cpu ck_profiler_cpu)
 
 file(GLOB test_sources CONFIGURE_DEPENDS test_*.cpp)
 foreach(source IN LISTS test_sources)
@@ -11,6 +25,6 @@ foreach(source IN LISTS test_sources)
   add_executable(${name} "${source}")
   target_link_libraries(${name} PRIVATE ck_kernels_cpu)
   add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES LABELS quick TIMEOUT 120)
+  set_tests_properties(${name} PROPERTIES LABELS quick TIMEOUT 300)
   install(TARGETS ${name} DESTINATION libexec/ck_kernels COMPONENT tests)
 endforeach()

@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sysconfig
 from pathlib import Path
@@ -27,35 +28,27 @@ def build(source, folder, *options):
     run("cmake", "--build", folder, "--parallel", "2")
 
 
-def test_every_instance_matches_the_host_reference_on_the_cpu(tmp_path):
+def test_the_small_set_matches_the_host_reference_on_the_cpu(tmp_path):
     build(SOURCE, tmp_path, "-DCK_KERNELS_BUILD_GPU=OFF", "-DCK_KERNELS_BUILD_TESTS=ON")
     run("ctest", "--test-dir", tmp_path, "-L", "quick", "--no-tests=error", "--output-on-failure")
 
+    def profile(line):
+        return attempt(tmp_path / "test/ck_profiler_cpu", *line.split())
 
-def test_a_moved_install_serves_a_plain_cpp_consumer(tmp_path):
-    toolchain = find_toolchain()
-    build(
-        SOURCE,
-        tmp_path / "build",
-        "-DGPU_TARGETS=gfx1030",
-        "-DCMAKE_HIP_PLATFORM=amd",
-        f"-DCMAKE_HIP_COMPILER={toolchain.compiler}",
-        f"-DCMAKE_HIP_FLAGS={' '.join(toolchain.codegen_flags)}",
-        f"-DCMAKE_INSTALL_PREFIX={tmp_path / 'installed'}",
-    )
-    for component in ("runtime", "devel"):
-        run("cmake", "--install", tmp_path / "build", "--component", component)
-    prefix = (tmp_path / "installed").rename(tmp_path / "moved")
-
-    assert b"amdgcn-amd-amdhsa--gfx1030" in (prefix / "lib/libck_kernels.a").read_bytes()
-    for file in filter(Path.is_file, prefix.rglob("*")):
-        content = file.read_bytes()
-        assert bytes(tmp_path) not in content and bytes(SOURCE) not in content, file
-
-    build(HERE / "consumer", tmp_path / "consumer", f"-DCMAKE_PREFIX_PATH={prefix};{toolchain.rocm_path}")
-    targets, *algorithms = run(tmp_path / "consumer/consumer").split()
-    assert targets == "gfx1030"
-    assert set(algorithms) == {"tiled", "batched", "streamk-atomic", "streamk-workspace"}
+    large = profile("conv-forward --batch 600 --input 512x512 --filter 1 --c 4 --k 4 --list").stdout
+    assert re.search(r"32-bit .* not run: .*2 GiB.*\n.*64-bit .* accepts it", large)
+    assert "pass: 0 errors" in profile("gemm --m 5 --n 6 --k 7 --verify 2").stdout
+    for line, reason in {
+        "gemm --m 1 --n 1": "--k is required",
+        "gemm --m 1 --n 1 --k 1x": "whole numbers",
+        "gemm --m 1 --n 1 --k 1 --verify 3": "one of 0, 1, 2",
+        "gemm --m 1 --n 1 --k 1 --split-k 2": "--split-k is not an option",
+        "gemm --m 1 --n 1 --k 1 --type f16": "CK_KERNELS_FULL_SET",
+        "conv-forward --input 4x4 --filter 5 --c 1 --k 1": "larger than the padded input",
+        "gemv": "no operation 'gemv'",
+    }.items():
+        done = profile(line)
+        assert (done.returncode, reason in done.stderr) == (2, True), done.stderr
 
 
 def test_an_unset_target_list_is_refused(tmp_path):

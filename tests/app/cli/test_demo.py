@@ -1,6 +1,11 @@
+import re
+import subprocess
+
 from app.demo.story import PROJECT, issue_token
 from hipship.settings import Settings
+from hipship.store.builds import read_build
 from hipship.store.database import open_store
+from hipship.store.packages import fetch_packages
 from hipship.store.projects import create_project
 from hipship.store.tokens import find_token
 from tests.support.packaging import hipship
@@ -19,6 +24,12 @@ def test_the_demo_finds_what_the_import_dropped(tmp_path):
         assert shown in done.stdout
     assert "ck_kernels/device/device_gemm_streamk.hpp" in done.stdout
     assert "ck_kernels/device/impl/device_batched_gemm_tiled.hpp" in done.stdout
+
+    with open_store(Settings(home=tmp_path / "home")) as store:
+        built = fetch_packages(store, read_build(store, 1), tmp_path / "packages")
+    (runtime,) = (path for path in built if path.match("ck-kernels-[0-9]*.rpm"))
+    payload = subprocess.run(["rpm2cpio", runtime], check=True, capture_output=True).stdout
+    assert set(re.findall(rb"amdgcn-amd-amdhsa--(gfx[0-9a-f]+)", payload)) == {b"gfx90a", b"gfx1030"}
 
 
 def test_the_demos_token_manages_only_its_project_and_replaces_the_last(tmp_path):

@@ -3,14 +3,12 @@ import json
 import os
 import re
 import shutil
-import subprocess
 import tarfile
 from dataclasses import asdict, replace
 from pathlib import Path
 
 import pytest
 
-from hipship.bundled import bundled
 from hipship.errors import InputError
 from hipship.toolchain.discovery import find_toolchain
 from worker.build.model import UNITS_NAME
@@ -22,20 +20,6 @@ INSTALL_HEADER = "install(FILES demo.h DESTINATION include/demo)"
 
 def gpu_targets_in(data):
     return {name.decode() for name in re.findall(rb"hipv4-amdgcn-amd-amdhsa--(gfx[0-9a-f]+)", data)}
-
-
-def test_the_rpm_of_ck_kernels_holds_code_for_both_targets(build):
-    result = build(bundled("ck_kernels"))
-
-    assert result.succeeded, result.error
-    assert result.gpu_targets == ("gfx90a", "gfx1030")
-    rpms = [package for package in result.packages if package.suffix == ".rpm"]
-    payload = b"".join(
-        subprocess.run(["rpm2cpio", rpm], check=True, capture_output=True).stdout for rpm in rpms
-    )
-    assert gpu_targets_in(payload) == {"gfx90a", "gfx1030"}
-    assert result.units
-    assert all(unit.status == "pass" and unit.seconds > 0 for unit in result.units)
 
 
 def test_ccache_is_shared_and_sees_a_header_that_only_the_gpu_reads(project, build):

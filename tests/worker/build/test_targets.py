@@ -183,7 +183,7 @@ def test_the_stub_of_ck_kernels_links_and_says_not_supported(project, build, out
     output(require_tool("cmake"), "-S", source, "-B", folder, f"-DCMAKE_PREFIX_PATH={tmp_path}/opt/rocm")
     assert "amdhip" not in output(require_tool("cmake"), "--build", folder, "--verbose")
     reason = "not supported: this ck_kernels is a host-only stub, built for no GPU"
-    assert output(folder / "app").splitlines() == [reason] * 10
+    assert output(folder / "app").splitlines() == [reason] * 8
 
 
 def test_mixed_targets_count_all_binaries_together(installing, build):

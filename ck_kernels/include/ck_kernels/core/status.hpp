@@ -15,6 +15,15 @@ public:
     constexpr bool ok() const { return reason_ == nullptr; }
     constexpr const char* reason() const { return ok() ? "" : reason_; }
 
+    // The first failure of the two.
+    constexpr Status and_also(Status next) const { return ok() ? next : *this; }
+
+    // The same, where the second step must not be taken after a failure.
+    template <typename Step>
+    constexpr Status and_then(Step next) const {
+        return ok() ? next() : *this;
+    }
+
 private:
     constexpr explicit Status(const char* reason) : reason_(reason) {}
 

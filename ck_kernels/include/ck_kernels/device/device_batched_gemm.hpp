@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ck_kernels/core/gemm_problem.hpp"
 #include "ck_kernels/device/device_operation.hpp"
+#include "ck_kernels/tensor/gemm_problem.hpp"
 
 namespace ck_kernels {
 

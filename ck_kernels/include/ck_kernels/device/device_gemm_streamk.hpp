@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ck_kernels/core/gemm_problem.hpp"
 #include "ck_kernels/device/device_operation.hpp"
+#include "ck_kernels/tensor/gemm_problem.hpp"
 
 namespace ck_kernels {
 
@@ -22,10 +22,6 @@ struct StreamKArgument {
 
 // C = A * B, with the work shared evenly among workgroups, whatever the number of tiles.
 template <typename T, Layout ALayout, Layout BLayout>
-class DeviceGemmStreamK : public DeviceOperation<StreamKProblem, StreamKArgument<T>> {
-public:
-    // The workspace that `run` needs. 0 if it needs none, or if `check` rejects the problem.
-    virtual size_t workspace_bytes(const StreamKProblem& problem) const = 0;
-};
+class DeviceGemmStreamK : public DeviceOperation<StreamKProblem, StreamKArgument<T>> {};
 
 } // namespace ck_kernels

@@ -12,11 +12,8 @@ struct InstanceInfo {
     index_t tile_n;
     index_t tile_k;
     index_t threads;
-
-    template <typename Tile>
-    static constexpr InstanceInfo of(const char* algorithm) {
-        return {algorithm, Tile::m, Tile::n, Tile::k, Tile::threads};
-    }
+    bool large_tensors; // It indexes with 64 bits.
+    bool matrix_cores;
 };
 
 // The interface of every operation. Instances hold no state, so host threads may share them.
@@ -32,6 +29,9 @@ public:
 
     // Whether this instance can run the problem and, if not, why.
     virtual Status check(const Problem& problem) const = 0;
+
+    // The device memory that `run` needs as its argument's workspace. 0 for a problem that `check` rejects.
+    virtual size_t workspace_bytes(const Problem&) const { return 0; }
 
     // Queues the work on `stream` and does not wait. A rejected argument launches nothing.
     virtual Status run(const Argument& argument, Stream stream = nullptr) const = 0;

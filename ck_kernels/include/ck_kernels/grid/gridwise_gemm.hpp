@@ -1,164 +1,162 @@
-// The one GEMM core. A workgroup computes a tile of C, staging slices of A and B through LDS.
+// The one GEMM core. A workgroup computes a tile of C, staging slices of A and B through LDS. What A and B
+// are is left to their descriptors, so the same code serves matrices and convolutions.
 #pragma once
 
 #include "ck_kernels/core/arch.hpp"
-#include "ck_kernels/core/gemm_problem.hpp"
-#include "ck_kernels/core/portability.hpp"
+#include "ck_kernels/grid/staging.hpp"
+#include "ck_kernels/grid/tiles.hpp"
 
 namespace ck_kernels {
 
-// A workgroup owns M x N elements of C and advances K at a time. Each thread owns ThreadM x ThreadN of them.
-template <index_t M, index_t N, index_t K, index_t ThreadM, index_t ThreadN>
-struct TileShape {
-    static_assert(M % ThreadM == 0 && N % ThreadN == 0, "the threads must cover the tile exactly");
+// C of a GEMM.
+template <typename T, typename Offset>
+struct Output {
+    T* data;
+    index_t rows;
+    index_t columns;
+    Offset row_stride;
+    Offset column_stride;
 
-    static constexpr index_t m = M;
-    static constexpr index_t n = N;
-    static constexpr index_t k = K;
-    static constexpr index_t thread_m = ThreadM;
-    static constexpr index_t thread_n = ThreadN;
-    static constexpr index_t threads = (M / ThreadM) * (N / ThreadN);
+    CK_KERNELS_DEVICE T* at(index_t row, index_t column) const {
+        return data +
+               (static_cast<uint32_t>(row) * row_stride + static_cast<uint32_t>(column) * column_stride);
+    }
+
+    CK_KERNELS_DEVICE bool allows_vectors() const {
+        return column_stride == 1 && columns % vector_width == 0 && row_stride % vector_width == 0 &&
+               reinterpret_cast<uintptr_t>(data) % sizeof(Vector<T>) == 0;
+    }
 };
 
-using DefaultTile = TileShape<64, 64, 16, 4, 4>;
-
-template <typename T, Layout ALayout, Layout BLayout, typename Tile>
+template <typename Tile>
 class GridwiseGemm {
 public:
-    using Argument = GemmArgument<T>;
-    static constexpr index_t threads = Tile::threads;
+    using Sum = typename Tile::Sum;
 
-    // One thread's part of a tile, held in registers.
-    struct Accumulator {
-        float values[Tile::thread_m][Tile::thread_n];
-    };
-
-    CK_KERNELS_HOST_DEVICE static constexpr index_t tile_count(const GemmProblem& problem) {
-        return ceil_div(problem.m, Tile::m) * ceil_div(problem.n, Tile::n);
-    }
-
-    CK_KERNELS_HOST_DEVICE static constexpr index_t steps_per_tile(const GemmProblem& problem) {
-        return ceil_div(problem.k, Tile::k);
-    }
-
-    // As a kernel: one workgroup for each tile.
-    static CK_KERNELS_DEVICE void run(const Argument& argument) { compute_tile(argument, workgroup_id()); }
-
-    static CK_KERNELS_DEVICE void compute_tile(const Argument& argument, index_t tile) {
-        store(argument, tile, multiply(argument, tile, 0, steps_per_tile(argument.problem)));
-    }
-
-    // The product over steps [first_step, end_step) along k. The whole workgroup must call it together.
-    static CK_KERNELS_DEVICE Accumulator multiply(const Argument& argument, index_t tile, index_t first_step,
-                                                  index_t end_step) {
-        CK_KERNELS_LDS Slice<Tile::m> a_slice;
-        CK_KERNELS_LDS Slice<Tile::n> b_slice;
-
-        const GemmProblem& problem = argument.problem;
-        // Seen as k x m, A is staged by the same code as B.
-        const auto a = problem.describe_a<ALayout>().transposed();
-        const auto b = problem.describe_b<BLayout>();
-        const Position origin = tile_origin(problem, tile);
-
-        Accumulator sum{};
-        for (index_t step = first_step; step < end_step; ++step) {
-            stage(a_slice, argument.a, a, {step * Tile::k, origin.row});
-            stage(b_slice, argument.b, b, {step * Tile::k, origin.column});
-            workgroup_barrier();
-            accumulate(sum, a_slice, b_slice);
-            workgroup_barrier();
-        }
-        return sum;
-    }
-
-    // Calls write(address in C, value) for each of this thread's elements that lies inside C.
-    template <typename Write>
-    static CK_KERNELS_DEVICE void for_each_output(const Argument& argument, index_t tile,
-                                                  const Accumulator& sum, Write write) {
-        const auto c = argument.problem.describe_c();
-        const Position origin = tile_origin(argument.problem, tile);
-        CK_KERNELS_UNROLL
-        for (index_t i = 0; i < Tile::thread_m; ++i) {
-            CK_KERNELS_UNROLL
-            for (index_t j = 0; j < Tile::thread_n; ++j) {
-                const index_t row = origin.row + owned_row(i);
-                const index_t column = origin.column + owned_column(j);
-                if (c.contains(row, column)) write(argument.c + c.offset(row, column), sum.values[i][j]);
-            }
-        }
-    }
-
-    static CK_KERNELS_DEVICE void store(const Argument& argument, index_t tile, const Accumulator& sum) {
-        for_each_output(argument, tile, sum,
-                        [](T* address, float value) { *address = static_cast<T>(value); });
-    }
-
-private:
-    struct Position {
+    // Where a tile starts in C.
+    struct Origin {
         index_t row;
         index_t column;
     };
 
-    // The extra column spreads a transposing write over the LDS banks.
-    template <index_t Width>
-    struct Slice {
-        float values[Tile::k][Width + 1];
-    };
-
-    static constexpr size_t lds_bytes = sizeof(Slice<Tile::m>) + sizeof(Slice<Tile::n>);
-    static_assert(arch::fits<arch::Gfx9>(threads, lds_bytes) && arch::fits<arch::Gfx10>(threads, lds_bytes),
-                  "the tile needs too much LDS, too many threads or a partial wave");
-
-    // Threads are interleaved, so that neighbours read neighbouring LDS banks and write neighbouring
-    // addresses.
-    static constexpr index_t thread_rows = Tile::m / Tile::thread_m;
-    static constexpr index_t thread_columns = Tile::n / Tile::thread_n;
-
-    static CK_KERNELS_DEVICE index_t owned_row(index_t i) {
-        return i * thread_rows + thread_id() / thread_columns;
+    CK_KERNELS_HOST_DEVICE static constexpr long_index_t tile_count(index_t m, index_t n) {
+        return long_index_t{ceil_div(m, Tile::m)} * ceil_div(n, Tile::n);
     }
 
-    static CK_KERNELS_DEVICE index_t owned_column(index_t j) {
-        return j * thread_columns + thread_id() % thread_columns;
+    CK_KERNELS_HOST_DEVICE static constexpr index_t step_count(index_t k) { return ceil_div(k, Tile::k); }
+
+    static CK_KERNELS_DEVICE Origin origin_of(index_t tile, index_t n) {
+        const index_t across = ceil_div(n, Tile::n);
+        return wave_read_first_lane(Origin{tile / across * Tile::m, tile % across * Tile::n});
     }
 
-    static CK_KERNELS_DEVICE Position tile_origin(const GemmProblem& problem, index_t tile) {
-        const index_t tiles_across = ceil_div(problem.n, Tile::n);
-        return {tile / tiles_across * Tile::m, tile % tiles_across * Tile::n};
-    }
+    // The product over the steps [first, end) along k, of which there is at least one. The whole workgroup
+    // must call it together.
+    template <typename T, typename A, bool AByK, typename B, bool BByK>
+    static CK_KERNELS_DEVICE Sum multiply(const Operand<T, A, AByK>& a, const Operand<T, B, BByK>& b,
+                                          Origin origin, index_t first, index_t end) {
+        using AStager = Stager<Tile, Tile::m, Operand<T, A, AByK>>;
+        using BStager = Stager<Tile, Tile::n, Operand<T, B, BByK>>;
+        constexpr index_t registers =
+            sizeof(Sum) / 4 + AStager::registers + BStager::registers + spare_registers;
+        static_assert(arch::fits<arch::Current>(Tile::threads, 2 * sizeof(Slices<T>), registers),
+                      "the tile needs too much LDS, too many registers or threads, or a partial wave");
 
-    // Copies a slice into LDS. Zeros stand for what lies past the matrix, so any size works.
-    template <index_t Width, typename Descriptor>
-    static CK_KERNELS_DEVICE void stage(Slice<Width>& slice, const T* data, Descriptor matrix,
-                                        Position origin) {
-        static_assert(Tile::k * Width % threads == 0, "every thread must load the same number of elements");
-        CK_KERNELS_UNROLL
-        for (index_t pass = 0; pass < Tile::k * Width / threads; ++pass) {
-            // Neighbouring threads follow the contiguous dimension, so that their loads coalesce.
-            const index_t element = pass * threads + thread_id();
-            const index_t k = Descriptor::row_major ? element / Width : element % Tile::k;
-            const index_t x = Descriptor::row_major ? element % Width : element / Tile::k;
-            const index_t row = origin.row + k;
-            const index_t column = origin.column + x;
-            slice.values[k][x] =
-                matrix.contains(row, column) ? static_cast<float>(data[matrix.offset(row, column)]) : 0.0f;
-        }
-    }
-
-    static CK_KERNELS_DEVICE void accumulate(Accumulator& sum, const Slice<Tile::m>& a,
-                                             const Slice<Tile::n>& b) {
-        // Unrolled, this loop takes more registers and more time to compile.
-        CK_KERNELS_NO_UNROLL
-        for (index_t k = 0; k < Tile::k; ++k) {
-            CK_KERNELS_UNROLL
-            for (index_t i = 0; i < Tile::thread_m; ++i) {
-                CK_KERNELS_UNROLL
-                for (index_t j = 0; j < Tile::thread_n; ++j) {
-                    float& value = sum.values[i][j];
-                    value = __builtin_fmaf(a.values[k][owned_row(i)], b.values[k][owned_column(j)], value);
-                }
+        Sum sum{};
+        // For a GPU without matrix cores such a kernel is empty, and the host refuses to launch it.
+        if constexpr (!Tile::matrix_cores || CK_KERNELS_MFMA) {
+            CK_KERNELS_LDS Slices<T> lds[2];
+            if (a.allows_vectors() && b.allows_vectors()) {
+                multiply_vectors(sum, AStager(a, origin.row), BStager(b, origin.column), lds, first, end);
+                return sum;
+            }
+            for (index_t step = first; step < end; ++step) {
+                AStager::copy_elements(a, origin.row, step, lds[0].a);
+                BStager::copy_elements(b, origin.column, step, lds[0].b);
+                workgroup_barrier();
+                CK_KERNELS_NO_UNROLL
+                for (index_t k = 0; k < Tile::k; k += Tile::depth)
+                    Tile::accumulate(sum, lds[0].a, lds[0].b, k);
+                workgroup_barrier();
             }
         }
+        return sum;
+    }
+
+    // Calls write(address, value) for each of this thread's elements that lies inside C.
+    template <typename T, typename Offset, typename Write>
+    static CK_KERNELS_DEVICE void for_each_element(const Output<T, Offset>& c, Origin origin, const Sum& sum,
+                                                   Write write) {
+        CK_KERNELS_UNROLL
+        for (index_t i = 0; i < Tile::rows; ++i) {
+            const index_t row = origin.row + Tile::row(i);
+            if (row >= c.rows) continue;
+            CK_KERNELS_UNROLL
+            for (index_t j = 0; j < Tile::vectors * vector_width; ++j) {
+                const index_t column = origin.column + Tile::column(j / vector_width) + j % vector_width;
+                if (column < c.columns)
+                    write(c.at(row, column), sum.values[i][j / vector_width].values[j % vector_width]);
+            }
+        }
+    }
+
+    template <typename T, typename Offset>
+    static CK_KERNELS_DEVICE void store(const Output<T, Offset>& c, Origin origin, const Sum& sum) {
+        if (!c.allows_vectors()) {
+            return for_each_element(c, origin, sum,
+                                    [](T* address, float value) { *address = round_to<T>(value); });
+        }
+        CK_KERNELS_UNROLL
+        for (index_t i = 0; i < Tile::rows; ++i) {
+            CK_KERNELS_UNROLL
+            for (index_t j = 0; j < Tile::vectors; ++j) {
+                const index_t row = origin.row + Tile::row(i), column = origin.column + Tile::column(j);
+                Vector<T> vector;
+                CK_KERNELS_UNROLL
+                for (index_t e = 0; e < vector_width; ++e)
+                    vector.values[e] = round_to<T>(sum.values[i][j].values[e]);
+                if (row < c.rows && column < c.columns) store_vector(c.at(row, column), vector);
+            }
+        }
+    }
+
+    // All of one tile.
+    template <typename A, typename B, typename C>
+    static CK_KERNELS_DEVICE void compute_tile(const A& a, const B& b, const C& c, index_t k, index_t tile) {
+        const Origin origin = origin_of(tile, c.columns);
+        store(c, origin, multiply(a, b, origin, 0, step_count(k)));
+    }
+
+private:
+    static constexpr index_t spare_registers = 48; // For addresses, and for what is read from LDS.
+
+    template <typename T>
+    struct Slices {
+        typename Tile::template Slice<T, Tile::m> a;
+        typename Tile::template Slice<T, Tile::n> b;
+    };
+
+    // The next step's loads are in flight while this one is multiplied. With two buffers, one barrier a step
+    // is enough.
+    template <typename T, typename AStager, typename BStager>
+    static CK_KERNELS_DEVICE void multiply_vectors(Sum& sum, AStager a, BStager b, Slices<T>* lds,
+                                                   index_t first, index_t end) {
+        a.fetch(first);
+        b.fetch(first);
+        CK_KERNELS_NO_UNROLL
+        for (index_t step = first; step < end; ++step) {
+            Slices<T>& slices = lds[step & 1];
+            a.commit(slices.a);
+            b.commit(slices.b);
+            workgroup_barrier();
+            if (step + 1 < end) {
+                a.fetch(step + 1);
+                b.fetch(step + 1);
+            }
+            CK_KERNELS_UNROLL
+            for (index_t k = 0; k < Tile::k; k += Tile::depth) Tile::accumulate(sum, slices.a, slices.b, k);
+        }
+        workgroup_barrier(); // The caller may go on to another tile.
     }
 };
 

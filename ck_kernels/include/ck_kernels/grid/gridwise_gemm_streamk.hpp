@@ -3,7 +3,7 @@
 #pragma once
 
 #include "ck_kernels/core/enums.hpp"
-#include "ck_kernels/grid/gridwise_gemm.hpp"
+#include "ck_kernels/grid/matrix_views.hpp"
 
 namespace ck_kernels {
 
@@ -41,79 +41,87 @@ struct StreamKPartition {
     }
 };
 
-template <typename T, Layout ALayout, Layout BLayout, typename Tile, StreamKReductionStrategy Strategy>
-struct GridwiseGemmStreamK {
-    using Core = GridwiseGemm<T, ALayout, BLayout, Tile>;
-    using Accumulator = typename Core::Accumulator;
-    static constexpr index_t threads = Tile::threads;
-    static constexpr bool uses_workspace = Strategy == StreamKReductionStrategy::Workspace;
+template <typename T>
+struct StreamKWork {
+    GemmArgument<T> gemm;
+    StreamKPartition partition;
+    float* partials; // Tile::m * Tile::n for each slot.
+};
 
-    struct Argument {
-        GemmArgument<T> gemm;
-        StreamKPartition partition;
-        Accumulator* partials; // One for each thread of each slot.
-    };
+// A partial tile in the workspace, with each thread's values interleaved so that the accesses coalesce.
+template <typename Tile>
+struct PartialTile {
+    static constexpr index_t size = Tile::m * Tile::n;
 
-    static constexpr StreamKPartition partition(const GemmProblem& problem, index_t workgroups) {
-        const index_t steps = Core::steps_per_tile(problem);
-        const long_index_t total = long_index_t{Core::tile_count(problem)} * steps;
-        return {total, steps, total < workgroups ? static_cast<index_t>(total) : workgroups};
-    }
-
-    // As a kernel: one workgroup for each share.
-    static CK_KERNELS_DEVICE void run(const Argument& argument) {
-        const StreamKPartition& shares = argument.partition;
-        const long_index_t end = shares.share_begin(workgroup_id() + 1);
-        for (long_index_t step = shares.share_begin(workgroup_id()); step < end;) {
-            const auto tile = static_cast<index_t>(step / shares.steps_per_tile);
-            const auto first = static_cast<index_t>(step - shares.tile_begin(tile));
-            const index_t left_in_tile = shares.steps_per_tile - first;
-            const index_t count = end - step < left_in_tile ? static_cast<index_t>(end - step) : left_in_tile;
-
-            const Accumulator sum = Core::multiply(argument.gemm, tile, first, first + count);
-            if (count == shares.steps_per_tile) {
-                Core::store(argument.gemm, tile, sum);
-            } else if constexpr (uses_workspace) {
-                partial(argument, workgroup_id(), tile) = sum;
-            } else {
-                Core::for_each_output(argument.gemm, tile, sum,
-                                      [](T* address, float value) { atomic_add(address, value); });
-            }
-            step += count;
-        }
-    }
-
-    // A second kernel, with one workgroup for each tile, that writes the tiles which several shares touch:
-    // zeros, before atomic additions, or the sum of the partial tiles, after they reach the workspace.
-    struct SplitTiles {
-        using Argument = typename GridwiseGemmStreamK::Argument;
-        static constexpr index_t threads = Tile::threads;
-
-        static CK_KERNELS_DEVICE void run(const Argument& argument) {
-            const index_t tile = workgroup_id();
-            const index_t first = argument.partition.first_owner(tile);
-            const index_t last = argument.partition.last_owner(tile);
-            if (first == last) return;
-
-            Accumulator sum{};
-            if constexpr (uses_workspace) {
-                for (index_t owner = first; owner <= last; ++owner) add(sum, partial(argument, owner, tile));
-            }
-            Core::store(argument.gemm, tile, sum);
-        }
-    };
-
-private:
-    static CK_KERNELS_DEVICE Accumulator& partial(const Argument& argument, index_t workgroup, index_t tile) {
-        return argument.partials[argument.partition.slot(workgroup, tile) * threads + thread_id()];
-    }
-
-    static CK_KERNELS_DEVICE void add(Accumulator& sum, const Accumulator& part) {
+    template <typename T, typename Visit>
+    static CK_KERNELS_DEVICE void for_each(const StreamKWork<T>& work, index_t workgroup, index_t tile,
+                                           typename Tile::Sum& sum, Visit visit) {
+        float* address = work.partials + size_t{size} * work.partition.slot(workgroup, tile) + thread_id();
         CK_KERNELS_UNROLL
-        for (index_t i = 0; i < Tile::thread_m; ++i) {
-            CK_KERNELS_UNROLL
-            for (index_t j = 0; j < Tile::thread_n; ++j) sum.values[i][j] += part.values[i][j];
+        for (index_t i = 0; i < size / Tile::threads; ++i) {
+            const index_t vector = i / vector_width;
+            visit(address[i * Tile::threads],
+                  sum.values[vector / Tile::vectors][vector % Tile::vectors].values[i % vector_width]);
         }
+    }
+};
+
+// One workgroup for each share.
+template <typename T, Layout ALayout, Layout BLayout, typename Tile, bool LargeTensors,
+          StreamKReductionStrategy Strategy>
+struct StreamKKernel {
+    using Argument = StreamKWork<T>;
+    using Core = GridwiseGemm<Tile>;
+    static constexpr index_t threads = Tile::threads, resident = Tile::resident;
+
+    static CK_KERNELS_DEVICE void run(const Argument& work) {
+        const StreamKPartition& shares = work.partition;
+        const auto views = MatrixViews<T, ALayout, BLayout, LargeTensors>::of(work.gemm);
+        const long_index_t begin = shares.share_begin(workgroup_id());
+        auto tile = wave_read_first_lane(static_cast<index_t>(begin / shares.steps_per_tile));
+        auto first = wave_read_first_lane(static_cast<index_t>(begin - shares.tile_begin(tile)));
+        for (auto left = wave_read_first_lane(shares.share_begin(workgroup_id() + 1) - begin); left > 0;
+             ++tile, first = 0) {
+            const index_t in_tile = shares.steps_per_tile - first;
+            const index_t count = left < in_tile ? static_cast<index_t>(left) : in_tile;
+            left -= count;
+
+            const auto origin = Core::origin_of(tile, work.gemm.problem.n);
+            auto sum = Core::multiply(views.a, views.b, origin, first, first + count);
+            if (count == shares.steps_per_tile) {
+                Core::store(views.c, origin, sum);
+            } else if constexpr (Strategy == StreamKReductionStrategy::Workspace) {
+                PartialTile<Tile>::for_each(work, workgroup_id(), tile, sum,
+                                            [](float& slot, float part) { slot = part; });
+            } else {
+                Core::for_each_element(views.c, origin, sum,
+                                       [](T* address, float part) { atomic_add(address, part); });
+            }
+        }
+    }
+};
+
+// One workgroup for each tile. It writes those that several shares touch: zeros, before atomic additions, or
+// the sum of the partial tiles, after they have reached the workspace.
+template <typename T, typename Tile, bool LargeTensors, StreamKReductionStrategy Strategy>
+struct StreamKSplitTiles {
+    using Argument = StreamKWork<T>;
+    using Core = GridwiseGemm<Tile>;
+    static constexpr index_t threads = Tile::threads, resident = 1;
+
+    static CK_KERNELS_DEVICE void run(const Argument& work) {
+        const index_t tile = workgroup_id();
+        const index_t first = work.partition.first_owner(tile), last = work.partition.last_owner(tile);
+        if (first == last) return;
+
+        typename Tile::Sum sum{};
+        if constexpr (Strategy == StreamKReductionStrategy::Workspace) {
+            for (index_t owner = first; owner <= last; ++owner) {
+                PartialTile<Tile>::for_each(work, owner, tile, sum,
+                                            [](float slot, float& total) { total += slot; });
+            }
+        }
+        Core::store(view_c<LargeTensors>(work.gemm), Core::origin_of(tile, work.gemm.problem.n), sum);
     }
 };
 

@@ -1,4 +1,4 @@
-// Names give the dimensions of A and B, contiguous one last: mk_nk is a row-major A and a column-major B.
+// The names of layouts are as in gemm.hpp.
 #pragma once
 
 #include "ck_kernels/device/device_batched_gemm.hpp"
@@ -7,19 +7,45 @@
 namespace ck_kernels {
 
 void add_batched_gemm_f32_mk_kn_instances(
-    InstanceList<DeviceBatchedGemm<float, Layout::RowMajor, Layout::RowMajor>>& instances);
-void add_batched_gemm_f32_mk_nk_instances(
-    InstanceList<DeviceBatchedGemm<float, Layout::RowMajor, Layout::ColumnMajor>>& instances);
+    InstanceList<DeviceBatchedGemm<float, Layout::RowMajor, Layout::RowMajor>>&);
 
-template <Layout ALayout, Layout BLayout>
-struct InstanceFactory<DeviceBatchedGemm<float, ALayout, BLayout>> {
-    static void add(InstanceList<DeviceBatchedGemm<float, ALayout, BLayout>>& instances) {
-        if constexpr (ALayout == Layout::RowMajor && BLayout == Layout::RowMajor) {
-            add_batched_gemm_f32_mk_kn_instances(instances);
-        } else if constexpr (ALayout == Layout::RowMajor && BLayout == Layout::ColumnMajor) {
-            add_batched_gemm_f32_mk_nk_instances(instances);
-        }
-    }
+#if CK_KERNELS_FULL_SET
+void add_batched_gemm_f32_mk_nk_instances(
+    InstanceList<DeviceBatchedGemm<float, Layout::RowMajor, Layout::ColumnMajor>>&);
+void add_batched_gemm_f32_km_kn_instances(
+    InstanceList<DeviceBatchedGemm<float, Layout::ColumnMajor, Layout::RowMajor>>&);
+void add_batched_gemm_f32_km_nk_instances(
+    InstanceList<DeviceBatchedGemm<float, Layout::ColumnMajor, Layout::ColumnMajor>>&);
+void add_batched_gemm_f16_mk_kn_instances(
+    InstanceList<DeviceBatchedGemm<half_t, Layout::RowMajor, Layout::RowMajor>>&);
+void add_batched_gemm_f16_mk_nk_instances(
+    InstanceList<DeviceBatchedGemm<half_t, Layout::RowMajor, Layout::ColumnMajor>>&);
+void add_batched_gemm_f16_km_kn_instances(
+    InstanceList<DeviceBatchedGemm<half_t, Layout::ColumnMajor, Layout::RowMajor>>&);
+void add_batched_gemm_f16_km_nk_instances(
+    InstanceList<DeviceBatchedGemm<half_t, Layout::ColumnMajor, Layout::ColumnMajor>>&);
+void add_batched_gemm_bf16_mk_kn_instances(
+    InstanceList<DeviceBatchedGemm<bf16_t, Layout::RowMajor, Layout::RowMajor>>&);
+void add_batched_gemm_bf16_mk_nk_instances(
+    InstanceList<DeviceBatchedGemm<bf16_t, Layout::RowMajor, Layout::ColumnMajor>>&);
+void add_batched_gemm_bf16_km_kn_instances(
+    InstanceList<DeviceBatchedGemm<bf16_t, Layout::ColumnMajor, Layout::RowMajor>>&);
+void add_batched_gemm_bf16_km_nk_instances(
+    InstanceList<DeviceBatchedGemm<bf16_t, Layout::ColumnMajor, Layout::ColumnMajor>>&);
+#endif
+
+template <typename T, Layout ALayout, Layout BLayout>
+struct InstanceFactory<DeviceBatchedGemm<T, ALayout, BLayout>>
+    : InstanceAdders<
+#if CK_KERNELS_FULL_SET
+          add_batched_gemm_f32_mk_nk_instances, add_batched_gemm_f32_km_kn_instances,
+          add_batched_gemm_f32_km_nk_instances, add_batched_gemm_f16_mk_kn_instances,
+          add_batched_gemm_f16_mk_nk_instances, add_batched_gemm_f16_km_kn_instances,
+          add_batched_gemm_f16_km_nk_instances, add_batched_gemm_bf16_mk_kn_instances,
+          add_batched_gemm_bf16_mk_nk_instances, add_batched_gemm_bf16_km_kn_instances,
+          add_batched_gemm_bf16_km_nk_instances,
+#endif
+          add_batched_gemm_f32_mk_kn_instances> {
 };
 
 } // namespace ck_kernels

@@ -1,69 +1,73 @@
 #pragma once
 
 #include "ck_kernels/device/device_gemm_streamk.hpp"
+#include "ck_kernels/device/impl/instance_checks.hpp"
 #include "ck_kernels/grid/gridwise_gemm_streamk.hpp"
 
 namespace ck_kernels {
 
 template <typename T, Layout ALayout, Layout BLayout, StreamKReductionStrategy Strategy,
-          typename Tile = DefaultTile>
+          typename Tile = SmallTile, bool LargeTensors = false>
 class DeviceGemmStreamKTiled final : public DeviceGemmStreamK<T, ALayout, BLayout> {
-    using Kernel = GridwiseGemmStreamK<T, ALayout, BLayout, Tile, Strategy>;
-    using SplitTiles = typename Kernel::SplitTiles;
-    using Accumulator = typename Kernel::Accumulator;
+    using Core = GridwiseGemm<Tile>;
+    using Kernel = StreamKKernel<T, ALayout, BLayout, Tile, LargeTensors, Strategy>;
+    using SplitTiles = StreamKSplitTiles<T, Tile, LargeTensors, Strategy>;
+    static constexpr bool uses_workspace = Strategy == StreamKReductionStrategy::Workspace;
+
+    static_assert(uses_workspace || std::is_same_v<T, float>, "each atomic addition would round to 16 bits");
 
 public:
     InstanceInfo info() const override {
-        return InstanceInfo::of<Tile>(Kernel::uses_workspace ? "streamk-workspace" : "streamk-atomic");
+        return describe_instance<Tile, LargeTensors>(uses_workspace ? "streamk-workspace" : "streamk-atomic");
     }
 
     Status check(const StreamKProblem& problem) const override {
-        if (const Status status = check_supported(); !status.ok()) return status;
-        // The upper bound keeps the partition's products within 64 bits.
-        if (problem.workgroups < 1 || problem.workgroups > 65536) {
-            return Status::failure("workgroups must be between 1 and 65536");
-        }
-        return check_gemm_problem<T, ALayout, BLayout>(problem.gemm);
+        return check_device<Tile>()
+            .and_also(check_gemm_problem<T, ALayout, BLayout, LargeTensors>(problem.gemm))
+            .and_then([&] { return check_grid_size(tiles(problem.gemm), Tile::threads); })
+            .and_then([&] {
+                if (problem.workgroups < 1 || problem.workgroups > 65536) {
+                    return Status::failure("workgroups must be between 1 and 65536");
+                }
+                // The partition multiplies the two.
+                return partition(problem).total_steps < long_index_t{1} << 46
+                           ? Status::success()
+                           : Status::failure("the problem has too many steps to share out");
+            });
     }
 
     size_t workspace_bytes(const StreamKProblem& problem) const override {
-        if (!Kernel::uses_workspace || !check(problem).ok()) return 0;
-        const index_t workgroups = Kernel::partition(problem.gemm, problem.workgroups).workgroups;
-        return sizeof(Accumulator) * Tile::threads * StreamKPartition::slots_per_workgroup * workgroups;
+        if (!uses_workspace || !check(problem).ok()) return 0;
+        return sizeof(float) * PartialTile<Tile>::size * StreamKPartition::slots_per_workgroup *
+               partition(problem).workgroups;
     }
 
     Status run(const StreamKArgument<T>& argument, Stream stream = nullptr) const override {
-        if (const Status status = check(argument.problem); !status.ok()) return status;
-        if (const Status status = check_gemm_pointers(argument); !status.ok()) return status;
-        if (const Status status = check_workspace(argument); !status.ok()) return status;
+        const StreamKProblem& problem = argument.problem;
+        const Status status = check(problem)
+                                  .and_also(check_pointers(argument.a, argument.b, argument.c))
+                                  .and_also(check_workspace(argument.workspace, argument.workspace_bytes,
+                                                            workspace_bytes(problem)));
+        if (!status.ok()) return status;
 
-        const GemmProblem& gemm = argument.problem.gemm;
-        const StreamKPartition partition = Kernel::partition(gemm, argument.problem.workgroups);
-        const index_t tiles = Kernel::Core::tile_count(gemm);
-        const typename Kernel::Argument work{{gemm, argument.a, argument.b, argument.c},
-                                             partition,
-                                             static_cast<Accumulator*>(argument.workspace)};
-
+        const StreamKWork<T> work{{problem.gemm, argument.a, argument.b, argument.c},
+                                  partition(problem),
+                                  static_cast<float*>(argument.workspace)};
+        const auto shares = [&] { return launch<Kernel>(work.partition.workgroups, work, stream); };
+        const auto split_tiles = [&] {
+            return launch<SplitTiles>(static_cast<index_t>(tiles(problem.gemm)), work, stream);
+        };
         // The stream orders the two kernels, so no workgroup ever waits for another.
-        if constexpr (Kernel::uses_workspace) {
-            const Status status = launch<Kernel>(partition.workgroups, work, stream);
-            return status.ok() ? launch<SplitTiles>(tiles, work, stream) : status;
-        } else {
-            const Status status = launch<SplitTiles>(tiles, work, stream);
-            return status.ok() ? launch<Kernel>(partition.workgroups, work, stream) : status;
-        }
+        return uses_workspace ? shares().and_then(split_tiles) : split_tiles().and_then(shares);
     }
 
 private:
-    Status check_workspace(const StreamKArgument<T>& argument) const {
-        if (!Kernel::uses_workspace) return Status::success();
-        if (!argument.workspace || argument.workspace_bytes < workspace_bytes(argument.problem)) {
-            return Status::failure("the workspace is null or smaller than workspace_bytes()");
-        }
-        if (reinterpret_cast<uintptr_t>(argument.workspace) % alignof(Accumulator) != 0) {
-            return Status::failure("the workspace is not aligned for float");
-        }
-        return Status::success();
+    static long_index_t tiles(const GemmProblem& problem) { return Core::tile_count(problem.m, problem.n); }
+
+    static StreamKPartition partition(const StreamKProblem& problem) {
+        const index_t steps = Core::step_count(problem.gemm.k);
+        const long_index_t total = tiles(problem.gemm) * steps;
+        return {total, steps, total < problem.workgroups ? static_cast<index_t>(total) : problem.workgroups};
     }
 };
 

@@ -1,26 +1,41 @@
 #pragma once
 
 #include "ck_kernels/device/device_gemm.hpp"
-#include "ck_kernels/grid/gridwise_gemm.hpp"
+#include "ck_kernels/device/impl/instance_checks.hpp"
+#include "ck_kernels/grid/matrix_views.hpp"
 
 namespace ck_kernels {
 
-template <typename T, Layout ALayout, Layout BLayout, typename Tile = DefaultTile>
+template <typename T, Layout ALayout, Layout BLayout, typename Tile = SmallTile, bool LargeTensors = false>
 class DeviceGemmTiled final : public DeviceGemm<T, ALayout, BLayout> {
-    using Kernel = GridwiseGemm<T, ALayout, BLayout, Tile>;
+    using Core = GridwiseGemm<Tile>;
 
 public:
-    InstanceInfo info() const override { return InstanceInfo::of<Tile>("tiled"); }
+    // One workgroup for each tile.
+    struct Kernel {
+        using Argument = GemmArgument<T>;
+        static constexpr index_t threads = Tile::threads, resident = Tile::resident;
+
+        static CK_KERNELS_DEVICE void run(const Argument& argument) {
+            const auto views = MatrixViews<T, ALayout, BLayout, LargeTensors>::of(argument);
+            Core::compute_tile(views.a, views.b, views.c, argument.problem.k, workgroup_id());
+        }
+    };
+
+    InstanceInfo info() const override { return describe_instance<Tile, LargeTensors>("tiled"); }
 
     Status check(const GemmProblem& problem) const override {
-        if (const Status status = check_supported(); !status.ok()) return status;
-        return check_gemm_problem<T, ALayout, BLayout>(problem);
+        return check_device<Tile>()
+            .and_also(check_gemm_problem<T, ALayout, BLayout, LargeTensors>(problem))
+            .and_then([&] { return check_grid_size(Core::tile_count(problem.m, problem.n), Tile::threads); });
     }
 
     Status run(const GemmArgument<T>& argument, Stream stream = nullptr) const override {
-        if (const Status status = check(argument.problem); !status.ok()) return status;
-        if (const Status status = check_gemm_pointers(argument); !status.ok()) return status;
-        return launch<Kernel>(Kernel::tile_count(argument.problem), argument, stream);
+        const GemmProblem& problem = argument.problem;
+        return check(problem).and_also(check_pointers(argument.a, argument.b, argument.c)).and_then([&] {
+            return launch<Kernel>(static_cast<index_t>(Core::tile_count(problem.m, problem.n)), argument,
+                                  stream);
+        });
     }
 };
 

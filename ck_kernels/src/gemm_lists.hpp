@@ -1,0 +1,19 @@
+// The instances that each add_*_instances function of gemm.hpp adds.
+#pragma once
+
+#include "ck_kernels/device/impl/device_gemm_tiled.hpp"
+#include "ck_kernels/instances/gemm.hpp"
+
+namespace ck_kernels {
+
+template <typename T, Layout A, Layout B>
+void add_list(InstanceList<DeviceGemm<T, A, B>>& instances) {
+    add_instance<DeviceGemmTiled<T, A, B, SmallTile>>(instances);
+#if CK_KERNELS_FULL_SET
+    add_instance<DeviceGemmTiled<T, A, B, BigTile>>(instances);
+    add_instance<DeviceGemmTiled<T, A, B, BigTile, true>>(instances);
+    add_instance<DeviceGemmTiled<T, A, B, MatrixCoreTile>>(instances);
+#endif
+}
+
+} // namespace ck_kernels
