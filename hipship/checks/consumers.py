@@ -22,7 +22,7 @@ def run(comparison: Comparison) -> Iterator[Finding]:
 
     folders = comparison.options.consumers
     if not folders:
-        raise NotApplicable("no --consumer was given")
+        raise NotApplicable("no consumer's source was given (--consumer)")
     broken = [finding for finding in comparison.findings.values() if finding.severity is not Severity.INFO]
     headers = [finding for finding in broken if finding.kind in ("header-removed", "header-broken")]
     targets = [(f, _target(comparison, f)) for f in broken if f.id in comparison.declarations]

@@ -52,7 +52,9 @@ def run(comparison: Comparison) -> Iterator[Finding]:
         else:
             finding = comparison.findings[finding_id("header-removed", header)]
             fix = {**fixes[header], "verified": list(_STANDARDS)}
-            remedy = "Ship the compatibility header, which --write-fixes writes."
+            remedy = (
+                "Ship the compatibility header, which is among the fixes (--write-fixes on the command line)."
+            )
             yield replace(finding, remedy=remedy, details={**finding.details, "fix": fix})
 
 

@@ -41,7 +41,7 @@ def run(comparison: Comparison) -> Iterator[Finding]:
     if uncovered:
         comparison.notes.append(
             f"The compiler covers {covered:,} of {count(len(new.headers), 'header')}; "
-            "the rest compile alone in neither release."
+            "the rest do not compile alone, and are new or did not before."
         )
     if covered < _FEW * len(new.headers):
         example = next(iter(failures.values()))[0].error

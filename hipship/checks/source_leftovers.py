@@ -22,7 +22,7 @@ def run(comparison: Comparison) -> Iterator[Finding]:
 
     source, removed = comparison.options.source, comparison.removed_headers
     if source is None:
-        raise NotApplicable("no --source was given")
+        raise NotApplicable("no source tree was given (--source)")
     if not removed:
         return
     cmake = {

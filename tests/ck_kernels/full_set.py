@@ -30,7 +30,7 @@ def test_the_profiler_has_its_own_package_and_no_kernel_spills(packages):
     names = {package["name"] for package in listing["packages"]}
     assert names == {"ck-kernels", "ck-kernels-dev", "ck-kernels-profiler"}
     assert sum("MfmaTile" in kernel["name"] for kernel in listing["kernels"]) > 0
-    costs = ("vgpr_spills", "sgpr_spills", "scratch_bytes")
+    costs = ("vgpr_spills", "sgpr_spills", "scratch")
     library = [kernel for kernel in listing["kernels"] if "profiler::" not in kernel["name"]]
     assert [kernel["name"] for kernel in library if any(kernel[cost] for cost in costs)] == []
 
