@@ -77,7 +77,9 @@ Status launch([[maybe_unused]] index_t workgroups, [[maybe_unused]] typename Ker
 #define CK_KERNELS_UNROLL_BY_4 _Pragma("unroll 4")
 #define CK_KERNELS_NO_UNROLL _Pragma("unroll 1")
 
-#if defined(__gfx908__) || defined(__gfx90a__) || defined(__gfx942__)
+// This must hold for all code that can load on a GPU which device_has_matrix_cores() accepts, or the kernel
+// would write zeros. gfx942 loads code for gfx9-4-generic too.
+#if defined(__gfx908__) || defined(__gfx90a__) || defined(__gfx942__) || defined(__gfx9_4_generic__)
 #define CK_KERNELS_MFMA 1
 #else
 #define CK_KERNELS_MFMA 0
