@@ -85,9 +85,44 @@ static void test_conv(index_t channels) {
     emulator::run_only_last_workgroups(INT32_MAX);
 }
 
+// One pixel and a 1 x 1 filter, so that the weights are the large tensor. Only the last tile is computed.
+static void test_weights(index_t groups, index_t inputs, index_t outputs) {
+    const ConvProblem<2> problem{1, groups, inputs, outputs, {1, 1}, {1, 1}, {1, 1}, {1, 1}, {0, 0}, {0, 0}};
+    require(problem.weight_size() > long_index_t{1} << 32, "the weights have more than 2^32 elements");
+    float *x = zeros(problem.input_size()), *w = zeros(problem.weight_size()),
+          *y = zeros(problem.output_size());
+    float &last_x = x[problem.input_size() - 1], &last_w = w[problem.weight_size() - 1],
+          &last_y = y[problem.output_size() - 1];
+
+    emulator::run_only_last_workgroups(1);
+    // A direction that sums over millions of channels would take too long.
+    for (const auto* forward : large_instances<DeviceConvForward<float, 2>>(problem)) {
+        if (inputs > outputs) break;
+        last_x = 3, last_w = 5, last_y = 0;
+        require_ok(forward->run({problem, x, w, y}));
+        require(last_y == 15, "forward reads the last weight");
+    }
+    for (const auto* backward : large_instances<DeviceConvBackwardData<float, 2>>(problem)) {
+        if (outputs > inputs) break;
+        last_x = 0, last_w = 5, last_y = 7;
+        require_ok(backward->run({problem, y, w, x}));
+        require(last_x == 35, "backward data reads the last weight");
+    }
+    for (const auto* backward : large_instances<DeviceConvBackwardWeight<float, 2>>({problem, 1})) {
+        last_x = 3, last_w = 0, last_y = 7;
+        require_ok(backward->run({{problem, 1}, y, x, w, nullptr, 0}));
+        require(last_w == 21, "backward weight writes the last weight");
+    }
+    emulator::run_only_last_workgroups(INT32_MAX);
+}
+
 int main() {
     for (const index_t size : {4, 5}) {
         test_gemm(size);
         test_conv(size + 4);
+        const index_t few = size + 16, many = 250'000'000;
+        test_weights(many / few, few, few);
+        test_weights(1, many, few);
+        test_weights(1, few, many);
     }
 }
