@@ -57,8 +57,10 @@ std::vector<index_t> Options::numbers(const std::string& name, size_t count,
         if ((at = stop) == end) break;
     }
     if (count && values.size() == 1) values.resize(count, index_t{values[0]});
-    if (count && values.size() != count)
-        refuse(name, "takes " + std::to_string(count) + ", not '" + *text + "'");
+    if (count && values.size() != count) {
+        const std::string or_more = count > 1 ? " or " + std::to_string(count) : "";
+        refuse(name, "takes one number" + or_more + ", not '" + *text + "'");
+    }
     return values;
 }
 
