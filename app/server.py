@@ -1,6 +1,7 @@
 """The web application, and the server that runs it."""
 
 import socket
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, nullcontext
 from typing import Any
@@ -34,6 +35,7 @@ from app.api.schemas import PREFIX
 from app.api.uploads import remove_abandoned_uploads
 from app.dashboard import install as install_dashboard
 from app.request_log import RequestLog
+from app.turns import Turns
 from hipship.errors import HipshipError
 from hipship.settings import Settings
 from hipship.store.database import Store, open_store
@@ -64,7 +66,7 @@ _PROBLEMS: dict[int | str, dict[str, Any]] = {
 class _Application(FastAPI):
     def build_middleware_stack(self) -> ASGIApp:
         # add_middleware would put it inside the handler of crashes, where their status is not known.
-        return RequestLog(super().build_middleware_stack(), self.state.http_metrics)
+        return RequestLog(Turns(super().build_middleware_stack()), self.state.http_metrics)
 
     def openapi(self) -> dict[str, Any]:
         if self.openapi_schema is None:
@@ -127,12 +129,16 @@ def run_server(settings: Settings, store: Store, listener: socket.socket) -> Non
     """Serve until SIGINT or SIGTERM, which uvicorn raises again once it has stopped."""
     # asyncio turns off Nagle's delay only on sockets that it made; accepted ones inherit this.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    # An upload gives up the GIL for every block, and by default waits 5 ms to get it back from a busy thread.
+    sys.setswitchinterval(0.0005)
     app = create_app(settings, store)
     config = uvicorn.Config(
         app,
         log_config=None,
         log_level="warning",
         access_log=False,
+        # Longer than clients and proxies keep an idle connection, or one may send on it just as it closes.
+        timeout_keep_alive=95,
         timeout_graceful_shutdown=10,
     )
     server = uvicorn.Server(config)

@@ -30,7 +30,7 @@ from benchmarks.measuring import HIPSHIP, build_rpm, describe_machine
 from hipship.bundled import bundled
 
 MEMORY_LIMIT_MB = 100
-WARM_UP_SECONDS = 10
+WARM_UP_REQUESTS = 5  # For each client. A fixed time would end, on a slow machine, before any was answered.
 _FILE_MB = 50
 
 
@@ -102,8 +102,9 @@ def finished(client: httpx.Client, path: str) -> Any:
 
 async def read(admin: httpx.Client, paths: list[str], stop: Event, readings: Readings, pause: float) -> None:
     """One client, with a connection of its own."""
+    # This is plain HTTP, and loading the certificates for each client would take seconds.
     async with httpx.AsyncClient(
-        base_url=admin.base_url, headers=admin.headers, timeout=60, trust_env=False
+        base_url=admin.base_url, headers=admin.headers, timeout=60, trust_env=False, verify=False
     ) as client:
         while not stop.is_set():
             await asyncio.sleep(random.uniform(0, 2 * pause))
@@ -133,7 +134,7 @@ def run(client: httpx.Client, pid: int, small: Path, large: Path, options: argpa
     finished(client, f"/audits/{first['audit']}")
     paths = ["/", "/projects/load", "/api/v1/projects", "/api/v1/builds", "/api/v1/workers", *paths_of(first)]
     paths.append("/api/v1/projects/load/repos/released/dnf/repodata/repomd.xml")
-    stop, readings = Event(), Readings()
+    stop, readings, idle = Event(), Readings(), memory_mb(pid, "VmRSS")
 
     async def crowd() -> None:
         await asyncio.gather(
@@ -143,7 +144,9 @@ def run(client: httpx.Client, pid: int, small: Path, large: Path, options: argpa
     with ThreadPoolExecutor(1) as pool:
         reading = pool.submit(asyncio.run, crowd())
         try:
-            time.sleep(WARM_UP_SECONDS)  # So that the readers' own threads and caches are not the upload's.
+            # So that the readers' own threads and caches are not the upload's.
+            while len(readings.seconds) < WARM_UP_REQUESTS * options.clients and not reading.done():
+                time.sleep(0.1)
             build = post(client, "/projects/load/builds", json={"gpu_targets": options.targets})
             paths += [*paths_of(build), f"/api/v1/builds/{build['id']}/log"]
             Path(f"/proc/{pid}/clear_refs").write_text("5")  # Resets the peak.
@@ -158,7 +161,10 @@ def run(client: httpx.Client, pid: int, small: Path, large: Path, options: argpa
     slow = statistics.quantiles(readings.seconds, n=100)[98]
     print(f"build: {build['status']} in {build['seconds'] or 0:.0f} s {build['error'] or ''}")
     print(f"upload: {large.stat().st_size / 1e6:,.0f} MB in {seconds:.0f} s")
-    print(f"server memory: {before:.0f} MB before, {peak:.0f} MB at the peak, {peak - before:.0f} MB added")
+    print(
+        f"server memory: {idle:.0f} MB idle, {before:.0f} MB with the clients, "
+        f"{peak:.0f} MB at the upload's peak, {peak - before:.0f} MB added"
+    )
     print(
         f"{options.clients} clients: {len(readings.seconds):,} requests, {readings.errors.total()} errors, "
         f"median {statistics.median(readings.seconds) * 1000:.0f} ms, 99th percentile {slow * 1000:.0f} ms"

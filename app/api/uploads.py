@@ -82,7 +82,8 @@ class _Form:
                 "on_header_value": lambda data, start, end: self._add_to_header(1, data[start:end]),
                 "on_header_end": self._end_header,
                 "on_headers_finished": self._begin_part,
-                "on_part_data": lambda data, start, end: self._write(data[start:end]),
+                # No copy: malloc would keep one batch's worth for every thread that has made one.
+                "on_part_data": lambda data, start, end: self._write(memoryview(data)[start:end]),
                 "on_part_end": self.close_part,
                 "on_end": self._end,
             },
@@ -121,7 +122,7 @@ class _Form:
         self._files.append(path)
         return path.open("xb")
 
-    def _write(self, data: bytes) -> None:
+    def _write(self, data: memoryview) -> None:
         self._part.write(data)
         if isinstance(self._part, BytesIO) and self._part.tell() > _FIELD_BYTES[self._field]:
             raise InputError(f"The {self._field} may be up to {_FIELD_BYTES[self._field]} bytes long.")
