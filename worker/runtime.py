@@ -31,7 +31,7 @@ from hipship.store.jobs import (
 from hipship.store.queries import get_audit
 from hipship.toolchain.discovery import find_toolchain
 from worker.jobs import Workplace, patiently, run_audit_job, run_build_job
-from worker.upkeep import Heartbeat, keeping_up
+from worker.upkeep import Heartbeat, hand_back_jobs, keeping_up
 
 log = logging.getLogger("hipship.worker")
 
@@ -75,6 +75,7 @@ def running_worker(settings: Settings, store: Store) -> Iterator[str]:
                 yield worker_id
         finally:
             DBOS.destroy(destroy_registry=True)
+            hand_back_jobs(store, worker_id)
             heartbeat.stop()
 
 

@@ -116,6 +116,19 @@ def _tend_jobs(store: Store, heartbeat: Heartbeat) -> None:
     expire_waivers(store)
 
 
+def hand_back_jobs(store: Store, worker_id: str) -> None:
+    """After a clean stop. Left to be recovered, a long job would be given up after a few rolling restarts."""
+
+    def hand_back() -> None:
+        with store.read() as session:
+            rows = list_unfinished_jobs(session)
+        for job in store.jobs.states(rows).values():
+            if job.status == "PENDING" and job.executor_id == worker_id:
+                store.jobs.hand_back(job.workflow_id)
+
+    _attempt("handing back of jobs", hand_back)
+
+
 def _take_over_from_the_dead(store: Store, heartbeat: Heartbeat, holders: set[str]) -> None:
     in_touch_for = heartbeat.in_touch_for()
     with store.read() as session:

@@ -13,6 +13,7 @@ from hipship.store import builds, logs, queries, workers
 from hipship.store.projects import change_project, create_project
 from hipship.store.tables import LogChunk, Worker, now
 from tests.support.service import header_package
+from worker.upkeep import hand_back_jobs
 
 MINUTE = timedelta(minutes=1)
 
@@ -103,3 +104,19 @@ def test_what_retention_removed_is_gone_and_not_missing(store, tmp_path):
     with TestClient(create_app(Settings(home=tmp_path, public=True), store)) as client:
         for part in ("log", "artifacts/lib-1.0.tar.gz"):
             assert client.get(f"/api/v1/builds/{build.id}/{part}").status_code == 410
+
+
+def test_a_clean_stop_does_not_count_as_a_recovery(store):
+    create_project(store, "lib", Recipe(source="/lib"))
+    rows = [builds.queue_build(store, "lib") for _ in range(2)]
+    schema = "" if store.engine.dialect.name == "sqlite" else "dbos."
+    with store.engine.begin() as connection:
+        connection.exec_driver_sql(
+            f"UPDATE {schema}workflow_status "
+            "SET status = 'PENDING', recovery_attempts = 5, executor_id = 'holder of ' || workflow_uuid"
+        )
+    hand_back_jobs(store, "holder of build-1")
+    assert {name: (job.status, job.recovery_attempts) for name, job in store.jobs.states(rows).items()} == {
+        "build-1": ("ENQUEUED", 0),
+        "build-2": ("PENDING", 5),
+    }
