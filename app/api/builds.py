@@ -15,7 +15,7 @@ from app.api.schemas import (
 )
 from hipship.store import queries
 from hipship.store.tables import Status
-from worker.build import CTestResult, Provenance
+from worker.build import CTestResult
 
 router = APIRouter(
     prefix="/builds", tags=["builds"], route_class=JsonRoute, dependencies=[Depends(waivers.current_verdicts)]
@@ -78,4 +78,4 @@ def get_provenance(build_id: int, session: SessionDep) -> ProvenanceOut:
     build = queries.get_build(session, build_id)
     stored = queries.get_build_detail(session, build).provenance
     checksums = {artifact.name: artifact.sha256 for artifact in build.artifacts}
-    return ProvenanceOut(provenance=Provenance(**stored) if stored else None, checksums=checksums)
+    return ProvenanceOut.model_validate({"provenance": stored or None, "checksums": checksums})

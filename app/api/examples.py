@@ -36,7 +36,14 @@ REPORT = {
 _TIMES = {"created_at": _AT, "started_at": _AT, "finished_at": _AT}
 _JOB = {"status": "succeeded", "blocked": None, "progress": None, "error": None, "worker": "builder-1"}
 _LATEST = {"id": 7, "line": "main", "label": "1.2.0", "status": "succeeded", "audit": 9, "verdict": "fail"}
-_PROJECT = {"name": "mylib", "source": _SOURCE, "ref": "main", "depth": "compile", "created_at": _AT}
+_PROJECT: dict[str, Any] = {
+    "name": "mylib",
+    "source": _SOURCE,
+    "ref": "main",
+    "depth": "compile",
+    "created_at": _AT,
+}
+_PROJECT["compile"] = {"standards": ["c++17"]}
 _AUDIT = {
     "id": 9,
     "old": 6,

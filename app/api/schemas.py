@@ -1,5 +1,6 @@
 """The bodies of requests and responses."""
 
+import re
 from datetime import date, datetime
 from typing import Annotated, Any, Self
 from urllib.parse import quote
@@ -94,14 +95,17 @@ class NewWaiver(_Body):
 class ProjectOut(Recipe):
     name: str
     depth: Depth
+    compile: CompileSettings = Field(description="Addresses are without their password and query string.")
     created_at: datetime
 
     @classmethod
     def of(cls, project: Project, **more: Any) -> Self:
         recipe = project.recipe
+        dependencies = [hide_address_secrets(each) for each in project.compile.get("dependencies", ())]
         shown = {
             "source": recipe.source and hide_credentials(recipe.source),
             "cmake_options": [hide_credentials(option) for option in recipe.cmake_options],
+            "compile": CompileSettings(**project.compile | {"dependencies": dependencies}),
         }
         return cls(**_fields(cls, project, **recipe.model_dump() | shown, **more))
 
@@ -254,6 +258,10 @@ class WaiverOut(BaseModel):
     @classmethod
     def of(cls, waiver: Waiver, session: Session) -> Self:
         return cls(**_fields(cls, waiver, baseline=waiver.baseline_id, state=waiver_state(session, waiver)))
+
+
+def hide_address_secrets(address: str) -> str:
+    return re.sub(r"\?[^#]*", "", hide_credentials(address))
 
 
 def _blocked(row: Build | Audit, request: Request) -> str | None:

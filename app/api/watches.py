@@ -1,6 +1,5 @@
 """A project's watched dnf and apt repositories."""
 
-import re
 from datetime import datetime
 from typing import Self
 
@@ -12,10 +11,9 @@ from app.access import OwnerDep, SessionDep, SettingsDep, StoreDep, require_read
 from app.api.idempotency import OnceDep
 from app.api.json_route import JsonRoute
 from app.api.paging import WindowDep
-from app.api.schemas import PREFIX
+from app.api.schemas import PREFIX, hide_address_secrets
 from hipship.store import queries, watches
 from hipship.store.tables import DEFAULT_LINE, Role, Watch
-from worker.build.commands import hide_credentials
 from worker.watching import check_repository
 
 router = APIRouter(prefix="/{name}/watches", route_class=JsonRoute)
@@ -49,7 +47,7 @@ class WatchOut(BaseModel):
         seen = watches.list_seen(session, watch)
         return cls(
             **watch.model_dump(exclude={"repository"}),
-            repository=re.sub(r"\?[^#]*", "", hide_credentials(watch.repository)),
+            repository=hide_address_secrets(watch.repository),
             builds=sorted(row.build_id for row in seen if row.build_id),
             refused=sorted(row.error for row in seen if row.error),
         )

@@ -45,12 +45,12 @@ def read_metadata(
     index = indexes / hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
 
     def fill(out: Path) -> None:
-        newest: dict[str, tuple[str, Path]] = {}
+        served: dict[str, tuple[str, Path]] = {}
         for package in packages:
             folder = _described(store, cache, repository, package)
             if identity := (folder / _IDENTITY).read_text():
-                newest.setdefault(identity, (_location(repository.manager, package), folder))
-        _write_index(out, repository, dict(newest.values()), int(at.timestamp()), key)
+                served.setdefault(identity, (_location(repository.manager, package), folder))
+        _write_index(out, repository, dict(served.values()), int(at.timestamp()), key)
         _evict(indexes)
 
     _make_once(index, fill)

@@ -70,7 +70,9 @@ def request_audit(
         session.add(audit)
         queue_ready_audits(store, session)
         remember(session, once, audit.id)
-        summary = f"Compared {new.label} with {old.label}, in audit {audit.id}"
+        # A token that is limited to the new build's project reads this.
+        other = old.label if old.project_id == new.project_id else "a build of another project"
+        summary = f"Compared {new.label} with {other}, in audit {audit.id}"
         events.record(session, by, Action.AUDIT_REQUESTED, new, summary)
     return audit
 

@@ -39,6 +39,11 @@ class Blob(NamedTuple):
     written_at: datetime
 
 
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def _key(sha256: str) -> str:
     return f"sha256/{sha256[:2]}/{sha256}"
 
@@ -76,8 +81,7 @@ class Blobs:
 
         The file then counts as new, even if it was there before: see `delete_if_older`.
         """
-        with path.open("rb") as file:
-            sha256 = hashlib.file_digest(file, "sha256").hexdigest()
+        sha256 = sha256_of(path)
         with _os_errors():
             for _ in range(3):
                 obstore.put(self._objects, _key(sha256), path, max_concurrency=2)

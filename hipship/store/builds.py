@@ -1,6 +1,6 @@
 """The life of a build: queued or uploaded, run, finished with its gate audit."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -13,12 +13,13 @@ from hipship.options import Release
 from hipship.recipe import EmptyTargets
 from hipship.store import events
 from hipship.store.audits import add_changelog, queue_ready_audits
+from hipship.store.blobs import sha256_of
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError
 from hipship.store.history_records import record_build
 from hipship.store.logs import drop_chunks
 from hipship.store.names import check_line, check_text, storable
-from hipship.store.once import Once, recall, remember
+from hipship.store.once import Once, is_known, recall, remember
 from hipship.store.packages import StoredPackage, store_packages
 from hipship.store.queries import get_build, get_build_detail, get_project
 from hipship.store.shipped import FileList, shipped_by
@@ -151,9 +152,18 @@ def add_upload(
     check_text("label", label)
     with store.read() as session:
         project = get_project(session, project_name)
+        repeated = is_known(session, once)
+
+    def about(contents: Iterable[tuple[str, str]]) -> Once | None:
+        return once and once.about(project_name, label, line, release, changelog, sorted(contents))
+
+    if repeated:  # Before anything is stored, or a refusal would leave the files behind.
+        again = about((path.name, sha256_of(path)) for path in paths)
+        with store.read() as session:
+            if earlier := recall(session, again):
+                return get_build(session, earlier)
     packages = store_packages(store, paths)
-    contents = sorted((package.file_name, package.sha256) for package in packages)
-    once = once and once.about(project_name, label, line, release, changelog, contents)
+    once = about((package.file_name, package.sha256) for package in packages)
     with store.write() as session:
         if earlier := recall(session, once):
             return get_build(session, earlier)

@@ -54,13 +54,16 @@ def list_changes(session: Session, repository: Repository, limit: int) -> list[d
 
 
 def list_packages(session: Session, repository: Repository, at: datetime | None = None) -> Sequence[Artifact]:
-    """The newest first: by release, or for candidates by build."""
+    """Of two with one version, the one to serve is first: the newer candidate, or the earlier release.
+
+    So a later release never replaces the bytes that consumers got under a released version.
+    """
     at = at or list_changes(session, repository, 1)[0]
     own = Build.project_id == repository.project.id
     released, pruned = col(Build.released_at), col(Build.pruned_at)
     query = select(Artifact).where(col(Artifact.name).endswith(repository.manager.suffix))
     if repository.channel is Channel.RELEASED:
-        query = query.join(Build).where(own, released <= at).order_by(released.desc())
+        query = query.join(Build).where(own, released <= at).order_by(released)
     else:
         age = func.row_number().over(partition_by=Build.line, order_by=col(Build.id).desc()).label("age")
         ranked = (

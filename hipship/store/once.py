@@ -24,6 +24,10 @@ class Once:
         return replace(self, fingerprint=hashlib.sha256(text.encode()).hexdigest())
 
 
+def is_known(session: Session, once: Once | None) -> bool:
+    return once is not None and session.get(RequestKey, (once.scope, once.key)) is not None
+
+
 def recall(session: Session, once: Once | None) -> int | None:
     """The id of the row that this request made the first time, if there was one."""
     earlier = session.get(RequestKey, (once.scope, once.key)) if once else None

@@ -98,20 +98,28 @@ def list_builds(
 
 
 def find_baseline(
-    session: Session, project: Project, line: str, *, before: int = MAX_ID, pins: bool = True
+    session: Session,
+    project: Project,
+    line: str,
+    *,
+    before: int = MAX_ID,
+    pins: bool = True,
+    pruned: bool = False,
 ) -> Build | None:
     """The pinned build, else the last released, else the last that passed, else the line's first.
 
     Only builds older than the id `before` count, so that a build is never its own baseline.
-    A pruned build has no packages to compare with. Without `pins`, it is as if every pin were lifted.
+    A pruned build has no packages to compare with, and counts only with `pruned`. Without `pins`, it is as
+    if every pin were lifted.
     """
     builds = select(Build).where(
         Build.project_id == project.id,
         Build.line == line,
         Build.status == Status.SUCCEEDED,
         Build.id < before,
-        col(Build.pruned_at).is_(None),
     )
+    if not pruned:
+        builds = builds.where(col(Build.pruned_at).is_(None))
     passed = col(Build.gate).has(col(Audit.verdict) == "pass")
     pinned = builds.where(col(Build.pinned_at).is_not(None)).order_by(col(Build.pinned_at).desc())
     for query in (

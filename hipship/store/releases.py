@@ -10,6 +10,7 @@ from hipship.store.database import Store
 from hipship.store.errors import ConflictError
 from hipship.store.queries import find_baseline, get_build
 from hipship.store.tables import Action, Audit, Build, Project, Status, now
+from hipship.store.verdicts import reopen_gates_after
 from hipship.store.waivers import expire_waivers
 
 
@@ -32,15 +33,16 @@ def release_obstacle(session: Session, build: Build) -> str | None:
     if newer := session.exec(later.limit(1)).first():
         return f"Build {newer}, which is later in the line {build.line!r}, has been released."
     if baseline := _new_baseline(session, build):
-        return (
-            f"Build {baseline.id} has become the baseline since build {build.id} was audited. Audit it again."
-        )
+        remedy = _lacks_packages(baseline) or "Audit it again."
+        return f"Build {baseline.id} has become the baseline since build {build.id} was audited. {remedy}"
     return None
 
 
 def can_audit_again(session: Session, build: Build) -> bool:
     gate = build.gate
     if build.released_at or build.pruned_at or gate is None or not gate.status.finished:
+        return False
+    if _lost_baseline(session, build):
         return False
     return gate.verdict != Verdict.PASS or _new_baseline(session, build) is not None
 
@@ -101,10 +103,13 @@ def audit_again(store: Store, build_id: int, *, by: str) -> Build:
         if gate is None or gate.status.finished:  # Otherwise what was asked for is under way.
             if gate is None or not can_audit_again(session, build):
                 settled = "is released" if build.released_at else "has passed against its baseline"
-                raise ConflictError(_lacks_packages(build) or f"Build {build.id} {settled}.")
+                lost = None if build.released_at else _lost_baseline(session, build)
+                raise ConflictError(_lacks_packages(build) or lost or f"Build {build.id} {settled}.")
             gate.gates = False
             session.flush()  # A build has one gate at a time.
             session.add(Audit.gate_of(build))
+            if gate.verdict == Verdict.PASS:
+                reopen_gates_after(session, build)  # Their passes rest on this one, which is now in doubt.
             events.record(
                 session, by, Action.AUDIT_REQUESTED, build, f"Asked for a new audit of {build.label}"
             )
@@ -120,12 +125,20 @@ def _unpin(session: Session, build: Build, by: str) -> None:
 
 def _new_baseline(session: Session, build: Build) -> Build | None:
     """The baseline, if a pin or a release has moved it since the audit: a break against it would go unseen."""
-    baseline = find_baseline(session, build.project, build.line, before=build.id)
+    baseline = find_baseline(session, build.project, build.line, before=build.id, pruned=True)
     if baseline is None or build.gate is None or baseline.id == build.gate.old_id:
         return None
     audited = build.gate.old
     was_only_pinned = audited is not None and audited.verdict != Verdict.PASS
     return baseline if baseline.pinned_at or baseline.released_at or was_only_pinned else None
+
+
+def _lost_baseline(session: Session, build: Build) -> str | None:
+    """A new audit would be against some other build or against nothing, and its breaks would vanish."""
+    baseline = find_baseline(session, build.project, build.line, before=build.id, pruned=True)
+    if baseline and baseline.pruned_at:
+        return f"Retention has removed the packages of build {baseline.id}, the baseline of build {build.id}."
+    return None
 
 
 def _lacks_packages(build: Build) -> str | None:

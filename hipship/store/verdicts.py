@@ -42,10 +42,10 @@ def judge_again(session: Session, baseline_id: int) -> None:
         had_passed = audit.verdict == Verdict.PASS
         record_verdict(session, audit, report)
         if audit.gates and had_passed and audit.verdict != Verdict.PASS:
-            _reopen_gates_after(session, audit.new)
+            reopen_gates_after(session, audit.new)
 
 
-def _reopen_gates_after(session: Session, build: Build) -> None:
+def reopen_gates_after(session: Session, build: Build) -> None:
     """A build that passed against this one has its breaks too, unseen, so it gets a new gate."""
     if build.pinned_at:
         return
@@ -56,7 +56,7 @@ def _reopen_gates_after(session: Session, build: Build) -> None:
         audit.gates = False
         session.flush()  # A build has one gate at a time.
         session.add(Audit.gate_of(later))
-        _reopen_gates_after(session, later)
+        reopen_gates_after(session, later)
 
 
 def due_waivers(session: Session) -> list[Waiver]:

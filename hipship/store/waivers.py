@@ -27,12 +27,13 @@ def create_waiver(
 ) -> Waiver:
     check_text("finding", finding, longest=1000)
     check_text("reason", reason, longest=1000)
-    if expires and expires < now().date():
-        raise InputError(f"The expiry {expires} is in the past.")
     with store.write() as session:
-        project, baseline = get_project(session, project_name), get_build(session, baseline_id)
+        project = get_project(session, project_name)
         if earlier := recall(session, once):
             return get_waiver(session, project, earlier)
+        if expires and expires < now().date():  # Only now: a repeated request may come a day later.
+            raise InputError(f"The expiry {expires} is in the past.")
+        baseline = get_build(session, baseline_id)
         if baseline.project_id != project.id:
             raise NotFoundError(f"The project {project.name!r} has no build {baseline.id}.")
         if baseline.status is not Status.SUCCEEDED:

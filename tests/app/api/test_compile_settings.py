@@ -11,3 +11,11 @@ def test_a_project_compiles_its_headers_with_its_own_settings(api_service, tmp_p
     assert [(result["std"], result["status"]) for result in gate["report"]["header_status"]] == [
         ("c11", "pass")
     ]
+
+
+def test_a_project_shows_its_compile_settings_without_secrets(api_service, project):
+    chosen = {"standards": ["c++20"], "dependencies": ["https://me:secret@example.com/a.deb?key=secret"]}
+    assert api_service.api.patch(f"/projects/{project}", json={"compile": chosen}).status_code == 200
+    shown = api_service.get(f"/projects/{project}")["compile"]
+    assert shown["standards"] == ["c++20"] and shown["dependencies"][0].endswith("example.com/a.deb")
+    assert "secret" not in str(shown)

@@ -86,7 +86,7 @@ def test_empty_repositories_are_valid(api_service, project, tmp_path):
     assert "Metadata cache created" in output and not re.search("^W: ", output, re.M)
 
 
-def test_a_release_moves_a_build_and_the_newest_of_one_version_wins(api_service, project, packages):
+def test_a_release_moves_a_build_and_never_replaces_a_released_version(api_service, project, packages):
     api = api_service.api
     first = api_service.upload(project, *packages["1.0"])
     assert served(api, project, "candidates") == digests(packages["1.0"])
@@ -100,13 +100,13 @@ def test_a_release_moves_a_build_and_the_newest_of_one_version_wins(api_service,
     assert served(api, project, "candidates") == digests(packages["again"])
 
     release(api_service, second)
-    assert served(api, project, "released") == digests(packages["again"])
+    assert served(api, project, "released") == digests(packages["1.0"])
     for channel in ("released", "candidates"):  # Older metadata still gets the bytes that it names.
         old = api.get(f"/projects/{project}/repos/{channel}/dnf/{rpm}")
         assert old.content == packages["1.0"][0].read_bytes()
-    for way in api_service.get(f"/builds/{first['id']}/install"):
-        assert way["install"] is None and f"Build {second['id']} has lib 1.0" in way["obstacle"]
-    assert [way["install"] for way in api_service.get(f"/builds/{second['id']}/install")] == [
+    for way in api_service.get(f"/builds/{second['id']}/install"):
+        assert way["install"] is None and f"Build {first['id']} has lib 1.0" in way["obstacle"]
+    assert [way["install"] for way in api_service.get(f"/builds/{first['id']}/install")] == [
         "sudo dnf install --refresh lib-1.0-1",
         "sudo apt-get update && sudo apt-get install lib=1.0",
     ]

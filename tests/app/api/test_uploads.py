@@ -41,7 +41,8 @@ def test_a_dropped_header_fails_the_gate_until_it_is_back(api_service, project, 
     assert [removed_headers(gate) for gate in gates] == [[], ["lib/b.h"], ["lib/b.h"], []]
     listed = api_service.get("/builds", project=project)
     assert [build["verdict"] for build in reversed(listed)] == ["pass", "fail", "fail", "pass"]
-    assert api_service.get(f"/projects/{project}")["lines"] == [{"name": "main", "baseline": builds[3]["id"]}]
+    (line,) = api_service.get(f"/projects/{project}")["lines"]
+    assert (line["name"], line["baseline"], line["latest"]["id"]) == ("main", *[builds[3]["id"]] * 2)
     assert api_service.get("/builds", project=project, before=listed[1]["id"], limit=1) == [listed[2]]
 
     aside = api_service.post("/audits", old=builds[1]["id"], new=builds[2]["id"])
