@@ -1,6 +1,6 @@
 """Times the audit's pages on a real server, with 5,000 findings and 1,700 headers on two targets.
 
-    python benchmarks/audit_pages.py REPORT.json OLD_PACKAGE NEW_PACKAGE
+    python -m benchmarks.audit_pages REPORT.json OLD_PACKAGE NEW_PACKAGE
 
 REPORT.json is an audit of the two packages at depth compile. Its findings and headers are repeated under new
 names until there are enough, so each is as long as a real one.
@@ -19,8 +19,8 @@ from itertools import count, islice
 from pathlib import Path
 
 import httpx
-from measuring import HIPSHIP, describe_machine
 
+from benchmarks.measuring import HIPSHIP, describe_machine
 from hipship.options import Depth
 from hipship.recipe import Recipe
 from hipship.report.model import Report

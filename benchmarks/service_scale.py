@@ -1,6 +1,6 @@
 """Times every page and list route of a real server with 20 builds and with 2,000, of 1,700 files each.
 
-    python benchmarks/service_scale.py [--homes DIR] [--runs N] [--cpu] [--only REGEX]
+    python -m benchmarks.service_scale [--homes DIR] [--runs N] [--cpu] [--only REGEX]
 
 Exits 1 if one takes more than twice as long with 2,000. A list that shows more rows at 2,000 builds does more
 work for that reason alone, so a route that takes `limit` is judged at the number of rows that the small home
@@ -26,11 +26,11 @@ from typing import Any
 import httpx
 from fastapi import FastAPI
 from fastapi.routing import iter_route_contexts
-from measuring import HIPSHIP, describe_machine
-from service_history import FILES, FLAKY_HEADER, PROJECT, QUIET_PROJECT, seed
 
 from app.api.schemas import PREFIX
 from app.server import create_app
+from benchmarks.measuring import HIPSHIP, describe_machine
+from benchmarks.service_history import FILES, FLAKY_HEADER, PROJECT, QUIET_PROJECT, seed
 from hipship.report.model import finding_id
 from hipship.settings import Settings
 from hipship.store import queries

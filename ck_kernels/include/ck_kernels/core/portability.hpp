@@ -89,15 +89,22 @@ namespace ck_kernels {
 
 CK_KERNELS_DEVICE index_t thread_id() { return static_cast<index_t>(threadIdx.x); }
 CK_KERNELS_DEVICE index_t workgroup_id() { return static_cast<index_t>(blockIdx.x); }
-CK_KERNELS_DEVICE void workgroup_barrier() { __syncthreads(); }
 CK_KERNELS_DEVICE void atomic_add(float* address, float value) { atomicAdd(address, value); }
 
 #if CK_KERNELS_NVIDIA
+CK_KERNELS_DEVICE void workgroup_barrier() { __syncthreads(); }
 CK_KERNELS_DEVICE uint32_t read_first_lane(uint32_t word) { return __shfl_sync(~0u, word, 0); }
 CK_KERNELS_DEVICE float widen(half_t value) { return __half2float(__ushort_as_half(value.bits)); }
 CK_KERNELS_DEVICE half_t narrow(float value) { return {__half_as_ushort(__float2half_rn(value))}; }
 inline bool device_has_matrix_cores() { return false; }
 #else
+// What __syncthreads() does. HIP 5's calls a function that newer device libraries no longer have.
+CK_KERNELS_DEVICE void workgroup_barrier() {
+    __builtin_amdgcn_fence(__ATOMIC_RELEASE, "workgroup");
+    __builtin_amdgcn_s_barrier();
+    __builtin_amdgcn_fence(__ATOMIC_ACQUIRE, "workgroup");
+}
+
 CK_KERNELS_DEVICE uint32_t read_first_lane(uint32_t word) { return __builtin_amdgcn_readfirstlane(word); }
 CK_KERNELS_DEVICE float widen(half_t value) { return bit_cast<_Float16>(value); }
 CK_KERNELS_DEVICE half_t narrow(float value) { return bit_cast<half_t>(static_cast<_Float16>(value)); }
