@@ -22,7 +22,11 @@ def limit_to_project(session: Session, project_id: int) -> None:
         Event: col(Event.project_id) == project_id,
         Audit: (col(Audit.project_id) == project_id) & or_(col(Audit.old_id).is_(None), own_old.exists()),
     }
-    criteria = [with_loader_criteria(table, test, include_aliases=True) for table, test in visible.items()]
+    # A build's gate is of its own project. With the test in that join, SQLite reads all the project's audits.
+    criteria = [
+        with_loader_criteria(table, test, include_aliases=True, propagate_to_loaders=table is not Audit)
+        for table, test in visible.items()
+    ]
 
     @event.listens_for(session, "do_orm_execute")
     def limit(state: ORMExecuteState) -> None:

@@ -2,6 +2,8 @@
 
 from datetime import date
 
+from sqlmodel import Session, col, select
+
 from hipship.errors import InputError
 from hipship.store import events
 from hipship.store.audits import queue_ready_audits
@@ -9,8 +11,8 @@ from hipship.store.database import Store
 from hipship.store.errors import ConflictError, NotFoundError
 from hipship.store.names import check_text
 from hipship.store.once import Once, recall, remember
-from hipship.store.queries import get_build, get_project, get_waiver
-from hipship.store.tables import Action, Status, Waiver, now
+from hipship.store.queries import find_report, get_build, get_project, get_waiver
+from hipship.store.tables import Action, Audit, Status, Waiver, now
 from hipship.store.verdicts import due_waivers, judge_again
 
 
@@ -50,7 +52,7 @@ def create_waiver(
         judge_again(session, baseline.id)
         queue_ready_audits(store, session)
         remember(session, once, waiver.id)
-        summary = f"Waived {waiver.finding} against {baseline.label}: {reason}"
+        summary = f"Waived {_what(session, waiver)} against {baseline.label}: {reason}"
         events.record(session, author, Action.WAIVER_CREATED, baseline, summary)
     return waiver
 
@@ -62,11 +64,25 @@ def revoke_waiver(store: Store, project_name: str, waiver_id: int, *, by: str) -
         if waiver.revoked_at is None:
             waiver.revoked_at, waiver.revoked_by = now(), by
             baseline = get_build(session, waiver.baseline_id)
-            summary = f"Revoked the waiver of {waiver.finding} against {baseline.label}"
+            summary = f"Revoked the waiver of {_what(session, waiver)} against {baseline.label}"
             events.record(session, by, Action.WAIVER_REVOKED, baseline, summary)
             judge_again(session, waiver.baseline_id)
             queue_ready_audits(store, session)
     return waiver
+
+
+def _what(session: Session, waiver: Waiver) -> str:
+    """A finding's id means nothing in a log, so its subject is taken from the baseline's latest audit."""
+    audits = select(Audit).where(
+        Audit.old_id == waiver.baseline_id,
+        Audit.project_id == waiver.project_id,
+        Audit.status == Status.SUCCEEDED,
+    )
+    report = find_report(session, session.exec(audits.order_by(col(Audit.id).desc()).limit(1)).first())
+    subjects = (
+        [finding.subject for finding in report.findings if finding.id == waiver.finding] if report else []
+    )
+    return f"{subjects[0]} ({waiver.finding})" if subjects else waiver.finding
 
 
 def expire_waivers(store: Store) -> None:

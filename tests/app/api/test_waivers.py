@@ -27,6 +27,9 @@ def test_a_waiver_changes_the_verdict_until_it_is_revoked(api_service, project, 
     assert api_service.post(f"{path}/{waiver['id']}/revoke")["revoked_by"] == "admin"
     assert api_service.get(f"/builds/{gate['new']}")["verdict"] == "fail"
     assert [each["state"] for each in api_service.get(path)] == ["active", "revoked"]
+    assert api_service.get("/events", project=project)[0]["summary"].startswith(
+        "Revoked the waiver of lib/b.h"
+    )
 
 
 def test_a_changelog_clears_a_minor_release_and_not_a_patch(api_service, project, tmp_path):
