@@ -44,7 +44,7 @@ CMD ["worker"]
 
 FROM base AS app
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends apt-utils createrepo-c gnupg \
+    && apt-get install --yes --no-install-recommends apt-utils createrepo-c gpg gpg-agent \
     && rm -rf /var/lib/apt/lists/*
 COPY --from=install /opt/hipship /opt/hipship
 ENV HIPSHIP_HOST=0.0.0.0

@@ -1,5 +1,6 @@
 """FastAPI reads and parses a JSON body, of any size, before it runs the dependency that checks the token."""
 
+import json
 from collections.abc import Callable, Coroutine
 from typing import Any
 
@@ -40,6 +41,25 @@ class JsonRoute(APIRoute):
                     raise HTTPException(413, f"A JSON body may be up to {MAX_JSON_BYTES:,} bytes.")
                 return message
 
-            return await handle(Request(request.scope, receive))
+            bounded = Request(request.scope, receive)
+            _refuse_broken_text(await bounded.body())
+            return await handle(bounded)
 
         return linked if self.body_field is None else guarded
+
+
+def _refuse_broken_text(body: bytes) -> None:
+    """JSON can spell half of a surrogate pair. Once stored, it would break every answer that shows it."""
+    try:
+        document = json.loads(body)
+    except (ValueError, RecursionError):
+        return  # FastAPI says what is wrong with it.
+    for field, value in document.items() if isinstance(document, dict) else ():
+        try:
+            json.dumps([field, value], ensure_ascii=False).encode()
+        except UnicodeEncodeError:
+            raise HTTPException(
+                422, f"{field}: this holds half of a surrogate pair, which is not text."
+            ) from None
+        except RecursionError:
+            raise HTTPException(422, f"{field}: this nests too deeply.") from None

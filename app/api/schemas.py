@@ -105,7 +105,7 @@ class ProjectOut(Recipe):
         shown = {
             "source": recipe.source and hide_credentials(recipe.source),
             "cmake_options": [hide_credentials(option) for option in recipe.cmake_options],
-            "compile": CompileSettings(**project.compile | {"dependencies": dependencies}),
+            "compile": CompileSettings.model_validate(project.compile | {"dependencies": dependencies}),
         }
         return cls(**_fields(cls, project, **recipe.model_dump() | shown, **more))
 

@@ -23,7 +23,7 @@ def record(session: Session, by: str, action: Action, about: Project | Build | N
             actor=by,
             action=action,
             project_id=project_id,
-            build_id=build and build.id,
+            build_id=build.id if build else None,
             summary=storable(summary),
         )
     )

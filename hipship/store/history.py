@@ -56,6 +56,7 @@ class Run:
     removal: Removal | None
 
 
+_PointRow = Row[*tuple[Any, ...]]
 _POINTS = (
     select_columns(
         *map(col, (Build.id, Build.label, Build.created_at, Audit.verdict)),
@@ -69,11 +70,11 @@ _POINTS = (
 )
 
 
-def _point(row: Row[Any]) -> Point:
+def _point(row: _PointRow) -> Point:
     return Point(*row[:-2])
 
 
-def _latest_of(session: Session, project: Project, line: str, before: int, limit: int) -> Sequence[Row[Any]]:
+def _latest_of(session: Session, project: Project, line: str, before: int, limit: int) -> Sequence[_PointRow]:
     order = col(BuildFigures.build_id)
     query = _POINTS.where(
         col(BuildFigures.project_id) == project.id, col(BuildFigures.line) == line, order < before
@@ -170,7 +171,7 @@ def list_runs(
     return found
 
 
-def _rows_of(session: Session, build_ids: set[int]) -> dict[int, Row[Any]]:
+def _rows_of(session: Session, build_ids: set[int]) -> dict[int, _PointRow]:
     query = _POINTS.where(col(BuildFigures.build_id).in_(build_ids))
     return {row.id: row for row in session.connection().execute(query)} if build_ids else {}
 

@@ -49,7 +49,11 @@ def create_token(
     secret = f"hipship_{secrets.token_urlsafe(32)}"
     session.add(
         Token(
-            name=name, role=role, sha256=_digest(secret), project_id=only and only.id, expires_at=expires_at
+            name=name,
+            role=role,
+            sha256=_digest(secret),
+            project_id=only.id if only else None,
+            expires_at=expires_at,
         )
     )
     events.record(session, by, Action.TOKEN_CREATED, only, f"Created the {role} token {name}")

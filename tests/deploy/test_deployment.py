@@ -111,9 +111,11 @@ def test_probes_ask_for_routes_and_the_port_that_exist():
     assert set(re.findall(r"(?:EXPOSE|containerPort:|'127.0.0.1',) (\d+)", text)) == {str(Settings().port)}
 
 
-def test_nothing_runs_as_root_and_the_worker_has_the_tools_of_setup():
+def test_nothing_runs_as_root_and_the_images_have_the_tools_of_setup():
     stages = dict(re.findall(r"^FROM \S+ AS (\w+)\n(.*?)(?=^FROM|\Z)", DOCKERFILE.read_text(), re.M | re.S))
     users = {re.search(r"^USER (\d+)", stages[name], re.M)[1] for name in ("app", "worker")}
     assert users == {str(pod["securityContext"]["runAsUser"]) for pod in PODS} == {"10001"}
     tools = re.search(r"readonly TOOLS=\((.*?)\)", text_of(ROOT / "scripts/setup.sh"), re.S)[1]
-    assert {tool.partition(":")[2] for tool in tools.split()} <= set(stages["worker"].split())
+    assert {tool.partition(":")[2] for tool in tools.split()} <= set(
+        (stages["worker"] + stages["app"]).split()
+    )

@@ -67,7 +67,7 @@ def download(repository: Repository, published: Published, folder: Path, max_byt
                 f"its packages are larger than the limit of {max_bytes:,} bytes (max_upload_bytes)"
             )
 
-    paths = []
+    paths: list[Path] = []
     for offer in published.offers:
         with closing(RemoteFile(repository.session, offer.source.url)) as file:
             saved = save(file, offer.source, folder, admit)
