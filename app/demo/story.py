@@ -39,12 +39,10 @@ def run_story(settings: Settings, store: Store, on_progress: Callable[[str], Non
     copy = settings.home / "demo-source"
     write_careless_import(bundled("ck_kernels"), copy)
     on_progress("[1/2] Building ck_kernels as it is")
-    first = builds.queue_build(
-        store, PROJECT, label="as released", line=line, source=str(bundled("ck_kernels"))
-    )
+    first = builds.queue_build(store, PROJECT, label="1.0.0", line=line, source=str(bundled("ck_kernels")))
     _wait_for_gate(store, first.id, on_progress)
     on_progress("[2/2] Building a copy that drops Stream-K and renames a header")
-    second = builds.queue_build(store, PROJECT, label="after the import", line=line, source=str(copy))
+    second = builds.queue_build(store, PROJECT, label="1.0.0-import", line=line, source=str(copy))
     return _wait_for_gate(store, second.id, on_progress)
 
 
