@@ -28,7 +28,7 @@ from app.api.uploads import UPLOAD_OPENAPI, receive_upload
 from hipship.options import AuditOptions, CompileSetup
 from hipship.recipe import Recipe
 from hipship.store import builds, projects, queries, releases
-from hipship.store.database import Store
+from hipship.store.projects import read_project
 from hipship.store.tables import DEFAULT_LINE, Project
 from hipship.toolchain.passes import check_choices
 from worker.build import check_recipe, check_source
@@ -79,7 +79,7 @@ def change_project(name: str, token: OwnerDep, body: ProjectChanges, store: Stor
     project = projects.change_project(
         store,
         name,
-        _checked(body, _read_project(store, name).recipe),
+        _checked(body, read_project(store, name).recipe),
         depth=body.depth if "depth" in given else None,
         compile_settings=body.compile.model_dump(exclude_unset=True) if "compile" in given else None,
         by=token.name,
@@ -138,7 +138,7 @@ def start_build(
 ) -> BuildOut:
     """Queue a build of the project's source."""
     body = body or NewBuild()
-    source = _read_project(store, name).recipe.source
+    source = read_project(store, name).recipe.source
     if source and body.ref is not None:
         check_source(source, body.ref)
     build = builds.queue_build(
@@ -172,24 +172,8 @@ async def upload_packages(
     response: Response,
 ) -> BuildOut:
     """Add packages that were built elsewhere, as one build."""
-    await run_in_threadpool(_read_project, store, name)  # A 404 before the gigabytes, not after.
+    await run_in_threadpool(read_project, store, name)  # A 404 before the gigabytes, not after.
     async with receive_upload(request, store.work_dir, settings.max_upload_bytes) as upload:
-        build = await run_in_threadpool(
-            builds.add_upload,
-            store,
-            name,
-            upload.files,
-            label=upload.label,
-            line=upload.line,
-            release=upload.release,
-            changelog=upload.changelog,
-            by=token.name,
-            once=once,
-        )
+        build = await upload.add_to(store, name, by=token.name, once=once)
     response.headers["Location"] = f"{PREFIX}/builds/{build.id}"
     return BuildOut.of(build, request)
-
-
-def _read_project(store: Store, name: str) -> Project:
-    with store.read() as session:
-        return queries.get_project(session, name)

@@ -24,8 +24,11 @@ from starlette.concurrency import run_in_threadpool
 from hipship.errors import InputError
 from hipship.options import Release
 from hipship.report import changelog_sections
+from hipship.store import builds
+from hipship.store.database import Store
 from hipship.store.names import check_file_name
-from hipship.store.tables import DEFAULT_LINE
+from hipship.store.once import Once
+from hipship.store.tables import DEFAULT_LINE, Build
 
 _MAX_FILES = 1000
 _FIELD_BYTES = {"label": 4096, "line": 4096, "release": 4096, "changelog": changelog_sections.MAX_BYTES}
@@ -61,6 +64,20 @@ class Upload:
     files: list[Path]  # Under the names that the client gave.
     release: Release | None
     changelog: str | None
+
+    async def add_to(self, store: Store, project: str, *, by: str, once: Once | None) -> Build:
+        return await run_in_threadpool(
+            builds.add_upload,
+            store,
+            project,
+            self.files,
+            label=self.label,
+            line=self.line,
+            release=self.release,
+            changelog=self.changelog,
+            by=by,
+            once=once,
+        )
 
 
 class _Form:

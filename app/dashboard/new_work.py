@@ -19,8 +19,8 @@ from app.dashboard.rendering import render
 from hipship.errors import InputError
 from hipship.options import Depth, Release
 from hipship.store import audits, builds, queries
-from hipship.store.database import Store
 from hipship.store.outages import is_disk_full
+from hipship.store.projects import read_project
 from hipship.store.tables import DEFAULT_LINE, Build, Project, Role, Status, Token
 from hipship.toolchain.targets import parse_targets
 from worker.build import check_source
@@ -76,35 +76,19 @@ async def upload_packages(
     settings: SettingsDep,
 ) -> Response:
     refuse_other_sites(request)
-    project = await run_in_threadpool(_read_project, store, name)
+    project = await run_in_threadpool(read_project, store, name)
     fields, remainder = await _read_leading_fields(request)
     check_csrf_token(request, fields.get("csrf", ""))
     form = Form(request, token, fields)
     try:
         async with receive_upload(remainder, store.work_dir, settings.max_upload_bytes) as upload:
-            build = await run_in_threadpool(
-                builds.add_upload,
-                store,
-                name,
-                upload.files,
-                label=upload.label,
-                line=upload.line,
-                release=upload.release,
-                changelog=upload.changelog,
-                by=token.name,
-                once=form.once,
-            )
+            build = await upload.add_to(store, name, by=token.name, once=form.once)
     except (InputError, HTTPException) as error:
         if is_disk_full(error):
             raise
         refusal = error if isinstance(error, InputError) else InputError(error.detail)
         return form.refuse(refusal, "upload.html", project=project, max_bytes=settings.max_upload_bytes)
     return go_to(f"/builds/{build.id}")
-
-
-def _read_project(store: Store, name: str) -> Project:
-    with store.read() as session:
-        return queries.get_project(session, name)
 
 
 async def _read_leading_fields(request: Request) -> tuple[dict[str, str], Request]:

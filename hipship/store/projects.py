@@ -42,6 +42,11 @@ def create_project(
     return project
 
 
+def read_project(store: Store, name: str) -> Project:
+    with store.read() as session:
+        return get_project(session, name)
+
+
 def change_project(
     store: Store,
     name: str,
