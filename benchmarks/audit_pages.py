@@ -21,9 +21,9 @@ from pathlib import Path
 import httpx
 
 from benchmarks.measuring import HIPSHIP, describe_machine
+from hipship.findings import Report
 from hipship.options import Depth
 from hipship.recipe import Recipe
-from hipship.report.model import Report
 from hipship.settings import Settings
 from hipship.store import audits, builds, projects
 from hipship.store.database import open_store

@@ -18,9 +18,9 @@ from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from hipship.cxx.directives import without_comments
-from hipship.cxx.macros import Macro, defined_macros, structural_macros
-from hipship.cxx.parser import parse
+from hipship.cxx.parse.directives import without_comments
+from hipship.cxx.parse.macros import Macro, defined_macros, structural_macros
+from hipship.cxx.parse.parser import parse
 
 _HIP = "-x hip --offload-arch=gfx90a --rocm-path=/usr --hip-version=5.2.21153 -nogpulib --cuda-host-only"
 _CLANG_KINDS = {

@@ -14,8 +14,8 @@ from typing import Any
 from sqlalchemy import insert, literal, select
 from sqlmodel import Session, col
 
+from hipship.findings import Finding, KernelPair, Kernels, Report, Severity, Side, Verdict
 from hipship.options import Depth
-from hipship.report.model import Finding, KernelPair, Kernels, Report, Severity, Side, Verdict
 from hipship.store import events
 from hipship.store.database import Store
 from hipship.store.history_records import record_audit, record_build

@@ -31,7 +31,7 @@ from app.api.schemas import PREFIX
 from app.server import create_app
 from benchmarks.measuring import HIPSHIP, describe_machine
 from benchmarks.service_history import FILES, FLAKY_HEADER, PROJECT, QUIET_PROJECT, seed
-from hipship.report.model import finding_id
+from hipship.findings import finding_id
 from hipship.settings import Settings
 from hipship.store import queries
 from hipship.store.database import open_store

@@ -8,8 +8,8 @@ from hipship.version import __version__
 if TYPE_CHECKING:
     from hipship.auditing import audit
     from hipship.errors import HipshipError
+    from hipship.findings import Finding, Report, Severity, Verdict
     from hipship.options import AuditOptions, Depth
-    from hipship.report.model import Finding, Report, Severity, Verdict
 
 __all__ = [
     "AuditOptions",
@@ -23,7 +23,7 @@ __all__ = [
     "audit",
 ]
 
-_MODULES = ("errors", "options", "report.model", "auditing")
+_MODULES = ("errors", "options", "findings", "auditing")
 
 
 def __getattr__(name: str) -> Any:

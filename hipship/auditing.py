@@ -8,19 +8,19 @@ from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 
+from hipship.changelog.draft import draft_changelog
 from hipship.checks.check import CannotRun, Check, NotApplicable
 from hipship.checks.comparison import Comparison
 from hipship.checks.registry import CHECKS
 from hipship.errors import ToolchainError
-from hipship.fixes.changelog import draft_changelog
+from hipship.findings import CheckResult, CheckStatus, Finding, Report, Side, Verdict
+from hipship.gate.verdict import excuse, judge
 from hipship.options import AuditOptions, Changelog, Depth, Paths, Release
 from hipship.packages import Inventory, open_inventory
 from hipship.packages.inventory import merge
 from hipship.packages.list_types import borrow_types
+from hipship.packages.release_names import baseline_names, infer_release
 from hipship.packages.versions import stated_versions
-from hipship.report.gate import excuse, judge
-from hipship.report.model import CheckResult, CheckStatus, Finding, Report, Side, Verdict
-from hipship.report.release import baseline_names, infer_release
 
 Inputs = str | Path | Sequence[str | Path]
 
@@ -33,7 +33,7 @@ def audit(old: Inputs | None, new: Inputs, options: AuditOptions | None = None) 
     options = options or AuditOptions()
     changelog = options.changelog
     if changelog is None and options.source:
-        from hipship.report.changelog_sections import find_changelog
+        from hipship.changelog.sections import find_changelog
 
         changelog = find_changelog(options.source)
     with ExitStack() as stack:
@@ -93,7 +93,7 @@ def _unjudged_report(comparison: Comparison, checks: tuple[CheckResult, ...]) ->
 
 
 def _with_changelog(report: Report, changelog: Changelog, comparison: Comparison) -> Report:
-    from hipship.report.documented import find_documented
+    from hipship.changelog.matching import find_documented
 
     if report.old is None:
         return report

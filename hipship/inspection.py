@@ -9,8 +9,8 @@ from hipship.binaries.names import demangle
 from hipship.binaries.release import read_binaries
 from hipship.cache import open_cache
 from hipship.errors import InputError
+from hipship.findings import SCHEMA
 from hipship.packages import Inventory
-from hipship.report.model import SCHEMA
 from hipship.text import count, printable
 
 _COLUMNS = dict(

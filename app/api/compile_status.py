@@ -12,9 +12,9 @@ from app.api import waivers
 from app.api.findings import Search
 from app.api.json_route import JsonRoute
 from app.api.paging import WindowDep
+from hipship.findings import HeaderResult, Report
 from hipship.options import Depth
 from hipship.report.header_states import HeaderStanding, HeaderState, compare_headers, select_headers
-from hipship.report.model import HeaderResult, Report
 from hipship.store import queries
 from hipship.store.reports import find_catalogue
 from hipship.store.tables import Build

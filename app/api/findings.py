@@ -9,8 +9,8 @@ from app.access import SessionDep, StoreDep, require_reader
 from app.api import waivers
 from app.api.json_route import JsonRoute
 from app.api.paging import WindowDep
+from hipship.findings import Excuse, Finding, Severity
 from hipship.report.catalogue import Catalogue, Filter
-from hipship.report.model import Excuse, Finding, Severity
 from hipship.store import queries
 from hipship.store.errors import NotFoundError
 from hipship.store.reports import get_catalogue

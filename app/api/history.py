@@ -11,7 +11,7 @@ from app.access import SessionDep, require_reader
 from app.api.json_route import JsonRoute
 from app.api.paging import MAX_LIMIT, PageDep
 from app.api.waivers import current_verdicts
-from hipship.report.model import CheckStatus, Verdict
+from hipship.findings import CheckStatus, Verdict
 from hipship.store import history, queries
 from hipship.store.tables import DEFAULT_LINE, Audit, Status
 

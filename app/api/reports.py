@@ -15,10 +15,10 @@ from app.access import SessionDep, require_reader
 from app.api import waivers
 from app.api.findings import get_finding_of
 from app.api.json_route import JsonRoute
-from hipship.fixes.downloads import collect_fixes
+from hipship.findings import Report
 from hipship.report import html, junit, markdown, sarif
 from hipship.report.catalogue import Catalogue
-from hipship.report.model import Report
+from hipship.report.fixes import collect_fixes
 from hipship.report.terminal import print_report
 from hipship.store import queries
 from hipship.store.errors import NotFoundError

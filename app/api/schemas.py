@@ -16,9 +16,9 @@ from sqlmodel import Session
 
 from app.access import get_store
 from app.api.paging import PageDep as PageDep
+from hipship.findings import Verdict
 from hipship.options import Depth, Release
 from hipship.recipe import GpuTargets, Recipe, Tier
-from hipship.report.model import Verdict
 from hipship.store import workers
 from hipship.store.queries import WaiverState, waiver_state
 from hipship.store.tables import DEFAULT_LINE, Artifact, Audit, Build, Origin, Project, Status, Waiver

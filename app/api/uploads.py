@@ -21,9 +21,9 @@ from python_multipart.exceptions import FormParserError
 from python_multipart.multipart import parse_options_header
 from starlette.concurrency import run_in_threadpool
 
+from hipship.changelog import sections as changelog_sections
 from hipship.errors import InputError
 from hipship.options import Release
-from hipship.report import changelog_sections
 from hipship.store import builds
 from hipship.store.database import Store
 from hipship.store.names import check_file_name

@@ -96,8 +96,8 @@ def audit(
 ) -> None:
     """Report what NEW breaks for code written against OLD. Exit 0: pass, 1: fail, 2: incomplete or bad input."""
     from hipship import auditing
-    from hipship.report.changelog_sections import read_changelog
-    from hipship.report.waivers import parse_waivers
+    from hipship.changelog.sections import read_changelog
+    from hipship.gate.waivers import parse_waivers
     from hipship.settings import load_settings
 
     given = list(sides or ())
@@ -130,9 +130,9 @@ def audit(
         )
         report = auditing.audit(old, new, options)
         if write_fixes:
-            from hipship.fixes import writing
+            from hipship.report.fix_files import write_fixes as write_fix_files
 
-            written = writing.write_fixes(report, write_fixes, source)
+            written = write_fix_files(report, write_fixes, source)
             for message in [f"Wrote {path}" for path in written] or ["There is no fix to write"]:
                 on_progress(message)
     write_report(report, output, everything, source)

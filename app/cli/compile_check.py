@@ -48,9 +48,9 @@ def compile_check(
 ) -> None:
     """Compile each header of a release alone. Exit 1 if any fails, else 2 if any could not be checked."""
     from hipship.auditing import describe
+    from hipship.findings import SCHEMA, CompileStatus
     from hipship.packages import open_inventory
     from hipship.report.compiled import report_compiles
-    from hipship.report.model import SCHEMA, CompileStatus
     from hipship.report.terminal import print_compile_results
     from hipship.settings import load_settings
     from hipship.toolchain.compiler import open_compiler

@@ -16,7 +16,7 @@ from hipship.report.formats import Format, render_report, write_report
 from hipship.text import printable
 
 if TYPE_CHECKING:
-    from hipship.report.model import Report
+    from hipship.findings import Report
 
 _SERVICE, _BUILD, _WAIT, _OUTPUT = "The service", "The build", "Waiting", "Output"
 
@@ -94,7 +94,7 @@ def submit(
 
     from app.client import downloading, submitting, waiting
     from app.client.connection import Connection
-    from hipship.report.changelog_sections import read_changelog
+    from hipship.changelog.sections import read_changelog
 
     asked = {Format.JUNIT: junit, Format.SARIF: sarif, Format.MARKDOWN: markdown}
     files = {kind: path for kind, path in asked.items() if path}

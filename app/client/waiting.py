@@ -2,8 +2,8 @@
 
 from app.client.connection import Connection, Json, RefusedError
 from hipship.errors import HipshipError
+from hipship.findings import SCHEMA, CheckResult, CheckStatus, Finding, Report, Severity, Side, Verdict
 from hipship.options import Depth
-from hipship.report.model import SCHEMA, CheckResult, CheckStatus, Finding, Report, Severity, Side, Verdict
 
 _UNFINISHED = ("queued", "running")
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 3.0

@@ -14,10 +14,10 @@ from app.access import SessionDep, StoreDep
 from app.api.compile_status import compare_with_baseline
 from app.api.findings import Search, get_finding_of
 from app.dashboard.rendering import render
-from hipship.fixes.downloads import collect_fixes
+from hipship.findings import Report, Severity
 from hipship.report.catalogue import Filter
+from hipship.report.fixes import collect_fixes
 from hipship.report.header_states import HeaderState, select_headers
-from hipship.report.model import Report, Severity
 from hipship.report.sections import Section, cut_sections
 from hipship.store import history, queries
 from hipship.store.errors import ConflictError

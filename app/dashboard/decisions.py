@@ -8,7 +8,7 @@ from app.dashboard.forms import FOR_MANAGER, CiForm, ManagerForm, go_to
 from app.dashboard.rendering import render
 from app.dashboard.waived import find_subjects
 from hipship.errors import InputError
-from hipship.report.waivers import select
+from hipship.gate.waivers import select
 from hipship.store import builds, queries, releases, waivers
 from hipship.store.errors import ConflictError
 from hipship.store.reports import find_catalogue

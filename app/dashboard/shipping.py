@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy.orm import object_session
 from sqlmodel import Session
 
-from hipship.report.model import Verdict
+from hipship.findings import Verdict
 from hipship.store import releases, workers
 from hipship.store.tables import Audit, Build, Status
 from hipship.text import count

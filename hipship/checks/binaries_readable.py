@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from hipship.binaries.release import is_script
 from hipship.checks.check import CannotRun, Check, NotApplicable
 from hipship.checks.comparison import Comparison
+from hipship.findings import Finding, Severity
 from hipship.options import Depth
-from hipship.report.model import Finding, Severity
 
 
 def run(comparison: Comparison) -> Iterator[Finding]:

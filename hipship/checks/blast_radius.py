@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from hipship.checks.check import Check
 from hipship.checks.comparison import Comparison
+from hipship.findings import Finding, Risk, Severity
 from hipship.options import Depth
-from hipship.report.model import Finding, Risk, Severity
 from hipship.text import count
 
 _HIGH, _MEDIUM = 0.5, 0.1  # shares of the release's headers
@@ -14,7 +14,7 @@ _WIDE = 10  # in a small library, a large share is still few headers
 
 
 def run(comparison: Comparison) -> Iterator[Finding]:
-    from hipship.cxx.index import reachable
+    from hipship.cxx.parse.index import reachable
 
     index = comparison.new_index
     findings = list(comparison.findings.values())

@@ -8,11 +8,11 @@ from hipship.binaries.release import Binaries
 from hipship.checks.check import Check
 from hipship.checks.comparison import Comparison
 from hipship.checks.inherited import place, weighed
+from hipship.findings import Finding, Severity, finding_id
 from hipship.options import Depth
 from hipship.packages import Inventory
 from hipship.packages.cmake_files import Command, cmake_files
 from hipship.packages.ownership import is_machine_local
-from hipship.report.model import Finding, Severity, finding_id
 
 _RPATH = "RPATH or RUNPATH"
 # Not the tail of `${prefix}/lib`, of a URL or of `C:/Program Files`.

@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from hipship.checks.comparison import Comparison
+from hipship.findings import Finding
 from hipship.options import Depth
-from hipship.report.model import Finding
 
 
 class NotApplicable(Exception):

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from hipship.checks.check import CannotRun, Check, NotApplicable
 from hipship.checks.comparison import Comparison
 from hipship.checks.inherited import weighed
+from hipship.findings import Finding, Severity
 from hipship.options import Depth
 from hipship.packages.cmake_files import read_exports
-from hipship.report.model import Finding, Severity
 
 if TYPE_CHECKING:
     from hipship.toolchain.cmake_consumer import Attempt

@@ -8,17 +8,17 @@ from typing import TYPE_CHECKING
 
 from hipship.binaries.release import Binaries, pair_binaries, read_binaries
 from hipship.cache import Cache, open_cache
+from hipship.findings import Finding, HeaderResult, Kernels, Risk
 from hipship.options import AuditOptions
 from hipship.packages import Entry, Inventory
 from hipship.packages.pairing import Pairing, pair_files
-from hipship.report.model import Finding, HeaderResult, Kernels, Risk
 
 if TYPE_CHECKING:
-    from hipship.cxx.analysis import Analyser
-    from hipship.cxx.declarations import Declaration
-    from hipship.cxx.index import HeaderIndex
-    from hipship.cxx.interface import Difference
-    from hipship.cxx.successors import Replacement
+    from hipship.cxx.compare.interface import Difference
+    from hipship.cxx.compare.successors import Replacement
+    from hipship.cxx.parse.analysis import Analyser
+    from hipship.cxx.parse.declarations import Declaration
+    from hipship.cxx.parse.index import HeaderIndex
     from hipship.toolchain.compiler import Compiler
     from hipship.toolchain.header_tree import HeaderTree
 
@@ -62,7 +62,7 @@ class Comparison:
 
     @cached_property
     def _analyser(self) -> "Analyser":
-        from hipship.cxx.analysis import Analyser
+        from hipship.cxx.parse.analysis import Analyser
 
         return Analyser(
             self.resources.enter_context(open_cache(self.options.cache_dir, "headers")), self.options.jobs
@@ -70,13 +70,13 @@ class Comparison:
 
     @cached_property
     def old_index(self) -> "HeaderIndex":
-        from hipship.cxx.index import HeaderIndex
+        from hipship.cxx.parse.index import HeaderIndex
 
         return HeaderIndex(self.old, self._analyser)
 
     @cached_property
     def new_index(self) -> "HeaderIndex":
-        from hipship.cxx.index import HeaderIndex
+        from hipship.cxx.parse.index import HeaderIndex
 
         return HeaderIndex(self.new, self._analyser)
 
@@ -103,7 +103,7 @@ class Comparison:
     @cached_property
     def replacements(self) -> dict[str, list["Replacement"]]:
         """For each removed header that was a file, what took its place, best first."""
-        from hipship.cxx.successors import find_replacements
+        from hipship.cxx.compare.successors import find_replacements
 
         removed = [
             h
@@ -127,7 +127,7 @@ class Comparison:
 
     @cached_property
     def differences(self) -> list[tuple[str, "Difference"]]:
-        from hipship.cxx.interface import HeaderDiff
+        from hipship.cxx.compare.interface import HeaderDiff
 
         return [
             (header, difference)

@@ -7,18 +7,18 @@ from typing import TYPE_CHECKING
 
 from hipship.checks.check import Check, NotApplicable
 from hipship.checks.comparison import Comparison
+from hipship.findings import Finding, Severity
 from hipship.options import Depth
-from hipship.report.model import Finding, Severity
 from hipship.text import count
 
 if TYPE_CHECKING:
-    from hipship.cxx.source_tree import SourceFile
-    from hipship.cxx.uses import Target
+    from hipship.cxx.compare.uses import Target
+    from hipship.cxx.parse.source_tree import SourceFile
 
 
 def run(comparison: Comparison) -> Iterator[Finding]:
-    from hipship.cxx.source_tree import files_in
-    from hipship.cxx.uses import Consumer
+    from hipship.cxx.compare.uses import Consumer
+    from hipship.cxx.parse.source_tree import files_in
 
     folders = comparison.options.consumers
     if not folders:
@@ -60,8 +60,8 @@ def _includes(file: "SourceFile", findings: list[Finding]) -> Iterator[tuple[str
 
 def _target(comparison: Comparison, finding: Finding) -> "Target":
     """What a consumer would name."""
-    from hipship.cxx.lookup import is_constructor
-    from hipship.cxx.uses import Target
+    from hipship.cxx.compare.lookup import is_constructor
+    from hipship.cxx.compare.uses import Target
 
     header, difference = comparison.declarations[finding.id]
     old = difference.old

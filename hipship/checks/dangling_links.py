@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from hipship.checks.check import Check
 from hipship.checks.comparison import Comparison
 from hipship.checks.inherited import place, weighed
+from hipship.findings import Finding, Severity, finding_id
 from hipship.options import Depth
 from hipship.packages import Entry, Inventory
 from hipship.packages.layout import is_byproduct
 from hipship.packages.ownership import dead_end, may_come_from_elsewhere
-from hipship.report.model import Finding, Severity, finding_id
 
 
 def run(comparison: Comparison) -> Iterator[Finding]:

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 
 from hipship.checks.check import Check
 from hipship.checks.comparison import Comparison
-from hipship.cxx.declarations import Declaration, Kind
-from hipship.cxx.spelling import readable_name, signature
-from hipship.cxx.types import Fit
+from hipship.cxx.compare.types import Fit
+from hipship.cxx.parse.declarations import Declaration, Kind
+from hipship.cxx.parse.spelling import readable_name, signature
+from hipship.findings import Finding, Severity, finding_id
 from hipship.options import Depth
-from hipship.report.model import Finding, Severity, finding_id
 from hipship.text import count
 
 if TYPE_CHECKING:
-    from hipship.cxx.interface import Difference
+    from hipship.cxx.compare.interface import Difference
 
 _MANY = 3  # so many findings about one namespace, class or enum are told under one cause
 
@@ -73,7 +73,7 @@ def _family(old: Declaration, declared: Mapping[str, Sequence[Declaration]]) -> 
 
 
 def _what(old: Declaration) -> str:
-    from hipship.cxx.lookup import is_constructor
+    from hipship.cxx.compare.lookup import is_constructor
 
     if old.arguments is not None:
         return "specialisation"

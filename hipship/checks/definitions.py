@@ -8,12 +8,12 @@ from hipship.binaries.names import family
 from hipship.binaries.release import Binaries
 from hipship.checks.check import CannotRun, Check, NotApplicable
 from hipship.checks.comparison import Comparison
+from hipship.findings import Finding, Severity
 from hipship.options import Depth
-from hipship.report.model import Finding, Severity
 
 if TYPE_CHECKING:
-    from hipship.cxx.declarations import Declaration
-    from hipship.cxx.linkage import Linkage
+    from hipship.cxx.compare.linkage import Linkage
+    from hipship.cxx.parse.declarations import Declaration
 
 _FIRST_WORD = re.compile(r"[A-Za-z][a-z0-9]*")
 
@@ -27,8 +27,8 @@ def run(comparison: Comparison) -> Iterator[Finding]:
     for path, library in libraries.libraries.items():
         for reason in library.unknown_symbols:
             raise CannotRun(f"the symbols of {path} are not known: {reason}")
-    from hipship.cxx.linkage import Linkage
-    from hipship.cxx.spelling import signature
+    from hipship.cxx.compare.linkage import Linkage
+    from hipship.cxx.parse.spelling import signature
 
     index = comparison.new_index
     index.load(index.outlines)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from hipship.checks.check import Check, NotApplicable
 from hipship.checks.comparison import Comparison
+from hipship.findings import Finding, Severity
 from hipship.options import Depth
-from hipship.report.model import Finding, Severity
 
 # Files that consumers find by name, and what fails without each.
 _FOUND_BY_NAME = (

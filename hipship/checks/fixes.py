@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 from hipship.checks.check import Check, NotApplicable
 from hipship.checks.comparison import Comparison
 from hipship.errors import ToolchainError
+from hipship.findings import Finding, finding_id
 from hipship.options import Depth
 from hipship.packages import Blob, Entry, FileType
 from hipship.packages.tree import walk
-from hipship.report.model import Finding, finding_id
 from hipship.text import decode_saved_text
 
 if TYPE_CHECKING:
-    from hipship.fixes.compatibility_header import Rename
+    from hipship.evidence.compatibility_header import Rename
 
 _STANDARDS = ("c++17", "c++20")
 _SIBLINGS = 20
@@ -25,7 +25,7 @@ _SIBLINGS = 20
 def run(comparison: Comparison) -> Iterator[Finding]:
     if comparison.options.depth is not Depth.COMPILE and not comparison.options.wants_fixes:
         raise NotApplicable("needs depth compile")
-    from hipship.fixes.compatibility_header import CannotForward, compatibility_header, find_renames
+    from hipship.evidence.compatibility_header import CannotForward, compatibility_header, find_renames
 
     drop_ins = {
         header: found[0] for header, found in comparison.replacements.items() if found and found[0].drop_in
@@ -78,7 +78,7 @@ def _refused(comparison: Comparison, header: str, why: str) -> Finding:
 
 def _placed(comparison: Comparison, header: str, replacement: str, text: str) -> dict[str, object]:
     """With a source tree, it goes into the include folder that holds the replacement, in that folder's style."""
-    from hipship.fixes.formatting import formatted
+    from hipship.evidence.clang_format import formatted
 
     source = comparison.options.source
     if source is None:
@@ -97,7 +97,7 @@ def _verify(
     comparison: Comparison, texts: Mapping[str, str], renames: Mapping[str, list["Rename"]]
 ) -> Iterator[tuple[str, str | None]]:
     """Each header with its first error, if it has one."""
-    from hipship.fixes.compatibility_header import assertions
+    from hipship.evidence.compatibility_header import assertions
     from hipship.toolchain.probes import Probe
 
     compiler = comparison.compiler

@@ -8,9 +8,9 @@ from hipship.binaries.coverage import unserved
 from hipship.binaries.release import Binaries
 from hipship.checks.check import CannotRun, Check, NotApplicable
 from hipship.checks.comparison import Comparison
+from hipship.findings import Finding, Severity
 from hipship.options import Depth
 from hipship.packages import Inventory
-from hipship.report.model import Finding, Severity
 
 Folders = dict[str, set[str]]  # the targets of the loose code objects in each
 

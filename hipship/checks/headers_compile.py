@@ -6,9 +6,9 @@ from dataclasses import replace
 
 from hipship.checks.check import CannotRun, Check, NotApplicable
 from hipship.checks.comparison import Comparison
+from hipship.findings import CompileStatus, Finding, HeaderResult, Severity, finding_id
 from hipship.options import Depth
 from hipship.report.compiled import unchecked_header
-from hipship.report.model import CompileStatus, Finding, HeaderResult, Severity, finding_id
 from hipship.text import count
 
 _FEW = 0.3  # below this share of headers, the toolchain or its flags do not suit the library

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 
 from hipship.checks.check import Check
 from hipship.checks.comparison import Comparison
+from hipship.findings import Finding, Severity
 from hipship.options import Depth
 from hipship.packages import Entry
-from hipship.report.model import Finding, Severity
 
 
 def run(comparison: Comparison) -> Iterator[Finding]:

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 from hipship.checks.check import Check
 from hipship.checks.comparison import Comparison
+from hipship.findings import Finding, Severity, finding_id
 from hipship.options import Depth
-from hipship.report.model import Finding, Severity, finding_id
 from hipship.text import count
 
 if TYPE_CHECKING:
-    from hipship.cxx.directives import Include
+    from hipship.cxx.parse.directives import Include
 
 _SHOWN = 20
 
@@ -85,7 +85,7 @@ def _judge(
 
 def _is_reached(comparison: Comparison, header: str) -> bool:
     """Whether a public header that people already use includes this one."""
-    from hipship.cxx.index import reachable
+    from hipship.cxx.parse.index import reachable
 
     includers = reachable([header], comparison.new_index.includers.__getitem__)
     return any(one in comparison.old.headers and not comparison.is_internal(one) for one in includers)

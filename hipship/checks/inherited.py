@@ -4,8 +4,8 @@ import re
 from dataclasses import replace
 
 from hipship.checks.comparison import Comparison
+from hipship.findings import Finding, Severity
 from hipship.packages import Inventory
-from hipship.report.model import Finding, Severity
 
 _VERSION = re.compile(r"(?<=\.so)(?:\.\d+)+|\d+(?:\.\d+)+")
 

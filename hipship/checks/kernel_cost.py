@@ -9,8 +9,8 @@ from hipship.binaries.release import Binaries
 from hipship.checks.check import CannotRun, Check, NotApplicable
 from hipship.checks.comparison import Comparison
 from hipship.checks.kernel_pairs import cost_on, rank_kernels
+from hipship.findings import Finding, Severity, finding_id
 from hipship.options import Depth
-from hipship.report.model import Finding, Severity, finding_id
 from hipship.text import count
 
 Costs = dict[str, Cost]  # by target

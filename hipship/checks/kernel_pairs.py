@@ -7,7 +7,7 @@ from collections.abc import Iterable, Mapping
 from hipship.binaries.coverage import share_a_gpu
 from hipship.binaries.model import Cost
 from hipship.binaries.names import demangle
-from hipship.report.model import KernelPair, Kernels
+from hipship.findings import KernelPair, Kernels
 
 MAX_PAIRS = 2000  # A library may have 100,000 kernels with names of kilobytes, and each build has an audit.
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from hipship.checks.check import Check, NotApplicable
 from hipship.checks.comparison import Comparison
+from hipship.findings import Excuse, Finding, Severity, finding_id
 from hipship.options import Depth
-from hipship.report.model import Excuse, Finding, Severity, finding_id
 
 
 def run(comparison: Comparison) -> Iterator[Finding]:

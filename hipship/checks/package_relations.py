@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from hipship.checks.check import Check, NotApplicable
 from hipship.checks.comparison import Comparison
 from hipship.checks.inherited import without_versions
+from hipship.findings import Finding, Severity, finding_id
 from hipship.options import Depth
 from hipship.packages import Inventory
-from hipship.report.model import Finding, Severity, finding_id
 
 # What rpm adds for its own use.
 _BOOKKEEPING = re.compile(r"(?:rpmlib|rtld|config|debuginfo)\(")

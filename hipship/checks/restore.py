@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from hipship.checks.check import Check, NotApplicable
 from hipship.checks.comparison import Comparison
-from hipship.cxx.declarations import Kind
+from hipship.cxx.parse.declarations import Kind
+from hipship.findings import CompileStatus, Finding, finding_id
 from hipship.options import Depth
-from hipship.report.model import CompileStatus, Finding, finding_id
 
 
 def run(comparison: Comparison) -> Iterator[Finding]:
@@ -74,7 +74,7 @@ def _misleading(comparison: Comparison, header: str) -> Iterator[str]:
             yield f"its replacement defines {twice[0]} too, so no file could include both"
     libraries = comparison.new_binaries
     if libraries.libraries and not libraries.corrupt:
-        from hipship.cxx.linkage import Linkage
+        from hipship.cxx.compare.linkage import Linkage
 
         if lacking := [one.word for one in Linkage(old).undefined(header, libraries)]:
             more = f" and {len(lacking) - 1} more" if len(lacking) > 1 else ""

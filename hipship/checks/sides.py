@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from hipship.checks.check import Check
 from hipship.checks.comparison import Comparison
+from hipship.findings import Finding, Severity
 from hipship.options import Depth
 from hipship.packages import Inventory
 from hipship.packages.versions import stated_versions
-from hipship.report.model import Finding, Severity
 from hipship.text import count
 
 _SMALL = 5  # with fewer files than this, shares mean nothing

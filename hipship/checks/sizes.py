@@ -8,8 +8,8 @@ from hipship.binaries.model import Binary
 from hipship.binaries.release import unversioned
 from hipship.checks.check import Check, NotApplicable
 from hipship.checks.comparison import Comparison
+from hipship.findings import Finding, Severity, finding_id
 from hipship.options import Depth
-from hipship.report.model import Finding, Severity, finding_id
 
 RELOCATION_LIMIT = 2 << 30  # what x86-64's 32-bit relocations reach
 _NEAR = 0.8

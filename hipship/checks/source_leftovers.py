@@ -10,15 +10,15 @@ from pathlib import Path
 from hipship.checks.check import Check, NotApplicable
 from hipship.checks.comparison import Comparison
 from hipship.errors import InputError
+from hipship.findings import Finding, Severity, finding_id
 from hipship.options import Depth
 from hipship.packages.git import run_git
 from hipship.packages.layout import HEADER_SUFFIXES
-from hipship.report.model import Finding, Severity, finding_id
 from hipship.text import decode_name
 
 
 def run(comparison: Comparison) -> Iterator[Finding]:
-    from hipship.cxx.source_tree import files_in
+    from hipship.cxx.parse.source_tree import files_in
 
     source, removed = comparison.options.source, comparison.removed_headers
     if source is None:

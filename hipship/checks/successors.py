@@ -6,14 +6,14 @@ from dataclasses import replace
 
 from hipship.checks.check import Check
 from hipship.checks.comparison import Comparison
+from hipship.findings import Finding, finding_id
 from hipship.options import Depth
-from hipship.report.model import Finding, finding_id
 
 _TOLD = {"moved": "Moved to", "renamed": "Renamed to", "merged": "Merged into", "split": "Split into"}
 
 
 def run(comparison: Comparison) -> Iterator[Finding]:
-    from hipship.cxx.successors import fate
+    from hipship.cxx.compare.successors import fate
 
     found = comparison.replacements
     uses = Counter(replacements[0].header for replacements in found.values() if replacements)

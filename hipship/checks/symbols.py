@@ -9,8 +9,8 @@ from hipship.binaries.model import Binary
 from hipship.binaries.names import demangle, family, plain_name
 from hipship.checks.check import CannotRun, Check, NotApplicable
 from hipship.checks.comparison import Comparison
+from hipship.findings import Finding, Severity, finding_id
 from hipship.options import Depth
-from hipship.report.model import Finding, Severity, finding_id
 
 _RUNTIME = re.compile(r"ld-|lib(?:c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+|c\+\+(?:abi)?|amdhip64)\.so")
 _DEVICE_STUB = "__device_stub__"  # launches a kernel, which has a symbol under its own name too

@@ -8,8 +8,8 @@ from pathlib import Path
 from hipship.cache import open_cache
 from hipship.checks.check import CannotRun, Check, NotApplicable
 from hipship.checks.comparison import Comparison
+from hipship.findings import Finding, Severity, finding_id
 from hipship.options import Depth
-from hipship.report.model import Finding, Severity, finding_id
 from hipship.text import count
 
 _SHOWN = 20  # lines of abidiff's, and functions

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from hipship.checks.check import Check, NotApplicable
 from hipship.checks.comparison import Comparison
 from hipship.checks.inherited import place, weighed
+from hipship.findings import Finding, Severity
 from hipship.options import Depth
 from hipship.packages import Inventory
 from hipship.packages.layout import is_byproduct
 from hipship.packages.ownership import is_common_folder
-from hipship.report.model import Finding, Severity
 from hipship.text import count
 
 

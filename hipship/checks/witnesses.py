@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from hipship.checks.check import Check
 from hipship.checks.comparison import Comparison
+from hipship.findings import CompileStatus, Excuse, Finding
 from hipship.options import Depth
-from hipship.report.model import CompileStatus, Excuse, Finding
 
 if TYPE_CHECKING:
     from hipship.toolchain.probes import Probe
@@ -59,7 +59,7 @@ def run(comparison: Comparison) -> Iterator[Finding]:
 
 
 def _trials(comparison: Comparison, finding: Finding) -> list[_Trial]:
-    from hipship.cxx.witnesses import witnesses_for
+    from hipship.cxx.compare.witnesses import witnesses_for
     from hipship.toolchain.probes import Probe
 
     if finding.kind == "header-removed" and finding.subject in comparison.old.headers:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from hipship.report.model import Finding, Report, Severity
+from hipship.findings import Finding, Report, Severity
 from hipship.report.sections import Section, arrange
 from hipship.report.wording import facts
 

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from hipship.options import Depth
-from hipship.report.model import (
+from hipship.findings import (
     CheckResult,
     CheckStatus,
     CompileStatus,
@@ -14,6 +13,7 @@ from hipship.report.model import (
     Side,
     Verdict,
 )
+from hipship.options import Depth
 from hipship.text import count
 
 

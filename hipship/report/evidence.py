@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby, islice
 
-from hipship.report.model import Finding
+from hipship.findings import Finding
 from hipship.text import count
 
 _RESTORED = {"compiles": "it compiles", "fails": "it fails", "already-broken": "it fails, as it did before"}

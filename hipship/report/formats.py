@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from hipship.report.model import Report
+    from hipship.findings import Report
 
 
 class Format(StrEnum):

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from hipship.findings import CompileStatus, Finding, HeaderResult, Report, Severity
 from hipship.report.catalogue import has_words, search_words
-from hipship.report.model import CompileStatus, Finding, HeaderResult, Report, Severity
 
 
 class HeaderState(StrEnum):

@@ -2,7 +2,7 @@
 
 from markupsafe import Markup
 
-from hipship.report.model import Report
+from hipship.findings import Report
 from hipship.report.templates import allow_inline, create_environment, read_stylesheet
 from hipship.version import __version__
 

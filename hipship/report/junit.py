@@ -2,7 +2,7 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from hipship.report.model import CheckResult, CheckStatus, CompileStatus, Report, Verdict
+from hipship.findings import CheckResult, CheckStatus, CompileStatus, Report, Verdict
 from hipship.report.sections import Group, Section, arrange
 from hipship.report.wording import explain, facts, one_line
 

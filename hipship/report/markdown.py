@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby
 
-from hipship.report.model import Finding, Report
+from hipship.findings import Finding, Report
 from hipship.report.sections import Fold, Group, Section, arrange, standing_of
 from hipship.report.wording import (
     describe_checked,

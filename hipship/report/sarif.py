@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from hipship.report.model import CheckStatus, Finding, Report, Severity
+from hipship.findings import CheckStatus, Finding, Report, Severity
 from hipship.report.sections import arrange, by_kind, title_of
 from hipship.report.wording import explain, one_line
 from hipship.version import __version__

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
-from hipship.report.model import Finding, Severity
+from hipship.findings import Finding, Severity
 
 # Worst first. An excused finding stands under its excuse, whatever its severity.
 STANDINGS = ("break", "warning", "waived", "documented", "refuted", "info")

@@ -6,9 +6,9 @@ from enum import Enum, auto
 from itertools import chain, groupby
 from typing import TYPE_CHECKING
 
+from hipship.findings import CompileStatus, Finding, HeaderResult, Report
 from hipship.report.evidence import Evidence
 from hipship.report.lines import Line, Part, line, output_width, print_lines
-from hipship.report.model import CompileStatus, Finding, HeaderResult, Report
 from hipship.report.sections import Fold, Group, Section, arrange, by_kind, standing_of, title_of
 from hipship.report.wording import (
     describe_checked,

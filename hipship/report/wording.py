@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from hipship.findings import CheckStatus, CompileStatus, Finding, HeaderResult, Report, Side
 from hipship.report.evidence import Evidence, evidence
-from hipship.report.model import CheckStatus, CompileStatus, Finding, HeaderResult, Report, Side
 from hipship.report.sections import Section, by_kind, title_of
 from hipship.text import count, printable
 

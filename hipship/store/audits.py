@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from sqlalchemy import union_all
 from sqlmodel import Session, col, select
 
+from hipship.findings import Report, Verdict
 from hipship.options import Changelog, Depth, Release
-from hipship.report.model import Report, Verdict
 from hipship.store import events
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError

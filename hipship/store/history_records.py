@@ -3,7 +3,7 @@
 from sqlalchemy import insert, update
 from sqlmodel import Session, col, select
 
-from hipship.report.model import Report
+from hipship.findings import Report
 from hipship.store.history_tables import BuildFigures, HeaderRemoval, HeaderRun, KernelRow, KernelTally
 from hipship.store.names import storable
 from hipship.store.shipped import Shipped, can_be_indexed

@@ -9,7 +9,7 @@ from typing import Any, Literal, TypeVar
 from sqlalchemy.orm import selectinload
 from sqlmodel import Session, SQLModel, col, func, or_, select
 
-from hipship.report.model import Report
+from hipship.findings import Report
 from hipship.store.errors import NotFoundError
 from hipship.store.tables import (
     UNFINISHED,

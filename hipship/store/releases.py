@@ -2,7 +2,7 @@
 
 from sqlmodel import Session, col, select
 
-from hipship.report.model import Verdict
+from hipship.findings import Verdict
 from hipship.store import events
 from hipship.store.audits import queue_ready_audits
 from hipship.store.builds import read_build

@@ -8,8 +8,8 @@ from collections import OrderedDict
 from sqlalchemy import Text, cast
 from sqlmodel import Session, col, select
 
+from hipship.findings import Report
 from hipship.report.catalogue import Catalogue
-from hipship.report.model import Report
 from hipship.store.errors import ConflictError
 from hipship.store.tables import Audit, AuditReport, Status
 

@@ -15,8 +15,8 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 from sqlmodel import Session, col, select
 
+from hipship.findings import Finding, Report, Side
 from hipship.report.file_diff import DiffRow
-from hipship.report.model import Finding, Report, Side
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError, NotFoundError
 from hipship.store.tables import Artifact, Audit, Build, PackageFile

@@ -5,8 +5,8 @@ from typing import Any
 from sqlmodel import Session, col, select
 
 from hipship import options
-from hipship.report.gate import failing_causes, judge
-from hipship.report.model import Report, Severity, Verdict
+from hipship.findings import Report, Severity, Verdict
+from hipship.gate.verdict import failing_causes, judge
 from hipship.store.names import storable
 from hipship.store.queries import find_report, get_build
 from hipship.store.tables import Audit, AuditReport, Build, Status, Waiver, now

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from hipship.cache import Cache
 from hipship.errors import ToolchainError
+from hipship.findings import CompileStatus
 from hipship.options import AuditOptions
 from hipship.packages import Inventory
-from hipship.report.model import CompileStatus
 from hipship.toolchain.running import Confinement
 
 _OPTIONS = (

@@ -12,10 +12,10 @@ from importlib import metadata
 from pathlib import Path
 
 from hipship.errors import InputError, ToolchainError
+from hipship.findings import CompileStatus
 from hipship.packages import FileType, Inventory
 from hipship.packages.cmake_files import Exports, cmake_files, read_exports
 from hipship.packages.ownership import dead_end, is_below, is_system_path, may_come_from_elsewhere
-from hipship.report.model import CompileStatus
 from hipship.toolchain.compiler import Compiler
 from hipship.toolchain.passes import HOST
 

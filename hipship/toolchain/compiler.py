@@ -14,9 +14,9 @@ from pathlib import Path
 
 from hipship.cache import Cache, open_cache
 from hipship.errors import ToolchainError
+from hipship.findings import CompileStatus, HeaderResult
 from hipship.options import AuditOptions
 from hipship.packages import Inventory, open_inventory
-from hipship.report.model import CompileStatus, HeaderResult
 from hipship.toolchain.diagnostics import missing_dependency, portable_error
 from hipship.toolchain.discovery import Toolchain, find_toolchain
 from hipship.toolchain.forking import Fragments, build_library, compile_together

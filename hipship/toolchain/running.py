@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import IO
 from weakref import WeakSet
 
-from hipship.report.model import CompileStatus
+from hipship.findings import CompileStatus
 from hipship.toolchain.sandbox import sandbox_command, sandbox_problem
 
 _MAX_LOG = 1 << 16

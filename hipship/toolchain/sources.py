@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from hipship.cxx.directives import Directives, Include, read_directives, without_comments
+from hipship.cxx.parse.directives import Directives, Include, read_directives, without_comments
 
 _REMEMBERED = 50_000
 

@@ -6,12 +6,12 @@ from datetime import date
 import pytest
 
 from hipship.auditing import describe
+from hipship.gate.verdict import judge
 from hipship.options import Changelog, Release, Waiver
 from hipship.packages import open_inventory
 from hipship.report.compiled import report_compiles
-from hipship.report.gate import judge
 from hipship.report.terminal import print_report
-from tests.checks.test_compile_witnesses import HOST, audit_pair, lib
+from tests.evidence.test_witnesses import HOST, audit_pair, lib
 from tests.support.packaging import hipship, write_tree
 
 OUTSIDE = "#include <elsewhere/absent.h>\n"

@@ -17,10 +17,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 from rich.console import Console
 
-from hipship.options import Depth
-from hipship.report import markdown, sarif
-from hipship.report.formats import Format, write_report
-from hipship.report.model import (
+from hipship.findings import (
     CheckResult,
     CheckStatus,
     CompileStatus,
@@ -33,6 +30,9 @@ from hipship.report.model import (
     Side,
     Verdict,
 )
+from hipship.options import Depth
+from hipship.report import markdown, sarif
+from hipship.report.formats import Format, write_report
 from hipship.report.sections import arrange
 from hipship.report.terminal import print_report
 from tests.support.packaging import hipship, hipship_json, write_tree

@@ -10,9 +10,9 @@ from importlib.resources import files
 from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
+from hipship.findings import CompileStatus, HeaderResult
 from hipship.report.differences import mark_changes
 from hipship.report.evidence import abridge
-from hipship.report.model import CompileStatus, HeaderResult
 from hipship.report.sections import Group, arrange, standing_of, title_of
 from hipship.report.wording import (
     describe_kinds,

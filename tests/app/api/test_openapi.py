@@ -11,9 +11,9 @@ import pytest
 from jsonschema import Draft202012Validator
 
 from hipship.auditing import audit
+from hipship.findings import finding_id
 from hipship.options import AuditOptions, Depth
 from hipship.recipe import Recipe
-from hipship.report.model import finding_id
 from hipship.store import audits, builds, projects, waivers, watches
 from hipship.store.database import open_store
 from tests.support.service import header_package, running_service

@@ -15,12 +15,12 @@ import pytest
 
 from hipship.auditing import audit
 from hipship.errors import InputError
-from hipship.fixes.downloads import collect_fixes
+from hipship.findings import CompileStatus, Finding, HeaderResult, Severity, finding_id
 from hipship.options import AuditOptions, Depth, Limits
 from hipship.recipe import Recipe
 from hipship.report.differences import mark_changes
 from hipship.report.file_diff import MAX_FILE_BYTES, read_text
-from hipship.report.model import CompileStatus, Finding, HeaderResult, Severity, finding_id
+from hipship.report.fixes import collect_fixes
 from hipship.store import audits, builds, projects, queries, side_by_side
 from hipship.store.database import open_store
 from hipship.store.errors import ConflictError

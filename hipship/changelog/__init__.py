@@ -1,0 +1,1 @@
+"""Reads a changelog, matches it to findings, and drafts one."""

@@ -1,0 +1,65 @@
+"""Which breaks a changelog documents."""
+
+import re
+from collections.abc import Callable, Iterable, Sequence
+
+from hipship.changelog.mentions import Role, mentions
+from hipship.changelog.sections import Entry, choose_sections, read_sections
+from hipship.changelog.short_names import plain_name, short_names
+from hipship.findings import Excuse, Finding, Severity, Side
+from hipship.gate.verdict import ONLY_WAIVED
+from hipship.options import Changelog
+from hipship.packages.release_names import identify
+from hipship.text import count, printable
+
+_QUOTED = 200  # characters of the entry that an excuse keeps
+
+
+def find_documented(
+    findings: Sequence[Finding],
+    changelog: Changelog,
+    old: Side,
+    new: Side,
+    namesakes: Callable[[Finding], Iterable[str]],
+) -> tuple[dict[str, Excuse], str]:
+    """Excuses by finding id, and a note on the section. `namesakes` gives the rivals for a short name."""
+    release = identify(new)
+    sections, why = choose_sections(read_sections(changelog.text), identify(old), release)
+    if not sections:
+        wanted = f"{release} or an unreleased version" if release else "the new release"
+        return {}, f"No section of {changelog.name} is for {wanted}, so it documents nothing."
+    causes = {finding.caused_by for finding in findings}
+    open_findings = [
+        finding
+        for finding in findings
+        if (finding.severity is Severity.BREAK or finding.id in causes) and finding.kind not in ONLY_WAIVED
+    ]
+    said: dict[str, tuple[Role, Entry]] = {}
+    for entry in (entry for section in sections for entry in section.entries):
+        for mention in mentions(entry):
+            # A path in the source tree or the package ends in the include spelling.
+            for written in (mention.name, re.sub(r"^(?:.*/)?include/", "", mention.name)):
+                if written not in said or said[written][0] < mention.role:
+                    said[written] = mention.role, entry
+    excuses, vague = {}, {}
+    for finding in open_findings:
+        subject = finding.subject
+        is_gone = finding.kind.endswith("-removed") or finding.kind == "namespace-changed"
+        spellings = (subject, printable(subject).replace("\n", " "), *short_names(subject))
+        needed = Role.SUBJECT if is_gone else Role.ALTERED
+        name = next((name for name in spellings if name in said and said[name][0] >= needed), None)
+        if name is None:
+            continue
+        if name in spellings[3:]:
+            others = (*namesakes(finding), *(other.subject for other in open_findings))
+            if {plain_name(other) for other in others if name in short_names(other)} - {plain_name(subject)}:
+                vague[finding.id] = name
+                continue
+        text = said[name][1].text
+        excuses[finding.id] = Excuse("documented", text[:_QUOTED] + "..." * (len(text) > _QUOTED))
+    used = f'the section "{sections[0].title}"' if sections[0].title else "all"
+    named = count(len({f.subject for f in open_findings if f.id in excuses}), "broken name")
+    note = f"Used {used} of {changelog.name}, since {why}. It documents {named}."
+    if vague:
+        note += f" These could mean several things, so give them in full: {', '.join(sorted(set(vague.values())))}."
+    return excuses, note

@@ -1,0 +1,1 @@
+"""From declarations to what changed for the code that uses them."""

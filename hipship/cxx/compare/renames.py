@@ -1,0 +1,91 @@
+"""Which new declaration seems to be an old one under another name."""
+
+import re
+from collections.abc import Mapping, Sequence
+from difflib import SequenceMatcher
+
+from hipship.cxx.compare.lookup import is_constructor
+from hipship.cxx.parse.declarations import Declaration, Kind
+from hipship.cxx.parse.index import HeaderIndex
+
+_SIMILAR_NAME = 0.8
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_WITH_BODY = (Kind.CLASS, Kind.FUNCTION, Kind.ENUM)
+
+
+def parts(declaration: Declaration, header: Sequence[Declaration]) -> list[str]:
+    """The names of a class's members, an enum's values or a function's parameters."""
+    if declaration.kind is Kind.FUNCTION:
+        return [parameter.name for parameter in declaration.parameters or () if parameter.name]
+    if declaration.kind is Kind.ENUM:
+        return [one.word for one in header if one.kind is Kind.ENUMERATOR and one.shape == declaration.word]
+    if declaration.kind is not Kind.CLASS:
+        return []
+    name = declaration.name
+    return [
+        one.word
+        for one in header
+        if one.scope == name and one.word.isidentifier() and not is_constructor(one)
+    ]
+
+
+class Renames:
+    """From one old header to one new header."""
+
+    def __init__(self, old: HeaderIndex, old_header: str, new: HeaderIndex, new_header: str) -> None:
+        self._before, self._after = old.declarations(old_header), new.declarations(new_header)
+        known = old.names(old_header).keys()
+        earlier = old.names(new_header).keys() if new_header in old.outlines else ()
+        self._fresh = [
+            one
+            for one in self._after
+            if one.arguments is None and (name := one.name) not in known and name not in earlier
+        ]
+
+    def find(self, old: Declaration, scope: str | None, words: Mapping[str, str]) -> Declaration | None:
+        """`scope` is the new class of a member. `words` are the renames that are known already."""
+        best: tuple[float, Declaration] | None = None
+        matcher = SequenceMatcher(None, b=old.word)
+        for new in self._fresh:
+            if new.kind is not old.kind or new.is_member != old.is_member or scope not in (None, new.scope):
+                continue
+            if old.kind is Kind.ENUMERATOR and old.type != new.type:
+                continue
+            score = self._sameness(old, new, words)
+            matcher.set_seq1(new.word)
+            if new.word == old.word:
+                score += 2
+            elif score + matcher.quick_ratio() >= _SIMILAR_NAME:
+                score += matcher.ratio()
+            if score >= _SIMILAR_NAME and (best is None or score > best[0]):
+                best = score, new
+        return best[1] if best else None
+
+    def _sameness(self, old: Declaration, new: Declaration, words: Mapping[str, str]) -> float:
+        if old.kind is Kind.ALIAS:
+            follows = not words.keys().isdisjoint(old.type.split())  # it names something that was renamed
+            return (_SIMILAR_NAME if follows else 0.3) * stands_for_the_same(old, new, words)
+        if old.kind not in _WITH_BODY or old.is_member:
+            return 0
+        own = parts(old, self._before)
+        if old.shape == new.shape != "":
+            # An empty class or a short prototype is like a hundred others.
+            return _SIMILAR_NAME if own and (old.kind is not Kind.FUNCTION or "defined" in old.flags) else 0.3
+        theirs = parts(new, self._after)
+        if len(own) > 1 and old.kind is Kind.CLASS and set(own) <= set(theirs):
+            # Its text differs if it names something else that was renamed.
+            return _SIMILAR_NAME if own == theirs else 0.4
+        return 0.2 if own and own == theirs else 0
+
+
+def is_extended(one: str, other: str) -> bool:
+    """Whether one name is the other with words added, as `NormFwd` is, and not with one swapped."""
+    ours, theirs = ({word.lower() for word in _WORD.findall(name)} for name in (one, other))
+    return ours <= theirs or theirs <= ours
+
+
+def stands_for_the_same(old: Declaration, new: Declaration, words: Mapping[str, str]) -> bool:
+    """For an alias or a constant."""
+    if not old.type:  # too long to be kept
+        return old.shape == new.shape
+    return [words.get(token, token) for token in old.type.split()] == new.type.split()

@@ -1,0 +1,1 @@
+"""From the text of headers to their declarations."""

@@ -1,0 +1,137 @@
+"""Reads headers, each content once: from the cache if it is there, and on every core if there is much to do."""
+
+import hashlib
+import json
+import os
+import re
+import threading
+from collections.abc import Callable, Mapping, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from hipship.cache import Cache
+from hipship.cxx.parse.declarations import Parsed
+from hipship.cxx.parse.directives import Include, without_comments
+from hipship.cxx.parse.macros import Macro, macros_in
+from hipship.cxx.parse.parser import parse
+from hipship.cxx.parse.tokens import directives_of, split_sections
+from hipship.packages import Blob, Entry
+
+_NOT_IN_WORDS = {code: " " for code in range(128) if not (chr(code).isalnum() or chr(code) == "_")}
+# One pattern a keyword, since the regex engine finds a fixed beginning many times faster.
+_BEFORE_TYPE_NAMES = [
+    *(re.compile(rf"{keyword}\s[^;{{<=,>]{{1,200}}") for keyword in ("struct", "class", "union", "using")),
+    re.compile(r"typedef\s[^;{]{1,400}"),
+    re.compile(r"template ?<>[^;{(=]{1,200}"),
+]
+_PARSER_MODULES = (
+    "analysis",
+    "declarations",
+    "declarators",
+    "directives",
+    "macros",
+    "parser",
+    "statements",
+    "tokens",
+)
+_WORTH_A_PROCESS = 500_000  # bytes
+_LARGEST = 16 << 20  # beyond this it is a table of data
+
+_Job = tuple[Blob | None, Mapping[str, Macro] | None]  # with no macros, it asks for the outline
+
+
+class Outline(NamedTuple):
+    """What is cheap to know of every header, and tells which ones are worth parsing."""
+
+    includes: list[Include]
+    macros: list[Macro]
+    words: frozenset[str]
+    classes: frozenset[
+        str
+    ]  # the words that stand where the name of a class, an alias or a specialisation would
+
+    @classmethod
+    def from_json(cls, row: list[Any]) -> "Outline":
+        includes, macros, words, classes = row
+        return cls(
+            [Include(*one) for one in includes],
+            [Macro(*one) for one in macros],
+            frozenset(words.split()),
+            frozenset(classes.split()),
+        )
+
+
+def _analyse(job: _Job) -> Any:
+    blob, macros = job
+    if blob and blob.size > _LARGEST:
+        return [[], [], "", ""] if macros is None else [[], [f"it is larger than {_LARGEST >> 20} MiB"]]
+    source = blob.read() if blob else b""
+    if macros is not None:
+        return parse(source, macros)
+    text = without_comments(source)
+    sections = split_sections(text)
+    near_keywords = " ".join(match for pattern in _BEFORE_TYPE_NAMES for match in pattern.findall(text))
+    return [directives_of(sections).includes, macros_in(sections), _words(text), _words(near_keywords)]
+
+
+def _words(text: str) -> str:
+    """Each once, joined by spaces."""
+    return " ".join([word for word in set(text.translate(_NOT_IN_WORDS).split()) if word[0] > "9"])
+
+
+def _analyse_to_text(job: _Job) -> str:
+    return json.dumps(_analyse(job), separators=(",", ":"), check_circular=False)
+
+
+@cache
+def _parser_digest() -> str:
+    """Results from another version of this code are not used."""
+    sources = (Path(__file__).with_name(f"{module}.py").read_bytes() for module in _PARSER_MODULES)
+    return hashlib.sha256(b"".join(sources)).hexdigest()
+
+
+class Analyser:
+    def __init__(self, cache: Cache, jobs: int | None = None) -> None:
+        self._cache = cache
+        self._jobs = jobs or len(os.sched_getaffinity(0))
+        self._results: dict[str, Any] = {}
+
+    def outlines(self, entries: Sequence[Entry]) -> list[Outline]:
+        return self._run([(entry, None) for entry in entries], Outline.from_json)
+
+    def parse(self, wanted: Sequence[tuple[Entry, Mapping[str, Macro]]]) -> list[Parsed]:
+        return self._run(wanted, Parsed.from_json)
+
+    def _run(
+        self, wanted: Sequence[tuple[Entry, Mapping[str, Macro] | None]], build: Callable[[Any], Any]
+    ) -> list[Any]:
+        keys = []
+        missing: dict[str, _Job] = {}
+        for entry, macros in wanted:
+            expansions = (
+                macros if macros is None else [(m.name, m.parameters, m.body) for m in macros.values()]
+            )
+            key = hashlib.sha256(f"{_parser_digest()}{entry.digest}{expansions!r}".encode()).hexdigest()
+            keys.append(key)
+            if key not in self._results:
+                if stored := self._cache.get(key):
+                    self._results[key] = build(stored)
+                else:
+                    missing[key] = entry.blob, macros
+        texts = dict(zip(missing, self._map(list(missing.values())), strict=True))
+        if texts:
+            self._cache.put_json(texts)
+            self._results |= {key: build(json.loads(text)) for key, text in texts.items()}
+        return [self._results[key] for key in keys]
+
+    def _map(self, jobs: list[_Job]) -> list[str]:
+        processes = min(self._jobs, sum(blob.size for blob, _ in jobs if blob) // _WORTH_A_PROCESS)
+        # Forking is what makes a process cheap enough here, and is not safe beside other threads.
+        if processes < 2 or threading.active_count() > 1:
+            return list(map(_analyse_to_text, jobs))
+        import multiprocessing
+        from concurrent.futures import ProcessPoolExecutor
+
+        with ProcessPoolExecutor(processes, multiprocessing.get_context("fork")) as pool:
+            return list(pool.map(_analyse_to_text, jobs, chunksize=8))

@@ -1,0 +1,275 @@
+"""Turns a header into tokens, with the code of all its #if branches where they can stand side by side."""
+
+import re
+import zlib
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import NamedTuple
+
+from hipship.cxx.parse.directives import Directives, read_directives
+
+# `>>` is two tokens, since each may close a template's arguments.
+TOKEN = re.compile(
+    r"""[A-Za-z_$][\w$]*|[(),;{}]|::|->|\.\.\.|\d(?:[eEpP][+-]|'\w|[\w.])*|"(?:\\.|[^"\\])*+"?"""
+    r"""|'(?:\\.[^']{0,8}|[^'\\])'|&&|\|\||<<|<=|>=|==|!=|\#\#|[^\s\\]"""
+)
+KEYWORDS = frozenset(
+    re.findall(
+        r"\w+",
+        """alignas alignof asm auto bool break case catch char char8_t char16_t char32_t class concept const
+        consteval constexpr constinit const_cast continue decltype default delete do double dynamic_cast else enum
+        explicit export extern false float for friend goto if inline int long mutable namespace new noexcept
+        nullptr operator private protected public register reinterpret_cast requires return short signed sizeof
+        static static_assert static_cast struct switch template this thread_local throw true try typedef typeid
+        typename union unsigned using virtual void volatile wchar_t while _Bool _Complex __int128""",
+    )
+)
+LESS_THAN = "<?"
+MAX_DEPTH = 100  # of any nesting; with a limit, no token is read more than so many times
+_HASH = re.compile(r"#[ \t]*(\w*)((?:[^\\\n]++|\\[ \t]*\n?)*+)")
+_LITERAL = re.compile(r"""'(?:\\.|[^'\\\n])'|"(?:[^"\\\n]++|\\.)*+"?""", re.S)
+_NEVER = ("0", "false", "! defined ( __cplusplus )", "! defined __cplusplus")
+_ALWAYS = ("1", "true", "defined ( __cplusplus )", "defined __cplusplus")
+_CLOSERS = {"(": ")", "[": "]", "{": "}"}
+_ENDS_OR_NESTS = frozenset("<>()[]{};")
+_LABELS = (["public", ":"], ["protected", ":"], ["private", ":"])
+_LONGEST_CONDITION = 1000  # characters
+_LOOK_BACK = 2000  # tokens
+
+
+class Section(NamedTuple):
+    """A stretch of code, and the directive that ends it."""
+
+    code: str  # its first line is the rest of the directive before, and so is empty
+    keyword: str
+    rest: str
+    line: int  # the directive's
+
+
+def split_sections(text: str) -> list[Section]:
+    """`text` comes from `without_comments`. The last section ends with the file, and has no keyword."""
+    sections = []
+    position = line = 0
+    for match in _HASH.finditer(text):
+        start = text.rfind("\n", 0, match.start())
+        if not text[start + 1 : match.start()].strip():
+            code = text[position:start]
+            line += code.count("\n") + 1
+            sections.append(Section(code, match[1], match[2], line))
+            line += match[2].count("\n")
+            position = match.end()
+    return [*sections, Section(text[position:], "", "", line)]
+
+
+def directives_of(sections: Sequence[Section]) -> Directives:
+    """They depend only on where there is code, so a semicolon stands for it and saves reading it again."""
+    parts = []
+    for code, keyword, rest, _ in sections:
+        lines = code.count("\n")
+        parts += ["\n" * lines, ";" if code.strip(" \t\n\r\f\v\\") else "", f"\n#{keyword}{rest}"]
+    return read_directives("".join(parts[:-1]))
+
+
+@dataclass
+class Tokens:
+    texts: list[str] = field(default_factory=list)
+    lines: list[int] = field(default_factory=list)
+    conditions: dict[int, str] = field(default_factory=dict)  # by line, for the lines under an #if
+    dropped: list[int] = field(default_factory=list)  # the first lines of left-out branches that hold a `;`
+    problems: list[str] = field(default_factory=list)
+
+
+@dataclass
+class _Group:
+    """One #if, with its #elif and #else."""
+
+    line: int
+    outer: str  # the condition that it stands under
+    otherwise: str  # the condition of a branch that would come next
+    starts: list[int] = field(default_factory=list)  # where each branch begins among the tokens
+    tests: list[str] = field(default_factory=list)  # empty for #else
+
+
+def tokenize(sections: Sequence[Section], guard: str | None) -> Tokens:
+    tokens = Tokens()
+    texts, lines = tokens.texts, tokens.lines
+    groups: list[_Group] = []
+    condition = ""
+    first = 0
+    for code, keyword, rest, last in sections:
+        if "\\\n" in code:
+            code = _LITERAL.sub(_on_one_line, code)
+        line = first
+        for line, found in enumerate(map(_line_tokens, map(str.strip, code.split("\n"))), first):
+            texts += found
+            lines += (line,) * len(found)
+        if condition:
+            tokens.conditions.update(dict.fromkeys(range(first + 1, line + 2), condition))
+        first = last + rest.count("\n")
+        if keyword.startswith("if"):
+            if len(groups) == MAX_DEPTH:
+                tokens.problems.append(f"line {last}: #if is nested too deeply")
+                return tokens
+            groups.append(_Group(last, condition, condition))
+        if keyword.startswith(("if", "el")) and groups:
+            condition = _begin_branch(groups[-1], _test(keyword, rest), len(texts), guard)
+        elif keyword == "endif" and groups:
+            condition = groups[-1].outer
+            _choose_branches(groups.pop(), tokens)
+    if groups:
+        tokens.problems.append(f"line {groups[-1].line}: #if has no #endif")
+    return tokens
+
+
+def _on_one_line(literal: re.Match[str]) -> str:
+    return literal[0].replace("\\\n", "") + "\n" * literal[0].count("\n")
+
+
+@lru_cache(maxsize=1 << 16)  # in a template library, most lines have been seen before
+def _line_tokens(code: str) -> tuple[str, ...]:
+    found = TOKEN.findall(code)
+    # In `enable_if_t<N < M>` only spacing tells a less-than sign from a bracket, short of knowing what N is.
+    is_flag = found[:1] == ["bool"] and "=" in found[1:3] and " > " not in code
+    if " < " in code and (is_flag or found.count("<") > found.count(">")):
+        # The first on a line is taken for a bracket, unless it is in the default of a `bool` parameter.
+        first = 0 if is_flag or "<" not in found else found.index("<")
+        for index, match in enumerate(TOKEN.finditer(code)):
+            spaced = index > first and code[match.start() - 1 : match.end() + 1] == " < "
+            if spaced and found[index - 1] not in ("template", "operator"):
+                found[index] = LESS_THAN
+    return tuple(found)
+
+
+def _test(keyword: str, rest: str) -> str:
+    test = "" if keyword == "else" else " ".join(TOKEN.findall(rest))
+    if keyword.endswith("def"):
+        return f"{'! ' if keyword.endswith('ndef') else ''}defined ( {test} )"
+    return test
+
+
+def _begin_branch(group: _Group, test: str, start: int, guard: str | None) -> str:
+    """Returns the condition that the branch stands under."""
+    group.starts.append(start)
+    group.tests.append(test)
+    reached = group.otherwise
+    group.otherwise = _both(reached, f"!({test})")
+    return _both(reached, f"({test})") if test and test != f"! defined ( {guard} )" else reached
+
+
+def _both(first: str, second: str) -> str:
+    both = f"{first} && {second}" if first else second
+    if len(both) > _LONGEST_CONDITION:  # each link of a long #elif chain would repeat all before it
+        return f"(...{zlib.crc32(both.encode(errors='replace')):08x})"
+    return both
+
+
+def _choose_branches(group: _Group, tokens: Tokens) -> None:
+    """Branches of whole declarations are all kept. Of alternative pieces of one, the first is."""
+    texts, start = tokens.texts, group.starts[0]
+    spans = []
+    for test, begin, end in zip(group.tests, group.starts, [*group.starts[1:], len(texts)], strict=True):
+        if test not in _NEVER and not test.startswith("defined ( DOXYGEN") and end > begin:
+            spans.append((begin, end))
+        if test in _ALWAYS or test.startswith("! defined ( DOXYGEN"):
+            break
+    if len(spans) > 1 and not _stand_side_by_side(texts, start, spans):
+        if _are_whole(texts, start):
+            others = [(begin, end) for begin, end in spans[1:] if texts[begin] not in ("{", ":")]  # no bodies
+            tokens.dropped += [tokens.lines[begin] for begin, end in others if ";" in texts[begin:end]]
+        spans = spans[:1]
+    if sum(end - begin for begin, end in spans) != len(texts) - start:
+        texts[start:] = [text for begin, end in spans for text in texts[begin:end]]
+        tokens.lines[start:] = [line for begin, end in spans for line in tokens.lines[begin:end]]
+
+
+def _are_whole(texts: list[str], start: int) -> bool:
+    """Whether a declaration may begin here. A macro in capitals may stand for one, or open a namespace."""
+    before = texts[start - 1] if start else ";"
+    return before in (";", "{", "}", ":", ")") or before.isupper()
+
+
+def _stand_side_by_side(texts: list[str], start: int, spans: list[tuple[int, int]]) -> bool:
+    in_enum = start > 0 and texts[start - 1] in ("{", ",") and _is_in_enum(texts, start)
+    if not in_enum and not _are_whole(texts, start):
+        return False
+    return all(
+        (branch[-1] == "," if in_enum else _ends_a_declaration(branch))
+        and branch[0] not in ("{", ":")
+        and all(branch.count(opener) == branch.count(closer) for opener, closer in _CLOSERS.items())
+        for branch in (texts[begin:end] for begin, end in spans)
+    )
+
+
+def _ends_a_declaration(branch: list[str]) -> bool:
+    if branch[-1] == ")":
+        last_call = len(branch) - branch[::-1].index("(") - 2 if "(" in branch else 0
+        return branch[0].isupper() or (
+            branch[last_call].isupper() and branch[last_call - 1] in (";", "}", ")")
+        )
+    is_end = branch[-1].isupper() and "END" in branch[-1].split("_")
+    return branch[-1] in (";", "}") or is_end or branch[-2:] in _LABELS
+
+
+def _is_in_enum(texts: list[str], at: int) -> bool:
+    before = reversed(texts[max(at - _LOOK_BACK, 0) : at])
+    return next(filter({";", "}", "enum"}.__contains__, before), "") == "enum"
+
+
+def after_brackets(texts: Sequence[str], at: int) -> int:
+    """The index after the bracket that closes the one at `at`. ValueError if none does."""
+    opener = texts[at]
+    closer = _CLOSERS[opener]
+    depth = 1
+    while depth:  # by index and count, which run in C: most of a header is function bodies
+        end = texts.index(closer, at + 1)
+        depth += texts[at + 1 : end].count(opener) - 1
+        at = end
+    return at + 1
+
+
+def is_word(token: str) -> bool:
+    return token.isidentifier() and token not in KEYWORDS
+
+
+def after_angles(texts: Sequence[str], at: int) -> int | None:
+    """The index after the `>` that closes the `<` at `at`, or None if that is a less-than sign."""
+    depth = 1
+    resume = 0
+    for index in range(at + 1, len(texts)):
+        token = texts[index]
+        if token not in _ENDS_OR_NESTS or index < resume:
+            continue
+        if token == ">":
+            depth -= 1
+            if not depth:
+                return index + 1
+        elif token == "<" and depth < MAX_DEPTH:
+            depth += opens_arguments(texts, index)
+        elif token in _CLOSERS:
+            resume = after_brackets(texts, index)
+        else:
+            break
+    return None
+
+
+def opens_arguments(texts: Sequence[str], at: int) -> bool:
+    before = texts[at - 1]
+    return before == "template" or before.endswith("_cast") or is_word(before)
+
+
+def split_commas(texts: Sequence[str]) -> list[Sequence[str]]:
+    if "," not in texts:
+        return [texts] if texts else []
+    parts, start, at = [], 0, 0
+    while at < len(texts):
+        token = texts[at]
+        if token == ",":
+            parts.append(texts[start:at])
+            start = at + 1
+        elif token in _CLOSERS:
+            at = after_brackets(texts, at) - 1
+        elif token == "<" and at and opens_arguments(texts, at):
+            at = (after_angles(texts, at) or at + 1) - 1
+        at += 1
+    return [*parts, texts[start:]]

@@ -1,0 +1,1 @@
+"""Stages that add evidence to the findings of the checks."""

@@ -1,1 +1,0 @@
-"""What mends or announces a break."""

@@ -1,0 +1,1 @@
+"""Release type, waivers and the verdict."""

@@ -1,0 +1,67 @@
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+
+from hipship import AuditOptions, audit
+from hipship.changelog.draft import draft_changelog
+from hipship.changelog.matching import find_documented
+from hipship.findings import Excuse, Finding, Severity, Side
+from hipship.gate.verdict import excuse
+from hipship.options import Changelog, Release
+
+CASES = sorted(path.parent for path in (Path(__file__).parent.parent / "cases").glob("*/case.toml"))
+OLD = Side("old.rpm", [{"name": "lib-devel", "version": "1.1.0.60102-9"}], "/opt/rocm-6.1.2", [], 0, 0)
+NEW = Side("new.rpm", [{"name": "lib-devel", "version": "1.1.0.60200-6"}], "/opt/rocm-6.2.0", [], 0, 0)
+
+
+def broken(kind, subject, message="", caused_by=None, **details):
+    return Finding(kind, Severity.BREAK, subject, message, caused_by=caused_by, details=details)
+
+
+def test_the_draft():
+    successor = {
+        "header": "lib/b.h",
+        "drop_in": False,
+        "evidence": "",
+        "differences": ["lib::A has <T> first"],
+    }
+    header = broken("header-removed", "lib/a.h", fate="renamed", replacements=[successor])
+    findings = [
+        header,
+        broken("declaration-removed", "lib::A", caused_by=header.id),
+        broken("declaration-removed", "lib::f", header="lib/c.h", moved_to="lib/d.h"),
+        broken("declaration-changed", "lib::g", "Takes one more parameter, block_size."),
+        replace(broken("declaration-removed", "lib::h"), excuse=Excuse("refuted", "It still resolves.")),
+    ]
+    assert draft_changelog(findings, OLD, NEW).splitlines() == [
+        "## lib 1.1.0 for ROCm 6.2.0",
+        "",
+        "### Changed",
+        "",
+        "* Changed `lib::g`: Takes one more parameter, `block_size`.",
+        "* Moved `lib::f` from `lib/c.h` to `lib/d.h`.",
+        "",
+        "### Removed",
+        "",
+        "* Removed `lib/a.h`. Use `lib/b.h` instead, which is not a drop-in replacement: `lib::A` has \\<T\\> first.",
+    ]
+
+
+@pytest.mark.parametrize(
+    "subject", ["lib/a b`c.h", "lib/<!--x.h", "lib::V::operator()", "operator<<", "a\nb\x1b.h", "new"]
+)
+@pytest.mark.parametrize("kind", ["header-removed", "declaration-changed", "include-unresolved"])
+def test_the_draft_documents_odd_names(kind, subject):
+    findings = [broken(kind, subject, "New, and was added."), broken("file-removed", "z.a")]
+    changelog = Changelog("draft", draft_changelog(findings, OLD, NEW))
+    excuses, _ = find_documented(findings, changelog, OLD, NEW, lambda finding: [])
+    assert not any(finding.fails_gate for finding in excuse(findings, excuses))
+
+
+@pytest.mark.parametrize("folder", CASES, ids=lambda folder: folder.name)
+def test_a_minor_release_passes_with_its_draft(folder):
+    first = audit(folder / "old", folder / "new")
+    options = AuditOptions(release=Release.MINOR, changelog=Changelog("draft", first.changelog))
+    left = [f.kind for f in audit(folder / "old", folder / "new", options).findings if f.fails_gate]
+    assert set(left) <= {"package-emptied", "include-unresolved"}
