@@ -6,13 +6,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby, product
 
-from hipship.cxx.compare.examples import (
+from hipship.cxx.compare.placeholders import (
     forwarded,
     given,
     in_namespace,
-    made_up,
     named,
     passed_on,
+    placeholder_arguments,
     required,
     template_head,
     with_defaults,
@@ -216,7 +216,7 @@ def assertions(rename: Rename) -> Iterator[tuple[str, str | None]]:
 
 
 def _one_type(rename: Rename, name: str, parameters: Sequence[Parameter] | None, distinct: bool) -> str:
-    values, lines = made_up(parameters or (), distinct)
+    values, lines = placeholder_arguments(parameters or (), distinct)
     arguments = given(parameters, values)
     same = f"__is_same(::{name}{arguments}, ::{rename.new_name}{arguments})"
     return in_namespace(rename.old[0].scope, [*lines, f'static_assert({same}, "not one type");'])

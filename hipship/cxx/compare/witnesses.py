@@ -6,20 +6,20 @@ They are only proposals, and each tries one thing. The compiler decides which of
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from hipship.cxx.compare.examples import (
+from hipship.cxx.compare.interface import Difference
+from hipship.cxx.compare.lookup import is_constructor
+from hipship.cxx.compare.placeholders import (
     forwarded,
     given,
     in_namespace,
-    made_up,
     named,
     passed_on,
+    placeholder_arguments,
     required,
     substituted,
     template_head,
     with_defaults,
 )
-from hipship.cxx.compare.interface import Difference
-from hipship.cxx.compare.lookup import is_constructor
 from hipship.cxx.parse.declarations import Declaration, Kind, Parameter
 from hipship.cxx.parse.spelling import parameter_list, tidy
 
@@ -37,7 +37,7 @@ class Witness:
 
 @dataclass(frozen=True)
 class _Place:
-    """Where a declaration lies, with made-up arguments for the templates around it."""
+    """Where a declaration lies, with placeholder arguments for the templates around it."""
 
     namespace: str
     owner: str  # its class, as written in that namespace
@@ -60,7 +60,7 @@ class _Place:
             p._replace(type=substituted(p.type, self.meanings), default=p.default and self.spell(p.default))
             for p in template or ()
         ]
-        values, lines = made_up(parameters)
+        values, lines = placeholder_arguments(parameters)
         return _Place(self.namespace, self.owner, {**self.meanings, **values}, [*self.setup, *lines])
 
 
@@ -71,7 +71,7 @@ def witnesses_for(difference: Difference, names: Names) -> list[Witness]:
         return [_macro_use(old, difference.removed)]
     owners = _owners(old, names)
     if any(one.arguments is not None for one in (*owners, old)):
-        return []  # it is chosen by its arguments, which cannot be made up
+        return []  # it is chosen by its arguments, for which there are no placeholders
     place = _place(old, owners, names)
     if difference.removed and not is_constructor(old):
         return list(_mentions(old, place, owners))
@@ -200,7 +200,7 @@ def _declared(old: Declaration, place: _Place) -> str:
 
 
 def _calls(old: Declaration, place: _Place, change: str) -> Iterator[Witness]:
-    """Inside decltype, so that no body is instantiated with the made-up arguments."""
+    """Inside decltype, so that no body is instantiated with the placeholder arguments."""
     parameters, needs = _parameters(old, place), [_declared(old, place)]
     deduced = {word for parameter in old.parameters or () for word in parameter.type.split()}
     template = _spelled_out(old.template) or []

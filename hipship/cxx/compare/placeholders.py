@@ -1,4 +1,4 @@
-"""Made-up template arguments, with which a declaration can be put to a compiler."""
+"""Placeholder template arguments, with which a declaration can be put to a compiler."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -44,7 +44,9 @@ def substituted(tokens: str, meanings: Mapping[str, str]) -> str:
     return " ".join(word if before == "::" else meanings.get(word, word) for before, word in pairs)
 
 
-def made_up(parameters: Sequence[Parameter], distinct: bool = False) -> tuple[dict[str, str], list[str]]:
+def placeholder_arguments(
+    parameters: Sequence[Parameter], distinct: bool = False
+) -> tuple[dict[str, str], list[str]]:
     """An argument for each parameter, by name, and the lines that declare those which need it.
 
     With `distinct`, no two are alike, so that two parameters swapped do not go unseen.
@@ -75,7 +77,7 @@ def made_up(parameters: Sequence[Parameter], distinct: bool = False) -> tuple[di
 
 
 def given(parameters: Sequence[Parameter] | None, values: Mapping[str, str]) -> str:
-    """The arguments that `made_up` chose for these parameters. Nothing for what is no template."""
+    """The arguments that `placeholder_arguments` chose for these parameters. Nothing for what is no template."""
     if parameters is None:
         return ""
     return f"<{', '.join(tidy(values[parameter.name]) for parameter in named(parameters))}>"
