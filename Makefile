@@ -22,7 +22,7 @@ test: setup
 # What is left out does not use the store, or fills the disk under the SQLite file.
 test-cluster: setup
 	@bash scripts/setup-cluster.sh
-	$(BIN)/pytest -n 2 --dist loadgroup --cluster tests/store tests/app/api tests/worker \
+	$(BIN)/pytest -n 2 --dist loadgroup --cluster tests/store tests/service tests/app/api tests/app/web tests/worker \
 		--ignore tests/worker/build --ignore tests/worker/test_full_disk.py
 
 test-kernels: setup

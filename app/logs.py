@@ -7,8 +7,8 @@ import threading
 from datetime import UTC, datetime
 from typing import Any, Literal
 
+from hipship.credentials import hide_credentials
 from hipship.text import printable
-from worker.build.commands import hide_credentials
 
 # What every record has. Anything else came as `extra`, except uvicorn's coloured copy of the message.
 _STANDARD = {*vars(logging.makeLogRecord({})), "message", "asctime", "color_message"}

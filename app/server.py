@@ -10,8 +10,6 @@ import uvicorn
 from fastapi import Depends, FastAPI
 from starlette.types import ASGIApp
 
-from app import health, metrics
-from app.access import require_reader
 from app.api import (
     audits,
     build_log,
@@ -30,12 +28,14 @@ from app.api import (
     tokens,
     workers,
 )
-from app.api.problems import MEDIA_TYPE, Problem, install_problems
-from app.api.schemas import PREFIX
-from app.api.uploads import remove_abandoned_uploads
 from app.dashboard import install as install_dashboard
-from app.request_log import RequestLog
-from app.turns import Turns
+from app.web import health, metrics
+from app.web.access import require_reader
+from app.web.addresses import PREFIX
+from app.web.concurrency_limit import Turns
+from app.web.problems import MEDIA_TYPE, Problem, install_problems
+from app.web.request_log import RequestLog
+from app.web.uploads import remove_abandoned_uploads
 from hipship.errors import HipshipError
 from hipship.settings import Settings
 from hipship.store.database import Store, open_store

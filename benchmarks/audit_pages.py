@@ -24,11 +24,13 @@ from benchmarks.measuring import HIPSHIP, describe_machine
 from hipship.findings import Report
 from hipship.options import Depth
 from hipship.recipe import Recipe
+from hipship.service import projects
+from hipship.service.audits import runs
+from hipship.service.builds import submissions
+from hipship.service.tokens import create_token
 from hipship.settings import Settings
-from hipship.store import audits, builds, projects
 from hipship.store.database import open_store
 from hipship.store.tables import Role
-from hipship.store.tokens import create_token
 
 FINDINGS, HEADERS, RUNS = 5000, 1700, 9
 
@@ -63,9 +65,9 @@ def seed(home: Path, report: Report, packages: list[Path]) -> str:
     with open_store(Settings(home=home)) as store:
         projects.create_project(store, "lib", Recipe(), depth=Depth.COMPILE)
         for package, each in zip(packages, (first, report), strict=True):
-            gate = builds.add_upload(store, "lib", [package], label=package.name).gate
+            gate = submissions.add_upload(store, "lib", [package], label=package.name).gate
             assert gate is not None
-            audits.finish_audit(store, gate.id, each)
+            runs.finish_audit(store, gate.id, each)
         with store.write() as session:
             return create_token(session, "manager", Role.MANAGER)
 

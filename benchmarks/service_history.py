@@ -16,11 +16,12 @@ from sqlmodel import Session, col
 
 from hipship.findings import Finding, KernelPair, Kernels, Report, Severity, Side, Verdict
 from hipship.options import Depth
-from hipship.store import events
+from hipship.service import events
+from hipship.service.audits.verdicts import record_verdict
+from hipship.service.baselines import find_baseline
+from hipship.service.history.recording import record_audit, record_build
+from hipship.service.projects import create_project
 from hipship.store.database import Store
-from hipship.store.history_records import record_audit, record_build
-from hipship.store.projects import create_project
-from hipship.store.queries import find_baseline
 from hipship.store.shipped import Shipped
 from hipship.store.tables import (
     Action,
@@ -34,7 +35,6 @@ from hipship.store.tables import (
     Waiver,
     now,
 )
-from hipship.store.verdicts import record_verdict
 
 PROJECT, QUIET_PROJECT = "lib", "quiet"
 FILES = 1700

@@ -27,16 +27,17 @@ import httpx
 from fastapi import FastAPI
 from fastapi.routing import iter_route_contexts
 
-from app.api.schemas import PREFIX
 from app.server import create_app
+from app.web.addresses import PREFIX
 from benchmarks.measuring import HIPSHIP, describe_machine
 from benchmarks.service_history import FILES, FLAKY_HEADER, PROJECT, QUIET_PROJECT, seed
 from hipship.findings import finding_id
+from hipship.service import projects, waivers
+from hipship.service.builds import list_builds
+from hipship.service.tokens import create_token
 from hipship.settings import Settings
-from hipship.store import queries
 from hipship.store.database import open_store
 from hipship.store.tables import Role
-from hipship.store.tokens import create_token
 
 SIZES = (20, 2000)
 MOST = 2.0
@@ -82,14 +83,14 @@ def prepare(path: Path, builds: int) -> Home:
             seeded.touch()
             print(f"Seeded {builds:,} builds in {time.perf_counter() - start:.0f} s", flush=True)
         with store.write() as session:
-            project = queries.get_project(session, PROJECT)
+            project = projects.get_project(session, PROJECT)
             name = f"benchmark-{time.time_ns()}"
             tokens = {
                 "admin": create_token(session, name, Role.ADMIN),
                 "limited": create_token(session, f"{name}-limited", Role.VIEWER, project=PROJECT),
             }
-            (build,) = queries.list_builds(session, project=project, limit=1)
-            (waiver,) = queries.list_waivers(session, project, limit=1)
+            (build,) = list_builds(session, project=project, limit=1)
+            (waiver,) = waivers.list_waivers(session, project, limit=1)
             assert build.gate is not None
             values = {
                 "name": PROJECT,

@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from hipship.settings import Settings
+from hipship.store.database import open_store
 from tests.support.cluster import new_cluster_backend, running_postgres, running_s3
 
 
@@ -63,3 +65,9 @@ def _own_home(tmp_path_factory):
             patch.delenv(name)
         patch.setenv("HIPSHIP_HOME", str(tmp_path_factory.mktemp("home")))
         yield
+
+
+@pytest.fixture
+def store(tmp_path, backend):
+    with open_store(Settings(home=tmp_path / "home", **backend)) as opened:
+        yield opened

@@ -9,8 +9,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hipship.errors import ToolchainError
-from hipship.repositories.programs import RepositoryError
-from hipship.repositories.signing import open_signer, read_key
+from hipship.service.repositories.programs import RepositoryError
+from hipship.service.repositories.signing import open_signer, read_key
 from hipship.settings import Settings
 from hipship.toolchain.discovery import Toolchain, find_toolchain
 from hipship.toolchain.sandbox import sandbox_problem

@@ -6,35 +6,32 @@ import json
 import logging
 import secrets
 import shutil
-import time
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from obstore.exceptions import BaseError as StorageError
 
 from hipship.auditing import audit
 from hipship.errors import HipshipError
+from hipship.service import builds
+from hipship.service.audits import runs
+from hipship.service.builds import attempts, logs
+from hipship.service.builds.packages import fetch_packages, store_packages
 from hipship.settings import Settings
-from hipship.store import audits, builds, logs
 from hipship.store.database import Store
-from hipship.store.outages import passing_fault
-from hipship.store.packages import fetch_packages, store_packages
 from hipship.store.tables import Build, Status
 from worker.build import BuildRequest, BuildResult, run_build
 from worker.build.model import UNITS_NAME
 from worker.isolation import print_progress, run_isolated
+from worker.retries import Progress, _dispensable, patiently
 
 log = logging.getLogger("hipship.worker")
 
-Result = TypeVar("Result")
-Progress = Callable[[str], None]
 
 _SHIPPING_SECONDS = 1
-_STORAGE_PATIENCE_SECONDS = 6 * 3600
 _ROOM_TO_START = 1 << 20
 _JOB_ERRORS = (HipshipError, OSError, StorageError)
 
@@ -45,37 +42,6 @@ class Workplace:
     store: Store
     worker_id: str
     folder: Path  # This worker's own, under the store's work_dir.
-
-
-async def patiently(call: Callable[[], Result], on_progress: Progress | None = None) -> Result:
-    """Outlast an outage or a full disk, rather than lose hours of work to it. `call` must be safe to repeat.
-
-    With `on_progress` the wait is shown, and ends some time. Without, the call is one to the database, and
-    while that is away not even a failure could be recorded.
-    """
-    deadline, pause = time.monotonic() + _STORAGE_PATIENCE_SECONDS, 0.5
-    while True:
-        try:
-            return await asyncio.to_thread(call)
-        except Exception as error:
-            fault = passing_fault(error)
-            if fault is None or (on_progress and time.monotonic() > deadline):
-                raise
-            log.warning("A job is waiting: %s", fault)
-        if on_progress:
-            await asyncio.to_thread(on_progress, f"Waiting: {fault}")
-        await asyncio.sleep(pause)
-        pause = min(2 * pause, 15)
-
-
-@contextmanager
-def _dispensable() -> Iterator[None]:
-    """For news that later news replaces."""
-    try:
-        yield
-    except Exception as error:
-        if passing_fault(error) is None:
-            raise
 
 
 @contextmanager
@@ -103,28 +69,28 @@ async def run_build_job(place: Workplace, build_id: int) -> None:
     store = place.store
     with _attempt_folder(place, f"build-{build_id}") as folder:
         attempt = folder.name
-        build = await patiently(partial(builds.start_build, store, build_id, attempt, place.worker_id))
+        build = await patiently(partial(attempts.start_build, store, build_id, attempt, place.worker_id))
         if build is None:
             return
         log.info("Build %d of %s started", build.id, build.project.name)
-        on_progress = _dispensable()(partial(builds.report_build_progress, store, build_id, attempt))
+        on_progress = _dispensable()(partial(attempts.report_build_progress, store, build_id, attempt))
         try:
             outcome = await _build(place, build, folder, on_progress)
         except asyncio.CancelledError:
             # Otherwise the worker is stopping, and the build must stay unfinished for the next one.
             with _dispensable():
                 if builds.read_build(store, build_id).status is Status.CANCELLED:
-                    builds.finish_build(
-                        store, build_id, attempt, builds.Outcome(log_sha256=_store_log(store, folder))
+                    attempts.finish_build(
+                        store, build_id, attempt, attempts.Outcome(log_sha256=_store_log(store, folder))
                     )
             log.info("Build %d was stopped", build_id)
             raise
-        await patiently(partial(builds.finish_build, store, build_id, attempt, outcome))
+        await patiently(partial(attempts.finish_build, store, build_id, attempt, outcome))
         log.info("Build %d %s", build_id, f"failed: {outcome.error}" if outcome.error else "succeeded")
 
 
-async def _build(place: Workplace, build: Build, folder: Path, on_progress: Progress) -> builds.Outcome:
-    store, outcome = place.store, builds.Outcome()
+async def _build(place: Workplace, build: Build, folder: Path, on_progress: Progress) -> attempts.Outcome:
+    store, outcome = place.store, attempts.Outcome()
     try:
         await patiently(partial(_make_folder, folder), on_progress)
         result = await _run_and_ship(place, build, folder, on_progress)
@@ -155,7 +121,7 @@ async def _run_and_ship(place: Workplace, build: Build, folder: Path, on_progres
         require_sandbox=not settings.allow_unsandboxed,
         allowed_hosts=settings.allowed_hosts,
         private=(settings.home,),
-        earlier_peaks=await patiently(partial(builds.earlier_peaks, place.store, build)),
+        earlier_peaks=await patiently(partial(attempts.earlier_peaks, place.store, build)),
     )
     ccache_dir = settings.cache_dir / "ccache" / str(build.project_id)
     work = partial(run_build, request, folder, ccache_dir=ccache_dir, on_progress=print_progress)
@@ -193,8 +159,8 @@ class _Shipper:
         return True
 
 
-def _outcome_of(result: BuildResult) -> builds.Outcome:
-    return builds.Outcome(
+def _outcome_of(result: BuildResult) -> attempts.Outcome:
+    return attempts.Outcome(
         error=None if result.succeeded else result.error or "The build failed.",
         gpu_targets=list(result.gpu_targets),
         commit=result.commit,
@@ -220,7 +186,7 @@ def _store_log(store: Store, folder: Path) -> str | None:
 
 async def run_audit_job(place: Workplace, audit_id: int) -> None:
     store, settings = place.store, place.settings
-    started = await patiently(partial(audits.start_audit, store, audit_id, place.worker_id))
+    started = await patiently(partial(runs.start_audit, store, audit_id, place.worker_id))
     if started is None:
         return
     old, new = started.old, started.new
@@ -235,7 +201,7 @@ async def run_audit_job(place: Workplace, audit_id: int) -> None:
         require_sandbox=not settings.allow_unsandboxed,
         on_progress=print_progress,
     )
-    on_progress = _dispensable()(partial(audits.report_audit_progress, store, audit_id))
+    on_progress = _dispensable()(partial(runs.report_audit_progress, store, audit_id))
     with _attempt_folder(place, f"audit-{audit_id}") as folder:
 
         async def fetch(build: Build, side: str) -> list[Path]:
@@ -246,8 +212,8 @@ async def run_audit_job(place: Workplace, audit_id: int) -> None:
             work = partial(audit, await fetch(old, "old") if old else None, await fetch(new, "new"), options)
             report = await run_isolated(work, folder, on_progress)
         except _JOB_ERRORS as error:
-            await patiently(partial(audits.fail_audit, store, audit_id, _describe(error)))
+            await patiently(partial(runs.fail_audit, store, audit_id, _describe(error)))
             log.info("Audit %d failed: %s", audit_id, _describe(error))
         else:
-            await patiently(partial(audits.finish_audit, store, audit_id, report))
+            await patiently(partial(runs.finish_audit, store, audit_id, report))
             log.info("Audit %d of build %d, before waivers: %s", audit_id, new.id, report.verdict)

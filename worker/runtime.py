@@ -17,6 +17,7 @@ from dbos import DBOS, DBOSConfig, DBOSPortableJSONSerializer, WorkflowSerializa
 from dbos import error as dbos_error
 
 from hipship.errors import ToolchainError
+from hipship.service.audits import get_audit
 from hipship.settings import Settings
 from hipship.store.database import Store
 from hipship.store.jobs import (
@@ -28,10 +29,10 @@ from hipship.store.jobs import (
     route_of,
     routes_for,
 )
-from hipship.store.queries import get_audit
 from hipship.toolchain.discovery import find_toolchain
-from worker.jobs import Workplace, patiently, run_audit_job, run_build_job
-from worker.upkeep import Heartbeat, hand_back_jobs, keeping_up
+from worker.jobs import Workplace, run_audit_job, run_build_job
+from worker.maintenance import Heartbeat, hand_back_jobs, keeping_up
+from worker.retries import patiently
 
 log = logging.getLogger("hipship.worker")
 

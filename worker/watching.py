@@ -8,32 +8,23 @@ from contextlib import suppress
 from pathlib import Path
 
 from hipship.errors import HipshipError, InputError
-from hipship.packages.remote.hosts import check_host
 from hipship.packages.remote.http import Stale, open_session
 from hipship.packages.remote.published import Published, TooLarge, download, list_published
 from hipship.packages.remote.repository import Repository
-from hipship.packages.remote.specs import RepositorySpec, parse_spec
+from hipship.service import watches
+from hipship.service.builds import submissions
+from hipship.service.idempotency import Once
+from hipship.service.watches import _unseen, check_repository
 from hipship.settings import Settings
-from hipship.store import builds, watches
 from hipship.store.database import Store
-from hipship.store.once import Once
-from hipship.store.outages import is_disk_full, passing_fault
 from hipship.store.tables import Origin, Project, Watch
+from hipship.store.transient_errors import is_disk_full, passing_fault
 from hipship.text import printable
 
 log = logging.getLogger("hipship.worker")
 
 _FOLDER_PREFIX = "watch-"
 _ABANDONED_AFTER_SECONDS = 24 * 3600
-
-
-def check_repository(repository: str, settings: Settings) -> RepositorySpec:
-    """Uses no network."""
-    spec = parse_spec(repository) if repository.isprintable() else None
-    if not isinstance(spec, RepositorySpec) or spec.version:
-        raise InputError("Give the repository as dnf:URL#NAME[,NAME...] or apt:URL#[SUITE/]NAME[,NAME...].")
-    check_host(spec.url, settings.allowed_hosts)
-    return spec
 
 
 def poll_due_watches(settings: Settings, store: Store) -> None:
@@ -77,16 +68,6 @@ def _poll(settings: Settings, store: Store, watch: Watch, project: Project) -> N
                 return
 
 
-def _unseen(store: Store, watch: Watch, published: list[Published]) -> list[Published]:
-    with store.read() as session:
-        seen = {row.fingerprint for row in watches.list_seen(session, watch)}
-    if seen:
-        return [each for each in published if each.fingerprint not in seen]
-    # A repository may hold years of builds. The newest is the baseline for what comes next.
-    watches.record_seen(store, watch, [each.fingerprint for each in published[:-1]])
-    return published[-1:]
-
-
 class _Unusable(Exception):
     """The packages are as the repository lists them, and cannot be taken."""
 
@@ -108,7 +89,7 @@ def _import(
         once = Once(f"watch {watch.id} {watch.created_at.isoformat()}", published.fingerprint)
         label = printable(published.version)[:200]
         try:
-            return builds.add_upload(
+            return submissions.add_upload(
                 store, project.name, paths, label=label, line=watch.line, origin=Origin.WATCHED, once=once
             ).id
         except InputError as error:

@@ -2,12 +2,14 @@
 
 from fastapi import APIRouter, Depends, Request, Response
 
-from app.access import CiDep, SessionDep, StoreDep, authorize_builds, require_reader
 from app.api import waivers
 from app.api.idempotency import OnceDep
 from app.api.json_route import JsonRoute
-from app.api.schemas import PREFIX, AuditDetail, AuditOut, NewAudit, PageDep
-from hipship.store import audits, queries
+from app.api.schemas import AuditDetail, AuditOut, NewAudit, PageDep
+from app.web.access import CiDep, SessionDep, StoreDep, authorize_builds, require_reader
+from app.web.addresses import PREFIX
+from hipship.service import audits, builds, projects
+from hipship.service.audits import reports, scheduling
 
 router = APIRouter(
     prefix="/audits", tags=["audits"], route_class=JsonRoute, dependencies=[Depends(waivers.current_verdicts)]
@@ -19,10 +21,10 @@ def list_audits(
     session: SessionDep, request: Request, page: PageDep, project: str | None = None, build: int | None = None
 ) -> list[AuditOut]:
     """Newest first, without their reports."""
-    found = queries.list_audits(
+    found = audits.list_audits(
         session,
-        project=None if project is None else queries.get_project(session, project),
-        build=None if build is None else queries.get_build(session, build),
+        project=None if project is None else projects.get_project(session, project),
+        build=None if build is None else builds.get_build(session, build),
         before=page.before,
         limit=page.limit,
     )
@@ -41,7 +43,7 @@ def start_audit(
 ) -> AuditDetail:
     """Compare any two builds, for information. It waits for builds that have not finished."""
     authorize_builds(request, token, body.old, body.new)
-    audit = audits.request_audit(
+    audit = scheduling.request_audit(
         store,
         body.old,
         body.new,
@@ -52,10 +54,10 @@ def start_audit(
         once=once and once.about(body),
     )
     response.headers["Location"] = f"{PREFIX}/audits/{audit.id}"
-    return AuditDetail.of(audit, request, report=queries.find_report_json(session, audit))
+    return AuditDetail.of(audit, request, report=reports.find_report_json(session, audit))
 
 
 @router.get("/{audit_id}", dependencies=[Depends(require_reader)])
 def get_audit(audit_id: int, session: SessionDep, request: Request) -> AuditDetail:
-    audit = queries.get_audit(session, audit_id)
-    return AuditDetail.of(audit, request, report=queries.find_report_json(session, audit))
+    audit = audits.get_audit(session, audit_id)
+    return AuditDetail.of(audit, request, report=reports.find_report_json(session, audit))

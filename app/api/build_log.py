@@ -8,11 +8,12 @@ from fastapi import APIRouter, Depends, Query, Request
 from fastapi.responses import PlainTextResponse, StreamingResponse
 from starlette.concurrency import run_in_threadpool
 
-from app.access import SessionDep, StoreDep, require_reader
-from app.api.downloads import NO_SNIFF, unpruned
-from hipship.store import queries
+from app.api.downloads import NO_SNIFF
+from app.web.access import SessionDep, StoreDep, require_reader
+from hipship.service import builds
+from hipship.service.builds import unpruned
+from hipship.service.builds.logs import LogPiece, read_piece
 from hipship.store.database import Store
-from hipship.store.logs import LogPiece, read_piece
 
 router = APIRouter(tags=["builds"], dependencies=[Depends(require_reader)])
 
@@ -30,7 +31,7 @@ def get_log(
     follow: Annotated[bool, Query(description="Go on sending until the build has ended.")] = False,
 ) -> StreamingResponse:
     """The log so far, or as it grows."""
-    unpruned(queries.get_build(session, build_id))
+    unpruned(builds.get_build(session, build_id))
     session.close()  # Or each request would hold one connection while it waits for another.
     first = read_piece(store, build_id, offset)  # Now, while a fault can still be told by the status.
     stopping = request.app.state.stopping

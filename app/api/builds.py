@@ -2,7 +2,6 @@
 
 from fastapi import APIRouter, Depends, Request
 
-from app.access import SessionDep, require_reader
 from app.api import waivers
 from app.api.json_route import JsonRoute
 from app.api.paging import PageDep
@@ -13,7 +12,8 @@ from app.api.schemas import (
     ProvenanceOut,
     TestsOut,
 )
-from hipship.store import queries
+from app.web.access import SessionDep, require_reader
+from hipship.service import builds, projects
 from hipship.store.tables import Status
 from worker.build import CTestResult
 
@@ -32,9 +32,9 @@ def list_builds(
     status: Status | None = None,
 ) -> list[BuildOut]:
     """Newest first."""
-    found = queries.list_builds(
+    found = builds.list_builds(
         session,
-        project=None if project is None else queries.get_project(session, project),
+        project=None if project is None else projects.get_project(session, project),
         line=line,
         status=status,
         before=page.before,
@@ -45,7 +45,7 @@ def list_builds(
 
 @router.get("/{build_id}", dependencies=[Depends(require_reader)])
 def get_build(build_id: int, session: SessionDep, request: Request) -> BuildOut:
-    return BuildOut.of(queries.get_build(session, build_id), request)
+    return BuildOut.of(builds.get_build(session, build_id), request)
 
 
 @router.get("/{build_id}/files", dependencies=[Depends(require_reader)])
@@ -57,25 +57,25 @@ def list_files(build_id: int, session: SessionDep) -> list[PackageFiles]:
             package=artifact.package,
             version=artifact.version,
             files=[
-                FileOut(path=f.path, type=f.type, size=f.size) for f in queries.list_files(session, artifact)
+                FileOut(path=f.path, type=f.type, size=f.size) for f in builds.list_files(session, artifact)
             ],
         )
-        for artifact in queries.get_build(session, build_id).artifacts
+        for artifact in builds.get_build(session, build_id).artifacts
     ]
 
 
 @router.get("/{build_id}/tests", dependencies=[Depends(require_reader)])
 def get_tests(build_id: int, session: SessionDep) -> TestsOut:
     """What CTest ran, in the recipe's tier."""
-    build = queries.get_build(session, build_id)
-    results = [CTestResult(**test) for test in queries.get_build_detail(session, build).tests]
+    build = builds.get_build(session, build_id)
+    results = [CTestResult(**test) for test in builds.get_build_detail(session, build).tests]
     return TestsOut(tier=build.recipe.tests if build.recipe else None, results=results)
 
 
 @router.get("/{build_id}/provenance", dependencies=[Depends(require_reader)])
 def get_provenance(build_id: int, session: SessionDep) -> ProvenanceOut:
     """What the build was made from, and the checksums of what it made."""
-    build = queries.get_build(session, build_id)
-    stored = queries.get_build_detail(session, build).provenance
+    build = builds.get_build(session, build_id)
+    stored = builds.get_build_detail(session, build).provenance
     checksums = {artifact.name: artifact.sha256 for artifact in build.artifacts}
     return ProvenanceOut.model_validate({"provenance": stored or None, "checksums": checksums})

@@ -1,23 +1,20 @@
 """What compiled in a build: its own sources, and each installed header alone."""
 
 from collections import Counter
-from dataclasses import dataclass
 
 from fastapi import APIRouter, Depends
 from pydantic import BaseModel, Field
-from sqlmodel import Session
 
-from app.access import SessionDep, require_reader
 from app.api import waivers
-from app.api.findings import Search
 from app.api.json_route import JsonRoute
 from app.api.paging import WindowDep
-from hipship.findings import HeaderResult, Report
-from hipship.options import Depth
-from hipship.report.header_states import HeaderStanding, HeaderState, compare_headers, select_headers
-from hipship.store import queries
-from hipship.store.reports import find_catalogue
-from hipship.store.tables import Build
+from app.web.access import SessionDep, require_reader
+from app.web.parameters import Search
+from hipship.findings import HeaderResult
+from hipship.report.header_states import HeaderStanding, HeaderState, select_headers
+from hipship.service import builds
+from hipship.service.audits.reports import find_catalogue
+from hipship.service.builds.compile_status import _why_not_checked, compare_with_baseline
 from worker.build import Unit
 
 router = APIRouter(
@@ -44,28 +41,12 @@ class HeaderPage(BaseModel):
     not_checked: str | None = Field(description="Why no header was compiled.")
 
 
-@dataclass(frozen=True)
-class HeaderStatus:
-    headers: list[HeaderStanding]
-    knows_fixed: bool
-    not_checked: str | None
-
-
-def compare_with_baseline(session: Session, build: Build) -> HeaderStatus:
-    catalogue = find_catalogue(session, build.gate)
-    if not (build.gate and catalogue and catalogue.report.header_status):
-        return HeaderStatus([], False, _why_not_checked(build, catalogue.report if catalogue else None))
-    baseline = find_catalogue(session, build.gate.old.gate) if build.gate.old else None
-    earlier = baseline.report.header_status if baseline else ()
-    return HeaderStatus(compare_headers(catalogue.report, earlier), bool(earlier), None)
-
-
 @router.get("/{build_id}/compile-status/headers")
 def list_header_states(
     build_id: int, session: SessionDep, window: WindowDep, state: HeaderState | None = None, q: Search = ""
 ) -> HeaderPage:
     """Each header beside the baseline's, regressions first. The `Link` header leads to the next page."""
-    status = compare_with_baseline(session, queries.get_build(session, build_id))
+    status = compare_with_baseline(session, builds.get_build(session, build_id))
     found = select_headers(status.headers, state, q)
     return HeaderPage(
         total=len(found),
@@ -79,23 +60,12 @@ def list_header_states(
 @router.get("/{build_id}/compile-status")
 def get_compile_status(build_id: int, session: SessionDep) -> CompileStatusOut:
     """The build's own compiles, and the header checks of the audit that gates it."""
-    build = queries.get_build(session, build_id)
+    build = builds.get_build(session, build_id)
     catalogue = find_catalogue(session, build.gate)
     report = catalogue.report if catalogue else None
     results = list(report.header_status) if report else []
     return CompileStatusOut(
-        units=[Unit(**unit) for unit in queries.get_build_detail(session, build).units],
+        units=[Unit(**unit) for unit in builds.get_build_detail(session, build).units],
         results=results,
         not_checked=None if results else _why_not_checked(build, report),
     )
-
-
-def _why_not_checked(build: Build, report: Report | None) -> str:
-    if build.gate is None:
-        return f"Headers are checked once a build has succeeded, and this one's status is {build.status}."
-    if build.gate.depth is not Depth.COMPILE:
-        return f"The build is audited at depth {build.gate.depth}, which compiles no header."
-    if report is None:
-        return build.gate.error or "The build's audit has not finished."
-    gaps = [check.reason for check in report.checks if check.is_gap and check.reason]
-    return gaps[0] if gaps else "The build installs no headers."

@@ -8,10 +8,11 @@ from urllib.parse import quote
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import StreamingResponse
 
-from app.access import SessionDep, StoreDep, require_reader
-from hipship.store import queries
+from app.web.access import SessionDep, StoreDep, require_reader
+from hipship.service import builds
+from hipship.service.builds import unpruned
 from hipship.store.blobs import Blobs
-from hipship.store.tables import Artifact, Build
+from hipship.store.tables import Artifact
 
 router = APIRouter(tags=["builds"], dependencies=[Depends(require_reader)])
 
@@ -31,17 +32,8 @@ def download_artifact(
     build_id: int, name: str, request: Request, session: SessionDep, store: StoreDep
 ) -> Response:
     """One of a build's packages. Honours `Range`, `If-Range`, `If-Match` and `If-None-Match`."""
-    unpruned(queries.get_build(session, build_id))
-    return send_artifact(request, store.blobs, queries.get_artifact(session, build_id, name))
-
-
-def unpruned(build: Build) -> Build:
-    if build.pruned_at:
-        raise HTTPException(
-            410,
-            f"Retention removed the packages and the log of build {build.id} on {build.pruned_at:%Y-%m-%d}.",
-        )
-    return build
+    unpruned(builds.get_build(session, build_id))
+    return send_artifact(request, store.blobs, builds.get_artifact(session, build_id, name))
 
 
 def send_artifact(request: Request, blobs: Blobs, artifact: Artifact) -> Response:

@@ -5,10 +5,10 @@ from datetime import datetime
 from fastapi import APIRouter, Depends
 from pydantic import BaseModel, Field
 
-from app.access import SessionDep, require_reader
 from app.api.json_route import JsonRoute
 from app.api.paging import PageDep
-from hipship.store import events, queries
+from app.web.access import SessionDep, require_reader
+from hipship.service import builds, events, projects
 from hipship.store.tables import Action
 
 router = APIRouter(
@@ -33,8 +33,8 @@ def list_events(
     """Newest first."""
     found = events.list_events(
         session,
-        project=None if project is None else queries.get_project(session, project),
-        build=None if build is None else queries.get_build(session, build),
+        project=None if project is None else projects.get_project(session, project),
+        build=None if build is None else builds.get_build(session, build),
         before=page.before,
         limit=page.limit,
     )

@@ -5,16 +5,16 @@ from typing import Annotated, Any, Self
 from fastapi import APIRouter, Depends, Query
 from pydantic import BaseModel, Field
 
-from app.access import SessionDep, StoreDep, require_reader
 from app.api import waivers
 from app.api.json_route import JsonRoute
 from app.api.paging import WindowDep
+from app.web.access import SessionDep, StoreDep, require_reader
+from app.web.parameters import Search
 from hipship.findings import Excuse, Finding, Severity
-from hipship.report.catalogue import Catalogue, Filter
-from hipship.store import queries
-from hipship.store.errors import NotFoundError
-from hipship.store.reports import get_catalogue
-from hipship.store.side_by_side import Comparison, choose_pair, compare_headers
+from hipship.report.catalogue import Filter
+from hipship.service import audits
+from hipship.service.audits.file_comparison import Comparison, choose_pair, compare_headers
+from hipship.service.audits.reports import get_catalogue, get_finding_of
 
 router = APIRouter(
     prefix="/audits/{audit_id}/findings",
@@ -22,10 +22,6 @@ router = APIRouter(
     route_class=JsonRoute,
     dependencies=[Depends(require_reader), Depends(waivers.current_verdicts)],
 )
-
-Search = Annotated[
-    str, Query(max_length=500, description="Words that must all occur, in any case.", examples=["gemm"])
-]
 
 
 class FindingOut(BaseModel):
@@ -56,12 +52,6 @@ class FilesOut(Comparison):
     new_header: str = Field(examples=["lib/new.h"])
 
 
-def get_finding_of(catalogue: Catalogue, finding_id: str) -> Finding:
-    if finding_id not in catalogue.by_id:
-        raise NotFoundError(f"The audit has no finding {finding_id!r}.")
-    return catalogue.by_id[finding_id]
-
-
 @router.get("")
 def list_findings(
     audit_id: int,
@@ -73,14 +63,14 @@ def list_findings(
     q: Search = "",
 ) -> FindingPage:
     """Worst first. The `Link` header leads to the next page. 409 while the audit has no report."""
-    catalogue = get_catalogue(session, queries.get_audit(session, audit_id))
+    catalogue = get_catalogue(session, audits.get_audit(session, audit_id))
     found = catalogue.select(Filter(severity, kind or None, waived, q))
     return FindingPage(total=len(found), findings=list(map(FindingOut.of, window.cut(found))))
 
 
 @router.get("/{finding_id}")
 def get_finding(audit_id: int, finding_id: str, session: SessionDep) -> FindingOut:
-    catalogue = get_catalogue(session, queries.get_audit(session, audit_id))
+    catalogue = get_catalogue(session, audits.get_audit(session, audit_id))
     return FindingOut.of(get_finding_of(catalogue, finding_id))
 
 
@@ -95,7 +85,7 @@ def compare_files(
     ] = 0,
 ) -> FilesOut:
     """The old header and the new one, from the stored packages. 409, with the reason, if they cannot be had."""
-    audit = queries.get_audit(session, audit_id)
+    audit = audits.get_audit(session, audit_id)
     catalogue = get_catalogue(session, audit)
     old, new = choose_pair(get_finding_of(catalogue, finding_id), pair)
     comparison = compare_headers(store, session, audit, catalogue.report, (old, new))

@@ -7,19 +7,21 @@ from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 from sqlmodel import Session
 
-from app.access import SessionDep, require_reader
 from app.api.json_route import JsonRoute
 from app.api.paging import MAX_LIMIT, PageDep
 from app.api.waivers import current_verdicts
-from hipship.findings import CheckStatus, Verdict
-from hipship.store import history, queries
-from hipship.store.tables import DEFAULT_LINE, Audit, Status
+from app.web.access import SessionDep, require_reader
+from app.web.parameters import MAX_PATH
+from hipship.findings import Verdict
+from hipship.service import audits, history, projects
+from hipship.service.history import kernels
+from hipship.service.history.kernels import _why_no_kernels, count_kernel_rows, list_kernel_tallies
+from hipship.store.tables import DEFAULT_LINE, Audit
 
 router = APIRouter(
     tags=["history"], route_class=JsonRoute, dependencies=[Depends(require_reader), Depends(current_verdicts)]
 )
 
-MAX_PATH = 4096
 
 _PASSED = {
     "id": 6,
@@ -151,7 +153,7 @@ def list_figures(
     name: str, session: SessionDep, page: PageDep, line: str = DEFAULT_LINE
 ) -> list[BuildFiguresOut]:
     """What the charts show: the successful builds of a line, newest first."""
-    project = queries.get_project(session, name)
+    project = projects.get_project(session, name)
     points = history.list_points(session, project, line, before=page.before, limit=page.limit)
     return [BuildFiguresOut.model_validate(point) for point in points]
 
@@ -173,7 +175,7 @@ def get_header_history(
     response: Response,
 ) -> HeaderHistoryOut:
     """Which builds shipped a header, which dropped it, and what replaced it."""
-    project = queries.get_project(session, name)
+    project = projects.get_project(session, name)
     header = history.find_header(session, project, path)
     if header is None:
         suggestions = history.suggest_headers(session, project, path)
@@ -198,7 +200,7 @@ def list_kernels(
     limit: Annotated[int, Query(ge=1, le=MAX_LIMIT)] = 50,
 ) -> KernelsOut:
     """Registers, spills and memory of each kernel that both builds have, on each target."""
-    found = read_kernels(session, queries.get_audit(session, audit_id), target, q, after, limit)
+    found = read_kernels(session, audits.get_audit(session, audit_id), target, q, after, limit)
     if len(found.kernels) == limit:
         following = request.url.include_query_params(after=found.kernels[-1].rank)
         response.headers["Link"] = f'<{following}>; rel="next"'
@@ -208,21 +210,11 @@ def list_kernels(
 def read_kernels(
     session: Session, audit: Audit, target: str | None, name: str | None, after: int, limit: int
 ) -> KernelsOut:
-    tallies = history.list_kernel_tallies(session, audit)
-    rows = history.list_kernels(session, audit, target=target, name=name, after=after, limit=limit)
+    tallies = list_kernel_tallies(session, audit)
+    rows = kernels.list_kernels(session, audit, target=target, name=name, after=after, limit=limit)
     return KernelsOut(
         targets=list(map(KernelTargetOut.model_validate, tallies)),
-        kept=history.count_kernel_rows(session, audit),
+        kept=count_kernel_rows(session, audit),
         kernels=list(map(KernelPairOut.model_validate, rows)),
         not_compared=None if tallies else _why_no_kernels(session, audit),
     )
-
-
-def _why_no_kernels(session: Session, audit: Audit) -> str:
-    if audit.status is not Status.SUCCEEDED:
-        return audit.error or "The audit has not finished."
-    report = queries.find_report_json(session, audit) or {}
-    for check in report.get("checks", ()):
-        if check["id"] == "kernel-cost" and check["status"] != CheckStatus.RAN:
-            return f"Kernels were not compared: {check['reason']}."
-    return "The two builds have no kernel in common on any target, or an older hipship audited them."

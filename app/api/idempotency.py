@@ -4,9 +4,9 @@ from typing import Annotated
 
 from fastapi import Depends, Header, Request
 
-from app.access import token_from_header
-from hipship.store.names import check_text
-from hipship.store.once import Once
+from app.web.access import token_from_header
+from hipship.service.idempotency import Once
+from hipship.service.names import check_text
 
 _Key = Annotated[
     str | None,

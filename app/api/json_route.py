@@ -9,8 +9,8 @@ from fastapi.routing import APIRoute
 from starlette.concurrency import run_in_threadpool
 from starlette.types import Message
 
-from app.access import token_from_header
 from app.api.paging import link_next_page
+from app.web.access import token_from_header
 
 MAX_JSON_BYTES = 1 << 20
 

@@ -9,8 +9,31 @@ from fastapi.openapi.utils import get_openapi
 from fastapi.routing import APIRoute
 
 from app.api.examples import EXAMPLES, REPORT, UPLOAD
-from app.api.problems import MEDIA_TYPE
+from app.web.problems import MEDIA_TYPE
+from hipship.options import Release
 from hipship.settings import Settings
+from hipship.store.tables import DEFAULT_LINE
+
+UPLOAD_OPENAPI: dict[str, Any] = {
+    "requestBody": {
+        "required": True,
+        "content": {
+            "multipart/form-data": {
+                "schema": {
+                    "type": "object",
+                    "required": ["label", "files"],
+                    "properties": {
+                        "label": {"type": "string", "examples": ["6.4.3"]},
+                        "line": {"type": "string", "default": DEFAULT_LINE},
+                        "release": {"type": "string", "enum": [release.value for release in Release]},
+                        "changelog": {"type": "string", "description": "Its text, or the file."},
+                        "files": {"type": "array", "items": {"type": "string", "format": "binary"}},
+                    },
+                }
+            }
+        },
+    }
+}
 
 Json = dict[str, Any]
 

@@ -7,13 +7,12 @@ from fastapi import APIRouter, Depends, Request, Response
 from sqlmodel import Session
 from starlette.concurrency import run_in_threadpool
 
-from app.access import CiDep, OwnerDep, SessionDep, SettingsDep, StoreDep, require_reader
 from app.api import waivers, watches
 from app.api.idempotency import OnceDep
 from app.api.json_route import JsonRoute
+from app.api.openapi import UPLOAD_OPENAPI
 from app.api.paging import PageDep, WindowDep
 from app.api.schemas import (
-    PREFIX,
     BuildOut,
     BuildSummary,
     LineOut,
@@ -24,14 +23,17 @@ from app.api.schemas import (
     ProjectOut,
     ProjectSummary,
 )
-from app.api.uploads import UPLOAD_OPENAPI, receive_upload
+from app.web.access import CiDep, OwnerDep, SessionDep, SettingsDep, StoreDep, require_reader
+from app.web.addresses import PREFIX
+from app.web.uploads import receive_upload
 from hipship.options import AuditOptions, CompileSetup
 from hipship.recipe import Recipe
-from hipship.store import builds, projects, queries, releases
-from hipship.store.projects import read_project
+from hipship.recipe_validation import check_recipe, check_source
+from hipship.service import baselines, builds, projects, releases
+from hipship.service.builds import submissions
+from hipship.service.projects import read_project
 from hipship.store.tables import DEFAULT_LINE, Project
 from hipship.toolchain.passes import check_choices
-from worker.build import check_recipe, check_source
 
 router = APIRouter(
     prefix="/projects",
@@ -46,12 +48,12 @@ router.include_router(watches.router)
 @router.get("", dependencies=[Depends(require_reader)])
 def list_projects(session: SessionDep, window: WindowDep) -> list[ProjectSummary]:
     """By name, each with its latest build and verdict."""
-    found = window.cut(queries.list_projects(session))
+    found = window.cut(projects.list_projects(session))
     return [ProjectSummary.of(project, latest=_latest(session, project)) for project in found]
 
 
 def _latest(session: Session, project: Project, line: str | None = None) -> BuildSummary | None:
-    newest = queries.list_builds(session, project=project, line=line, limit=1)
+    newest = builds.list_builds(session, project=project, line=line, limit=1)
     return BuildSummary.of(newest[0]) if newest else None
 
 
@@ -100,13 +102,13 @@ def _checked(body: ProjectChanges, current: Recipe) -> dict[str, Any]:
 
 @router.get("/{name}", dependencies=[Depends(require_reader)])
 def get_project(name: str, session: SessionDep) -> ProjectDetail:
-    project = queries.get_project(session, name)
-    lines = [_line(session, project, line) for line in queries.list_lines(session, project)]
+    project = projects.get_project(session, name)
+    lines = [_line(session, project, line) for line in projects.list_lines(session, project)]
     return ProjectDetail.of(project, latest=_latest(session, project), lines=lines)
 
 
 def _line(session: Session, project: Project, line: str) -> LineOut:
-    baseline, latest = queries.find_baseline(session, project, line), _latest(session, project, line)
+    baseline, latest = baselines.find_baseline(session, project, line), _latest(session, project, line)
     assert latest is not None  # A line exists through its builds.
     return LineOut(
         name=line,
@@ -121,8 +123,8 @@ def _line(session: Session, project: Project, line: str) -> LineOut:
 def list_project_builds(
     name: str, session: SessionDep, request: Request, page: PageDep, line: str | None = None
 ) -> list[BuildOut]:
-    project = queries.get_project(session, name)
-    found = queries.list_builds(session, project=project, line=line, before=page.before, limit=page.limit)
+    project = projects.get_project(session, name)
+    found = builds.list_builds(session, project=project, line=line, before=page.before, limit=page.limit)
     return [BuildOut.of(build, request) for build in found]
 
 
@@ -141,7 +143,7 @@ def start_build(
     source = read_project(store, name).recipe.source
     if source and body.ref is not None:
         check_source(source, body.ref)
-    build = builds.queue_build(
+    build = submissions.queue_build(
         store,
         name,
         label=body.label,

@@ -3,12 +3,14 @@
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel, Field
 
-from app.access import CiDep, ManagerDep, SessionDep, StoreDep, require_reader
 from app.api.idempotency import OnceDep
 from app.api.json_route import JsonRoute
-from app.api.schemas import PREFIX, BuildOut
+from app.api.schemas import BuildOut
 from app.api.waivers import current_verdicts
-from hipship.store import builds, queries, releases
+from app.web.access import CiDep, ManagerDep, SessionDep, StoreDep, require_reader
+from app.web.addresses import PREFIX
+from hipship.service import builds, releases
+from hipship.service.builds import submissions
 
 router = APIRouter(
     prefix="/builds/{build_id}",
@@ -21,7 +23,7 @@ router = APIRouter(
 @router.post("/cancel")
 def cancel_build(build_id: int, token: CiDep, store: StoreDep, request: Request) -> BuildOut:
     """Stop a queued or running build, and every process that it started."""
-    return BuildOut.of(builds.cancel_build(store, build_id, by=token.name), request)
+    return BuildOut.of(submissions.cancel_build(store, build_id, by=token.name), request)
 
 
 @router.post("/retry", status_code=201)
@@ -29,7 +31,7 @@ def retry_build(
     build_id: int, token: CiDep, once: OnceDep, store: StoreDep, request: Request, response: Response
 ) -> BuildOut:
     """Queue a failed or cancelled build again, as a new build, with the project's present recipe."""
-    build = builds.retry_build(store, build_id, by=token.name, once=once)
+    build = submissions.retry_build(store, build_id, by=token.name, once=once)
     response.headers["Location"] = f"{PREFIX}/builds/{build.id}"
     return BuildOut.of(build, request)
 
@@ -60,7 +62,7 @@ class ReleaseState(BaseModel):
 @router.get("/release", dependencies=[Depends(require_reader)])
 def get_release_state(build_id: int, session: SessionDep) -> ReleaseState:
     """Whether it can ship."""
-    build = queries.get_build(session, build_id)
+    build = builds.get_build(session, build_id)
     return ReleaseState(
         released=build.released_at is not None,
         obstacle=releases.release_obstacle(session, build),

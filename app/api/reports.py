@@ -11,18 +11,17 @@ from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel, Field
 from rich.console import Console
 
-from app.access import SessionDep, require_reader
 from app.api import waivers
-from app.api.findings import get_finding_of
 from app.api.json_route import JsonRoute
+from app.web.access import SessionDep, require_reader
 from hipship.findings import Report
 from hipship.report import html, junit, markdown, sarif
 from hipship.report.catalogue import Catalogue
 from hipship.report.fixes import collect_fixes
 from hipship.report.terminal import print_report
-from hipship.store import queries
+from hipship.service import audits
+from hipship.service.audits.reports import get_catalogue, get_finding_of
 from hipship.store.errors import NotFoundError
-from hipship.store.reports import get_catalogue
 
 router = APIRouter(
     prefix="/audits/{audit_id}",
@@ -44,7 +43,7 @@ _ANY_FORMAT: dict[int | str, dict[str, Any]] = {200: {"content": {media: {} for 
 
 
 def _catalogue(audit_id: int, session: SessionDep) -> Catalogue:
-    return get_catalogue(session, queries.get_audit(session, audit_id))
+    return get_catalogue(session, audits.get_audit(session, audit_id))
 
 
 CatalogueDep = Annotated[Catalogue, Depends(_catalogue, scope="function")]

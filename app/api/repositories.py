@@ -3,8 +3,6 @@
 import hashlib
 import logging
 import re
-from datetime import UTC, datetime, timedelta
-from itertools import pairwise
 from typing import Annotated
 
 from anyio import CapacityLimiter, to_thread
@@ -12,33 +10,27 @@ from fastapi import APIRouter, Depends, HTTPException, Path, Request, Response
 from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel, Field
 
-from app.access import SessionDep, SettingsDep, StoreDep, require_reader
-from app.api.downloads import BYTES, FILE_RESPONSES, NO_SNIFF, has_already, send_artifact, unpruned
-from app.repositories.instructions import Installation, address, installations, setup_lines
-from app.repositories.publishing import INDEXES_KEPT, KEY_FILE, read_metadata
-from hipship.repositories.programs import RepositoryError
+from app.api.downloads import BYTES, FILE_RESPONSES, NO_SNIFF, has_already, send_artifact
+from app.web.access import SessionDep, SettingsDep, StoreDep, require_reader
+from hipship.service import builds, projects
+from hipship.service.builds import unpruned
+from hipship.service.repositories import channels
+from hipship.service.repositories.channels import Channel, Manager, Repository
+from hipship.service.repositories.instructions import Installation, address, installations, setup_lines
+from hipship.service.repositories.programs import RepositoryError
+from hipship.service.repositories.publishing import KEY_FILE, read_metadata
+from hipship.service.repositories.versions import _CHANGES_SERVED, _moments, _stamp
 from hipship.settings import Settings
-from hipship.store import channels, queries
 from hipship.store.blobs import MissingBlobError
-from hipship.store.channels import Channel, Manager, Repository
 from hipship.store.database import Store
-from hipship.store.tables import now
 
 log = logging.getLogger("hipship.repositories")
 router = APIRouter(tags=["repositories"], dependencies=[Depends(require_reader)])
 
 _ROOT = "/projects/{name}/repos/{channel}/{manager}"
 _PACKAGE = re.compile(r"pool/([0-9a-f]{64})/[^/]+")
-_BY_CHECKSUM = re.compile(r"repodata/[0-9a-f]{64}-[a-z]{1,20}\.xml\.gz|by-hash/SHA256/[0-9a-f]{64}")
-_BY_NAME = {
-    Manager.DNF: ("repodata/repomd.xml", "repodata/repomd.xml.asc", KEY_FILE),
-    Manager.APT: ("InRelease", "Release", "Release.gpg", "Packages", "Packages.gz", KEY_FILE),
-}
 # apt asks for ./InRelease. dnf is sent to at/MOMENT/ by the mirror list.
 _PATH = re.compile(r"(?:\./)?(?:at/([0-9]{1,18})/)?(.*)", re.S)
-_EPOCH, _TICK = datetime.fromtimestamp(0, UTC), timedelta(microseconds=1)
-_CHANGES_SERVED = 200
-_UPDATE_LASTS = timedelta(hours=1)
 _HEADERS = {"Cache-Control": "private, no-cache", **NO_SNIFF}
 # Threads of their own, so that clients who wait for a large package to be read hold up no other route.
 _THREADS = CapacityLimiter(40)
@@ -57,7 +49,7 @@ def list_repositories(
     name: str, request: Request, session: SessionDep, settings: SettingsDep
 ) -> list[RepositoryOut]:
     """A dnf and an apt repository for the released builds, and the same for the candidates."""
-    project, base_url = queries.get_project(session, name), str(request.base_url)
+    project, base_url = projects.get_project(session, name), str(request.base_url)
     return [
         RepositoryOut(
             channel=each.channel,
@@ -73,11 +65,11 @@ def list_repositories(
 @router.get("/builds/{build_id}/install")
 def get_installation(build_id: int, request: Request, session: SessionDep) -> list[Installation]:
     """The shell lines that install exactly this build with dnf and with apt, or why there are none."""
-    return installations(request, queries.get_build(session, build_id))
+    return installations(request, builds.get_build(session, build_id))
 
 
 def _repository(name: str, channel: Channel, manager: Manager, session: SessionDep) -> Repository:
-    repository = Repository(queries.get_project(session, name), channel, manager)
+    repository = Repository(projects.get_project(session, name), channel, manager)
     session.close()  # The route may wait long, and must not hold a connection meanwhile.
     return repository
 
@@ -108,7 +100,7 @@ def _answer(
     with store.read() as session:
         if package := _PACKAGE.fullmatch(path):
             artifact = channels.find_package(session, repository, package[1])
-            unpruned(queries.get_build(session, artifact.build_id))
+            unpruned(builds.get_build(session, artifact.build_id))
             return send_artifact(request, store.blobs, artifact)
         changes = channels.list_changes(session, repository, _CHANGES_SERVED)
     if path == "mirrorlist" and repository.manager is Manager.DNF:
@@ -128,19 +120,3 @@ def _answer(
                 return Response(status_code=304, headers=headers)
             return Response(content, headers=headers, media_type=BYTES)
     raise HTTPException(404, f"The repository has no file {path!r}.")
-
-
-def _moments(changes: list[datetime], stamp: str | None, path: str, manager: Manager) -> list[datetime]:
-    """The versions of the metadata that may have the file."""
-    by_checksum = _BY_CHECKSUM.fullmatch(path)
-    if not by_checksum and path not in _BY_NAME[manager]:
-        return []
-    if stamp:
-        return [moment for moment in changes if _stamp(moment) == stamp]
-    # The client may have read the top file before a change, and from another server.
-    lately = [earlier for later, earlier in pairwise(changes) if now() - later < _UPDATE_LASTS]
-    return [changes[0], *lately][:INDEXES_KEPT] if by_checksum else changes[:1]
-
-
-def _stamp(moment: datetime) -> str:
-    return str((moment - _EPOCH) // _TICK)

@@ -1,6 +1,5 @@
 """The bodies of requests and responses."""
 
-import re
 from datetime import date, datetime
 from typing import Annotated, Any, Self
 from urllib.parse import quote
@@ -14,19 +13,17 @@ from pydantic import (
 )
 from sqlmodel import Session
 
-from app.access import get_store
 from app.api.paging import PageDep as PageDep
+from app.web.access import get_store
+from app.web.addresses import PREFIX
+from hipship.credentials import hide_address_secrets, hide_credentials
 from hipship.findings import Verdict
 from hipship.options import Depth, Release
 from hipship.recipe import GpuTargets, Recipe, Tier
-from hipship.store import workers
-from hipship.store.queries import WaiverState, waiver_state
+from hipship.service import workers
+from hipship.service.waivers import WaiverState, waiver_state
 from hipship.store.tables import DEFAULT_LINE, Artifact, Audit, Build, Origin, Project, Status, Waiver
 from worker.build import CTestResult, Provenance
-from worker.build.commands import hide_credentials
-
-PREFIX = "/api/v1"
-
 
 ReleaseType = Annotated[Release | None, Field(description="Null: as the versions show, else patch.")]
 Blocked = Annotated[str | None, Field(description="Why no running worker can take its job.")]
@@ -258,10 +255,6 @@ class WaiverOut(BaseModel):
     @classmethod
     def of(cls, waiver: Waiver, session: Session) -> Self:
         return cls(**_fields(cls, waiver, baseline=waiver.baseline_id, state=waiver_state(session, waiver)))
-
-
-def hide_address_secrets(address: str) -> str:
-    return re.sub(r"\?[^#]*", "", hide_credentials(address))
 
 
 def _blocked(row: Build | Audit, request: Request) -> str | None:

@@ -3,9 +3,9 @@
 from fastapi import APIRouter
 from pydantic import BaseModel, Field
 
-from app.access import ReaderDep, SettingsDep
 from app.api.json_route import MAX_JSON_BYTES
 from app.api.tokens import TokenOut
+from app.web.access import ReaderDep, SettingsDep
 from hipship.version import __version__
 
 router = APIRouter(tags=["service"])

@@ -6,10 +6,10 @@ from typing import Any, Self
 from fastapi import APIRouter, Response
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, field_validator
 
-from app.access import OwnerDep, SessionDep, StoreDep
 from app.api.json_route import JsonRoute
 from app.api.paging import WindowDep
-from hipship.store import tokens
+from app.web.access import OwnerDep, SessionDep, StoreDep
+from hipship.service import tokens
 from hipship.store.tables import Role, Token
 
 router = APIRouter(prefix="/tokens", tags=["tokens"], route_class=JsonRoute)

@@ -2,19 +2,21 @@
 
 from fastapi import APIRouter, Depends, Response
 
-from app.access import ManagerDep, SessionDep, StoreDep, require_reader
 from app.api.idempotency import OnceDep
 from app.api.json_route import JsonRoute
 from app.api.paging import PageDep
-from app.api.schemas import PREFIX, NewWaiver, WaiverOut
-from hipship.store import queries, waivers
+from app.api.schemas import NewWaiver, WaiverOut
+from app.web.access import ManagerDep, SessionDep, StoreDep, require_reader
+from app.web.addresses import PREFIX
+from hipship.service import builds, projects, waivers
+from hipship.service.waivers import lifecycle
 
 router = APIRouter(prefix="/{name}/waivers", route_class=JsonRoute)
 
 
 def current_verdicts(store: StoreDep) -> None:
     """For routes that show a verdict or a baseline, which an expiry changes with no request."""
-    waivers.expire_waivers(store)
+    lifecycle.expire_waivers(store)
 
 
 @router.get("", dependencies=[Depends(require_reader)])
@@ -22,10 +24,10 @@ def list_waivers(
     name: str, session: SessionDep, page: PageDep, baseline: int | None = None
 ) -> list[WaiverOut]:
     """Newest first, with those that were revoked or have expired."""
-    found = queries.list_waivers(
+    found = waivers.list_waivers(
         session,
-        queries.get_project(session, name),
-        baseline=None if baseline is None else queries.get_build(session, baseline),
+        projects.get_project(session, name),
+        baseline=None if baseline is None else builds.get_build(session, baseline),
         before=page.before,
         limit=page.limit,
     )
@@ -43,7 +45,7 @@ def create_waiver(
     response: Response,
 ) -> WaiverOut:
     """Excuse findings against one baseline. Audits that were made against it are judged again at once."""
-    waiver = waivers.create_waiver(
+    waiver = lifecycle.create_waiver(
         store,
         name,
         finding=body.finding,
@@ -59,7 +61,7 @@ def create_waiver(
 
 @router.get("/{waiver_id}", dependencies=[Depends(require_reader)])
 def get_waiver(name: str, waiver_id: int, session: SessionDep) -> WaiverOut:
-    return WaiverOut.of(queries.get_waiver(session, queries.get_project(session, name), waiver_id), session)
+    return WaiverOut.of(waivers.get_waiver(session, projects.get_project(session, name), waiver_id), session)
 
 
 @router.post("/{waiver_id}/revoke")
@@ -67,4 +69,4 @@ def revoke_waiver(
     name: str, waiver_id: int, token: ManagerDep, store: StoreDep, session: SessionDep
 ) -> WaiverOut:
     """What it excused counts again, except in builds that are released."""
-    return WaiverOut.of(waivers.revoke_waiver(store, name, waiver_id, by=token.name), session)
+    return WaiverOut.of(lifecycle.revoke_waiver(store, name, waiver_id, by=token.name), session)

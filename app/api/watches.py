@@ -7,14 +7,15 @@ from fastapi import APIRouter, Depends, Response
 from pydantic import BaseModel, ConfigDict, Field
 from sqlmodel import Session
 
-from app.access import OwnerDep, SessionDep, SettingsDep, StoreDep, require_reader, require_role
 from app.api.idempotency import OnceDep
 from app.api.json_route import JsonRoute
 from app.api.paging import WindowDep
-from app.api.schemas import PREFIX, hide_address_secrets
-from hipship.store import queries, watches
+from app.web.access import OwnerDep, SessionDep, SettingsDep, StoreDep, require_reader, require_role
+from app.web.addresses import PREFIX
+from hipship.credentials import hide_address_secrets
+from hipship.service import projects, watches
+from hipship.service.watches import check_repository
 from hipship.store.tables import DEFAULT_LINE, Role, Watch
-from worker.watching import check_repository
 
 router = APIRouter(prefix="/{name}/watches", route_class=JsonRoute)
 
@@ -55,7 +56,7 @@ class WatchOut(BaseModel):
 
 @router.get("", dependencies=[Depends(require_reader)])
 def list_watches(name: str, session: SessionDep, window: WindowDep) -> list[WatchOut]:
-    found = watches.list_watches(session, queries.get_project(session, name))
+    found = watches.list_watches(session, projects.get_project(session, name))
     return [WatchOut.of(watch, session) for watch in window.cut(found)]
 
 
@@ -87,7 +88,7 @@ def create_watch(
 
 @router.get("/{watch_id}", dependencies=[Depends(require_reader)])
 def get_watch(name: str, watch_id: int, session: SessionDep) -> WatchOut:
-    return WatchOut.of(watches.get_watch(session, queries.get_project(session, name), watch_id), session)
+    return WatchOut.of(watches.get_watch(session, projects.get_project(session, name), watch_id), session)
 
 
 @router.post("/{watch_id}/poll", status_code=202, dependencies=[Depends(require_role(Role.CI))])

@@ -6,9 +6,9 @@ from typing import Literal, Self
 from fastapi import APIRouter, Depends
 from pydantic import BaseModel, Field
 
-from app.access import SessionDep, require_reader
 from app.api.paging import WindowDep
-from hipship.store import workers
+from app.web.access import SessionDep, require_reader
+from hipship.service import workers
 from hipship.store.jobs import Queue
 from hipship.store.tables import Audit, Status
 

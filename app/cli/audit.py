@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.shared import (
+from app.cli.options import (
     Compiler,
     Config,
     Defines,
@@ -17,8 +17,8 @@ from app.cli.shared import (
     Prelude,
     Standards,
     Targets,
-    progress,
 )
+from app.cli.output import progress
 from hipship.errors import InputError
 from hipship.options import Depth, Paths, Release
 from hipship.report.formats import Format, write_report

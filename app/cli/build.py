@@ -156,7 +156,7 @@ def _project_key(recipe: "Recipe") -> str:
     """A build can write to its cache, so each project has its own."""
     import hashlib
 
-    from worker.build.commands import hide_credentials
+    from hipship.credentials import hide_credentials
 
     source = recipe.source or ""
     origin = os.path.realpath(source) if os.path.isdir(source) else hide_credentials(source)

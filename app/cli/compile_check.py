@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from app.cli.shared import (
+from app.cli.options import (
     Compiler,
     Config,
     Defines,
@@ -17,9 +17,8 @@ from app.cli.shared import (
     Prelude,
     Standards,
     Targets,
-    print_json,
-    progress,
 )
+from app.cli.output import print_json, progress
 from hipship.errors import InputError
 from hipship.options import Paths
 from hipship.report.formats import Format, write_report

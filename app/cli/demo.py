@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.shared import progress
+from app.cli.output import progress
 
 
 def demo(
@@ -18,12 +18,12 @@ def demo(
     """Build ck_kernels twice, the second time with headers dropped, and audit one against the other."""
     from rich.console import Console
 
-    from app.demo.story import demo_settings, issue_token, run_story
+    from app.demo.scenario import demo_settings, issue_token, run_story
     from app.server import listen, run_server, url_of
     from hipship.report.terminal import print_report
+    from hipship.service.audits.reports import find_report
     from hipship.settings import load_settings
     from hipship.store.database import open_store
-    from hipship.store.queries import find_report
     from hipship.toolchain.discovery import find_toolchain
     from hipship.toolchain.sandbox import sandbox_problem
     from worker.runtime import running_worker

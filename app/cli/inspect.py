@@ -5,7 +5,8 @@ from typing import Annotated
 
 import typer
 
-from app.cli.shared import Config, IncludeRoots, Prefix, print_json, progress
+from app.cli.options import Config, IncludeRoots, Prefix
+from app.cli.output import print_json, progress
 from hipship.options import Paths
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 
-from app.cli.shared import print_json, progress
+from app.cli.output import print_json, progress
 from hipship.errors import HipshipError, InputError
 from hipship.text import count, printable
 
@@ -46,7 +46,7 @@ def prune(
     """Remove the packages and logs of builds that keep_builds and keep_days no longer keep."""
     from rich.filesize import decimal
 
-    from hipship.store.retention import GRACE, apply_retention
+    from hipship.service.retention import GRACE, apply_retention
 
     with _opened() as (settings, store):
         done = apply_retention(settings, store, dry_run=dry_run)

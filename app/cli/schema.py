@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from app.cli.shared import print_json
+from app.cli.output import print_json
 
 
 class Command(StrEnum):

@@ -30,9 +30,9 @@ def serve(
 ) -> None:
     """Serve the REST API and the dashboard, with one worker."""
     from app.server import listen, run_server, url_of
+    from hipship.service.tokens import list_tokens
     from hipship.settings import load_settings
     from hipship.store.database import open_store
-    from hipship.store.tokens import list_tokens
     from worker.runtime import running_worker
 
     settings = load_settings(host=host, port=port, public=public)

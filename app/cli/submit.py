@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from app.cli.shared import print_json, progress
+from app.cli.output import print_json, progress
 from hipship.errors import HipshipError, InputError
 from hipship.options import Release
 from hipship.report.formats import Format, render_report, write_report

@@ -32,8 +32,8 @@ def create(
     ] = None,
 ) -> None:
     """Print a new token. Only its hash is stored, so it cannot be shown again."""
+    from hipship.service.tokens import create_token
     from hipship.store.tables import Role, now
-    from hipship.store.tokens import create_token
 
     with _session() as session:
         expiry = now() + timedelta(days) if days else None
@@ -44,7 +44,7 @@ def create(
 @token_app.command("list")
 def list_all() -> None:
     """List the tokens, without their secrets."""
-    from hipship.store.tokens import list_tokens
+    from hipship.service.tokens import list_tokens
 
     with _session() as session:
         tokens = list_tokens(session)
@@ -61,7 +61,7 @@ def list_all() -> None:
 @token_app.command()
 def revoke(name: str) -> None:
     """Revoke a token. A running server refuses it from the next request on."""
-    from hipship.store.tokens import revoke_token
+    from hipship.service.tokens import revoke_token
 
     with _session() as session:
         revoke_token(session, name)

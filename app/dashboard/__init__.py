@@ -2,16 +2,24 @@
 
 from fastapi import Depends, FastAPI
 
-from app.access import require_reader
 from app.api.waivers import current_verdicts
-from app.dashboard import audit_pages, decisions, history_pages, new_work, pages, sign_in, token_pages
+from app.dashboard import (
+    audit_pages,
+    history_pages,
+    pages,
+    release_forms,
+    sign_in,
+    submission_forms,
+    token_pages,
+)
 from app.dashboard.errors import install_error_pages
+from app.web.access import require_reader
 
 _PARTS = (
     audit_pages,
-    decisions,
+    release_forms,
     history_pages,
-    new_work,
+    submission_forms,
     pages,
     token_pages,
 )

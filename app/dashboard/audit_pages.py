@@ -10,19 +10,20 @@ from urllib.parse import urlencode
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse
 
-from app.access import SessionDep, StoreDep
-from app.api.compile_status import compare_with_baseline
-from app.api.findings import Search, get_finding_of
 from app.dashboard.rendering import render
+from app.web.access import SessionDep, StoreDep
+from app.web.parameters import Search
 from hipship.findings import Report, Severity
 from hipship.report.catalogue import Filter
 from hipship.report.fixes import collect_fixes
 from hipship.report.header_states import HeaderState, select_headers
 from hipship.report.sections import Section, cut_sections
-from hipship.store import history, queries
+from hipship.service import audits, builds
+from hipship.service.audits.file_comparison import choose_pair, compare_headers, header_pairs
+from hipship.service.audits.reports import find_catalogue, get_catalogue, get_finding_of
+from hipship.service.builds.compile_status import compare_with_baseline
+from hipship.service.history import kernels
 from hipship.store.errors import ConflictError
-from hipship.store.reports import find_catalogue, get_catalogue
-from hipship.store.side_by_side import choose_pair, compare_headers, header_pairs
 from hipship.store.tables import Audit
 
 FINDINGS_IN_PAGE = 50
@@ -83,7 +84,7 @@ def show_audit(
     finding: str = "",
 ) -> HTMLResponse:
     """`finding` turns to the page that has it."""
-    audit = queries.get_audit(session, audit_id)
+    audit = audits.get_audit(session, audit_id)
     catalogue = find_catalogue(session, audit)
     if catalogue is None:
         return render(request, "audit.html", audit=audit, report=None, live=not audit.status.finished)
@@ -107,7 +108,7 @@ def show_audit(
         shown=cut_sections(sections, pager.start, pager.stop),
         pager=pager,
         sought=catalogue.by_id.get(finding),
-        has_kernels=bool(history.list_kernel_tallies(session, audit)),
+        has_kernels=bool(kernels.list_kernel_tallies(session, audit)),
         fixes=collect_fixes(catalogue.report),
     )
 
@@ -116,7 +117,7 @@ def show_audit(
 def show_finding(
     audit_id: int, finding_id: str, request: Request, session: SessionDep, page: PageNumber = 1
 ) -> HTMLResponse:
-    audit = queries.get_audit(session, audit_id)
+    audit = audits.get_audit(session, audit_id)
     catalogue = get_catalogue(session, audit)
     finding = get_finding_of(catalogue, finding_id)
     consequences = catalogue.consequences(finding)
@@ -142,7 +143,7 @@ def show_files(
     pair: Annotated[int, Query(ge=0)] = 0,
     page: PageNumber = 1,
 ) -> HTMLResponse:
-    audit = queries.get_audit(session, audit_id)
+    audit = audits.get_audit(session, audit_id)
     catalogue = get_catalogue(session, audit)
     finding = get_finding_of(catalogue, finding_id)
     spellings = choose_pair(finding, pair)
@@ -174,7 +175,7 @@ def show_compile_status(
     q: Search = "",
     page: PageNumber = 1,
 ) -> HTMLResponse:
-    build = queries.get_build(session, build_id)
+    build = builds.get_build(session, build_id)
     status = compare_with_baseline(session, build)
     found = select_headers(status.headers, state or None, q)
     pager = Pager(

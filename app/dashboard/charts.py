@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from hipship.store.history import Point
+from hipship.service.history import Point
 
 HEIGHT = 150
 _MOST_STEPS = 4

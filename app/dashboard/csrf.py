@@ -4,7 +4,7 @@ import hmac
 
 from fastapi import HTTPException, Request
 
-from app.access import TOKEN_COOKIE
+from app.web.access import TOKEN_COOKIE
 
 
 def csrf_token(request: Request) -> str:

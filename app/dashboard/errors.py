@@ -7,10 +7,10 @@ from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
-from app.access import TOKEN_COOKIE
-from app.api.problems import Problem
 from app.dashboard.rendering import address_of, render
 from app.dashboard.sign_in import sign_in_form
+from app.web.access import TOKEN_COOKIE
+from app.web.problems import Problem
 from hipship.errors import InputError
 
 Handler = Callable[[Request, Any], Awaitable[Response]]

@@ -12,12 +12,12 @@ from urllib.parse import parse_qsl
 from fastapi import Depends, HTTPException, Request
 from fastapi.responses import HTMLResponse, RedirectResponse
 
-from app.access import ReaderDep, authorize
 from app.dashboard.csrf import check_csrf_token, refuse_other_sites
 from app.dashboard.rendering import render
+from app.web.access import ReaderDep, authorize
 from hipship.errors import InputError
+from hipship.service.idempotency import Once
 from hipship.store.errors import ConflictError, NotFoundError
-from hipship.store.once import Once
 from hipship.store.tables import Role, Token
 
 Choice = TypeVar("Choice", bound=StrEnum)

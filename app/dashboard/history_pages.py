@@ -5,11 +5,12 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse
 
-from app.access import SessionDep
-from app.api.history import MAX_PATH, read_kernels
+from app.api.history import read_kernels
 from app.dashboard import charts
 from app.dashboard.rendering import render
-from hipship.store import history, queries
+from app.web.access import SessionDep
+from app.web.parameters import MAX_PATH
+from hipship.service import audits, history, projects
 from hipship.store.tables import DEFAULT_LINE
 
 WINDOWS = (20, 50, 100, 200)
@@ -31,8 +32,8 @@ def show_charts(
     before: int | None = None,
     limit: Annotated[int, Query(ge=1, le=max(WINDOWS))] = WINDOWS[0],
 ) -> HTMLResponse:
-    project = queries.get_project(session, name)
-    lines = queries.list_lines(session, project)
+    project = projects.get_project(session, name)
+    lines = projects.list_lines(session, project)
     line = line or (DEFAULT_LINE if DEFAULT_LINE in lines or not lines else lines[0])
     found = history.list_points(session, project, line, before=before, limit=limit + 1)
     builds = found[:limit]
@@ -57,7 +58,7 @@ def show_charts(
 def show_header_history(
     name: str, request: Request, session: SessionDep, path: Text = "", before: int | None = None
 ) -> HTMLResponse:
-    project = queries.get_project(session, name)
+    project = projects.get_project(session, name)
     header = history.find_header(session, project, path)
     runs = (
         history.list_runs(session, project, header, before=before, limit=RUNS_IN_PAGE + 1) if header else []
@@ -80,7 +81,7 @@ def show_header_history(
 def show_kernels(
     audit_id: int, request: Request, session: SessionDep, target: Text = "", q: Text = "", after: int = 0
 ) -> HTMLResponse:
-    audit = queries.get_audit(session, audit_id)
+    audit = audits.get_audit(session, audit_id)
     found = read_kernels(session, audit, target, q.strip(), after, KERNELS_IN_PAGE + 1)
     rows = found.kernels[:KERNELS_IN_PAGE]
     most = max((cost.vgprs for row in rows for cost in (row.old, row.new)), default=0)

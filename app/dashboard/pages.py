@@ -8,14 +8,17 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 from sqlmodel import Session
 
-from app.access import SessionDep, StoreDep
 from app.api.schemas import ProjectOut
 from app.api.watches import WatchOut
 from app.dashboard.rendering import render
-from app.dashboard.waived import find_subjects
-from hipship.store import events, queries, watches, workers
-from hipship.store.logs import read_piece
-from hipship.store.reports import find_catalogue
+from app.web.access import SessionDep, StoreDep
+from hipship.service import audits, events, projects, watches, workers
+from hipship.service.audits.reports import find_catalogue
+from hipship.service.baselines import find_baseline
+from hipship.service.builds import get_build, get_build_detail, list_builds
+from hipship.service.builds.logs import read_piece
+from hipship.service.waivers import list_waivers, waiver_state
+from hipship.service.waivers.subjects import find_subjects
 from hipship.store.tables import Build, Origin, Project, Status
 from worker.build import CTestResult, Provenance, Unit
 
@@ -48,7 +51,7 @@ def _in_progress(build: Build) -> bool:
 
 
 def _lines(session: Session, project: Project, names: Iterable[str]) -> list[Line]:
-    return [Line(name, queries.find_baseline(session, project, name)) for name in dict.fromkeys(names)]
+    return [Line(name, find_baseline(session, project, name)) for name in dict.fromkeys(names)]
 
 
 def _baselines(lines: Iterable[Line]) -> set[int]:
@@ -58,8 +61,8 @@ def _baselines(lines: Iterable[Line]) -> set[int]:
 @router.get("/")
 def show_overview(request: Request, session: SessionDep) -> HTMLResponse:
     listings = []
-    for project in queries.list_projects(session):
-        builds = queries.list_builds(session, project=project, limit=BUILDS_IN_OVERVIEW)
+    for project in projects.list_projects(session):
+        builds = list_builds(session, project=project, limit=BUILDS_IN_OVERVIEW)
         lines = _lines(session, project, (build.line for build in builds))
         listings.append(Listing(project, builds, _baselines(lines)))
     queue = workers.list_queue(session)
@@ -85,8 +88,8 @@ def show_project(
     before: int | None = None,
     waivers_before: int | None = None,
 ) -> HTMLResponse:
-    project = queries.get_project(session, name)
-    found = queries.list_builds(
+    project = projects.get_project(session, name)
+    found = list_builds(
         session,
         project=project,
         line=line or None,
@@ -95,8 +98,8 @@ def show_project(
         limit=BUILDS_IN_PAGE + 1,
     )
     builds = found[:BUILDS_IN_PAGE]
-    lines = _lines(session, project, queries.list_lines(session, project))
-    waivers = queries.list_waivers(session, project, before=waivers_before, limit=BUILDS_IN_PAGE + 1)
+    lines = _lines(session, project, projects.list_lines(session, project))
+    waivers = list_waivers(session, project, before=waivers_before, limit=BUILDS_IN_PAGE + 1)
     return render(
         request,
         "project.html",
@@ -109,7 +112,7 @@ def show_project(
         older=builds[-1].id if len(found) > len(builds) else None,
         turned=before is not None,
         waivers=[
-            (waiver, queries.get_build(session, waiver.baseline_id), queries.waiver_state(session, waiver))
+            (waiver, get_build(session, waiver.baseline_id), waiver_state(session, waiver))
             for waiver in waivers[:BUILDS_IN_PAGE]
         ],
         subjects=find_subjects(session, waivers[:BUILDS_IN_PAGE]),
@@ -125,7 +128,7 @@ def _worst_first(result: Unit | CTestResult) -> tuple[bool, float, str]:
 
 @router.get("/builds/{build_id}")
 def show_build(build_id: int, request: Request, session: SessionDep, store: StoreDep) -> HTMLResponse:
-    build = queries.get_build(session, build_id)
+    build = get_build(session, build_id)
     piece, log_fault = None, None
     if build.origin is Origin.BUILT and not build.pruned_at:
         session.close()  # Or each request would hold one connection while it waits for another.
@@ -133,12 +136,12 @@ def show_build(build_id: int, request: Request, session: SessionDep, store: Stor
             piece = read_piece(store, build_id, -LOG_TAIL_BYTES)
         except OSError as error:  # The rest of the page needs only the database.
             log_fault = str(error)
-        build = queries.get_build(session, build_id)
-    detail = queries.get_build_detail(session, build)
+        build = get_build(session, build_id)
+    detail = get_build_detail(session, build)
     log = piece.data if piece else b""
     if log_is_cut := piece is not None and piece.size > len(log):
         log = log.partition(b"\n")[2] or log
-    baseline = queries.find_baseline(session, build.project, build.line)
+    baseline = find_baseline(session, build.project, build.line)
     catalogue = find_catalogue(session, build.gate)
     return render(
         request,
@@ -149,7 +152,7 @@ def show_build(build_id: int, request: Request, session: SessionDep, store: Stor
         units=sorted((Unit(**unit) for unit in detail.units), key=_worst_first),
         tests=sorted((CTestResult(**test) for test in detail.tests), key=_worst_first),
         provenance=Provenance(**detail.provenance) if detail.provenance else None,
-        comparisons=[audit for audit in queries.list_audits(session, build=build) if not audit.gates],
+        comparisons=[audit for audit in audits.list_audits(session, build=build) if not audit.gates],
         events=events.list_events(session, build=build, limit=ROWS_IN_PAGE),
         log=log.decode(errors="backslashreplace").replace("\r\n", "\n"),
         log_end=piece.end if piece and not piece.build_ended else None,
@@ -164,7 +167,7 @@ def show_build(build_id: int, request: Request, session: SessionDep, store: Stor
 def show_activity(
     request: Request, session: SessionDep, project: str = "", before: int | None = None
 ) -> HTMLResponse:
-    only = queries.get_project(session, project) if project else None
+    only = projects.get_project(session, project) if project else None
     found = events.list_events(session, project=only, before=before, limit=ROWS_IN_PAGE + 1)
     return render(
         request,

@@ -13,14 +13,14 @@ from fastapi.responses import HTMLResponse
 from jinja2 import PackageLoader
 from markupsafe import Markup
 
-from app.api.schemas import PREFIX
 from app.dashboard.csrf import csrf_token
-from app.dashboard.shipping import shipping
-from app.repositories.instructions import installations
+from app.dashboard.release_status import shipping
+from app.web.addresses import PREFIX
+from hipship.credentials import hide_credentials
 from hipship.report.templates import allow_inline, create_environment, read_stylesheet
+from hipship.service.repositories.instructions import installations
 from hipship.store.tables import Audit, Build, Project, Role, Token
 from hipship.version import __version__
-from worker.build.commands import hide_credentials
 
 # Both go inside each page, so that the sign-in page needs no further route that is open to strangers.
 _ASSETS = sorted(

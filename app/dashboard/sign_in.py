@@ -6,12 +6,12 @@ from typing import Annotated
 from fastapi import APIRouter, Depends, Request, Response
 from fastapi.responses import HTMLResponse
 
-from app.access import TOKEN_COOKIE, SessionDep
 from app.dashboard.csrf import check_csrf_token, refuse_other_sites
 from app.dashboard.forms import go_to, local_address, read_fields
 from app.dashboard.rendering import render
+from app.web.access import TOKEN_COOKIE, SessionDep
+from hipship.service.tokens import find_token
 from hipship.store.tables import now
-from hipship.store.tokens import find_token
 
 router = APIRouter()
 

@@ -6,11 +6,11 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 from sqlmodel import Session
 
-from app.access import SessionDep, StoreDep
 from app.dashboard.forms import FOR_OWNER, OwnerForm, go_to
 from app.dashboard.rendering import render
+from app.web.access import SessionDep, StoreDep
 from hipship.errors import InputError
-from hipship.store import queries, tokens
+from hipship.service import projects, tokens
 from hipship.store.tables import Role
 
 router = APIRouter()
@@ -18,7 +18,7 @@ router = APIRouter()
 
 def _context(session: Session) -> dict[str, object]:
     listed = sorted(tokens.list_tokens(session), key=lambda token: (not token.live, -token.id))
-    return {"tokens": listed, "projects": [project.name for project in queries.list_projects(session)]}
+    return {"tokens": listed, "projects": [project.name for project in projects.list_projects(session)]}
 
 
 @router.get("/tokens", dependencies=FOR_OWNER)

@@ -13,11 +13,11 @@ from dbos import (
     WorkflowStatus,
 )
 from sqlalchemy import Engine
-from sqlmodel import Session
+from sqlmodel import Session, col, select
 
 from hipship.options import Depth
 from hipship.recipe import DEFAULT_TOOLCHAIN
-from hipship.store.tables import Audit, Build
+from hipship.store.tables import UNFINISHED, Audit, Build
 
 APPLICATION = "hipship"
 # DBOS would hash the source, and strand unfinished jobs at each upgrade. Under one version a
@@ -110,3 +110,11 @@ class JobQueue:
             workflow_ids=[job_id(row) for row in rows], load_input=False, load_output=False
         )
         return {job.workflow_id: job for job in jobs}
+
+
+def list_unfinished_jobs(session: Session) -> list[Build | Audit]:
+    """The builds and audits that are in a queue or running."""
+    builds = session.exec(select(Build).where(col(Build.status).in_(UNFINISHED)))
+    # Asked for `not waiting`, SQLite takes that column's index, and reads every audit that there has been.
+    audits = session.exec(select(Audit).where(col(Audit.status).in_(UNFINISHED)))
+    return [*builds, *(audit for audit in audits if not audit.waiting)]

@@ -5,8 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
+from hipship.service.builds import get_build
 from hipship.store.database import Store
-from hipship.store.queries import get_build
 from hipship.store.references import needed_hashes, references
 
 State = Literal["missing", "damaged"]

@@ -11,16 +11,18 @@ from typer.testing import CliRunner
 
 from app.cli.main import cli
 from hipship.errors import HipshipError, InputError
+from hipship.service import builds, projects, retention
+from hipship.service.builds import submissions
+from hipship.service.projects import create_project
+from hipship.service.statistics import queue_loads
+from hipship.service.waivers import lifecycle
 from hipship.settings import Settings
-from hipship.store import builds, queries, retention, waivers
 from hipship.store.backup import rows, writing
 from hipship.store.backup.manifest import Manifest, listed_files, read_manifest, sha256_of, write_manifest
 from hipship.store.backup.restoring import restore_backup
 from hipship.store.backup.writing import write_backup
 from hipship.store.connections import connect_storage
 from hipship.store.database import alembic_config, open_store
-from hipship.store.projects import create_project
-from hipship.store.statistics import queue_loads
 from hipship.store.tables import LogChunk, Status, now
 from hipship.store.verification import verify_store
 from tests.support.history import History, sha_of
@@ -47,7 +49,7 @@ def test_a_store_moves_to_one_machine_and_back_unchanged(store, history, empty, 
     first = history.upload("ab")
     history.upload("a")
     waive = {"finding": "*", "baseline_id": first.id, "reason": 'é "😀" \\', "author": "m"}
-    waivers.create_waiver(store, "lib", **waive, expires=date(2999, 1, 1))
+    lifecycle.create_waiver(store, "lib", **waive, expires=date(2999, 1, 1))
     with store.write() as session:
         session.add(LogChunk(build_id=first.id, start=1 << 40, data=bytes(range(256))))
 
@@ -60,13 +62,13 @@ def test_a_store_moves_to_one_machine_and_back_unchanged(store, history, empty, 
     assert contents(empty) == contents(store)
     found = verify_store(empty)
     assert (found.files, found.faults) == (2, ())
-    assert builds.queue_build(empty, "lib").id == 3  # PostgreSQL's sequences go on from the rows.
+    assert submissions.queue_build(empty, "lib").id == 3  # PostgreSQL's sequences go on from the rows.
 
 
 def test_unfinished_jobs_are_queued_again(store, history, empty, tmp_path):
     history.upload("a", judge=False)
     history.upload("ab", judge=False)  # Its gate waits for the first, and so has no job.
-    running = builds.queue_build(store, "lib")
+    running = submissions.queue_build(store, "lib")
     history.change(running, status=Status.RUNNING, attempt="gone/1", started_at=now())
     write_backup(store, tmp_path / "out")
     assert restore_backup(empty, tmp_path / "out")[1] == 2
@@ -121,7 +123,7 @@ def test_a_backup_of_the_first_revision_is_migrated(empty, tmp_path):
     )
     restore_backup(empty, tmp_path)
     with empty.read() as session:
-        project = queries.get_project(session, "old")
+        project = projects.get_project(session, "old")
     assert (project.recipe.source, str(project.created_at)) == ("/src", "2026-01-02 03:04:05+00:00")
     assert create_project(empty, "new").id == 8
 

@@ -11,10 +11,10 @@ from sqlalchemy import inspect, text
 from sqlmodel import SQLModel
 
 from hipship.errors import HipshipError
+from hipship.service.projects import list_projects
 from hipship.settings import Settings
 from hipship.store.connections import connect_storage
 from hipship.store.database import open_store
-from hipship.store.queries import list_projects
 
 
 def test_migrations_make_exactly_the_tables_of_the_models(store):

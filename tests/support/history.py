@@ -6,9 +6,11 @@ from pathlib import Path
 from hipship.auditing import audit
 from hipship.options import AuditOptions, Depth
 from hipship.recipe import Recipe
-from hipship.store import audits, builds
-from hipship.store.packages import fetch_packages
-from hipship.store.projects import create_project
+from hipship.service import builds
+from hipship.service.audits import runs
+from hipship.service.builds import submissions
+from hipship.service.builds.packages import fetch_packages
+from hipship.service.projects import create_project
 from tests.support.service import header_package
 
 
@@ -22,16 +24,16 @@ class History:
         package = self.folder / headers / "lib-1.0.tar.gz"
         if not package.exists():
             header_package(package.parent, *(f"{letter}.h" for letter in headers))
-        build = builds.add_upload(self.store, "lib", [package], label=headers, line=line)
+        build = submissions.add_upload(self.store, "lib", [package], label=headers, line=line)
         return self.judge(build) if judge else build
 
     def judge(self, build):
         gate = builds.read_build(self.store, build.id).gate
-        job = audits.start_audit(self.store, gate.id)
+        job = runs.start_audit(self.store, gate.id)
         folder = Path(tempfile.mkdtemp(dir=self.folder))
         old = job.old and fetch_packages(self.store, job.old, folder / "old")
         new = fetch_packages(self.store, job.new, folder / "new")
-        audits.finish_audit(self.store, gate.id, audit(old, new, AuditOptions(depth=job.depth)))
+        runs.finish_audit(self.store, gate.id, audit(old, new, AuditOptions(depth=job.depth)))
         return builds.read_build(self.store, build.id)
 
     def change(self, build, **fields):

@@ -14,10 +14,10 @@ from pathlib import Path
 
 import httpx
 
+from hipship.service.tokens import create_token
 from hipship.settings import Settings
 from hipship.store.database import open_store
 from hipship.store.tables import Role
-from hipship.store.tokens import create_token
 
 FINISHED = ("succeeded", "failed", "cancelled")
 

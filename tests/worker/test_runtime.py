@@ -8,10 +8,11 @@ from sqlalchemy import text
 from hipship.errors import HipshipError
 from hipship.options import Depth
 from hipship.recipe import Recipe
+from hipship.service import builds
+from hipship.service.builds import submissions
+from hipship.service.projects import create_project
 from hipship.settings import Settings
-from hipship.store import builds
 from hipship.store.database import open_store
-from hipship.store.projects import create_project
 from tests.support.cluster import jobs_table
 from tests.support.service import header_package, wait_for
 from worker.isolation import run_isolated
@@ -22,8 +23,8 @@ def test_jobs_of_a_silent_worker_are_taken_over_and_those_given_up_do_not_block_
     settings = Settings(home=tmp_path / "home", worker_timeout_seconds=2, **backend)
     with open_store(settings) as store:
         create_project(store, "lib", Recipe(source=str(tmp_path / "deleted")), depth=Depth.FILES)
-        orphaned, given_up, dropped = (builds.queue_build(store, "lib") for _ in range(3))
-        behind = builds.add_upload(store, "lib", [header_package(tmp_path, "a.h")], label="1")
+        orphaned, given_up, dropped = (submissions.queue_build(store, "lib") for _ in range(3))
+        behind = submissions.add_upload(store, "lib", [header_package(tmp_path, "a.h")], label="1")
         # What a worker on a machine that lost its power leaves, once even its own row is gone.
         with store.write() as session:
             update = text(
@@ -42,7 +43,7 @@ def test_jobs_of_a_silent_worker_are_taken_over_and_those_given_up_do_not_block_
 
         with running_worker(settings, store) as second_id:  # The same process can start another.
             assert second_id == first_id
-            later = builds.add_upload(store, "lib", [header_package(tmp_path, "b.h")], label="2")
+            later = submissions.add_upload(store, "lib", [header_package(tmp_path, "b.h")], label="2")
             assert wait_for(lambda: builds.read_build(store, later.id).verdict, "the verdict") == "fail"
 
 

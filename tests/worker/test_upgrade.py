@@ -1,8 +1,8 @@
 from alembic import command
 from sqlalchemy import MetaData, text
 
+from hipship.service import builds, projects
 from hipship.settings import Settings
-from hipship.store import builds, queries
 from hipship.store.connections import connect_database
 from hipship.store.database import alembic_config, open_store
 from hipship.store.jobs import JobQueue
@@ -50,11 +50,11 @@ def test_an_upgrade_keeps_the_data_and_runs_the_jobs_from_before_it(tmp_path, ba
 
     with open_store(settings) as store, running_worker(settings, store):
         with store.read() as session:
-            recipe, old = queries.get_project(session, "lib").recipe, queries.get_build(session, 1)
+            recipe, old = projects.get_project(session, "lib").recipe, builds.get_build(session, 1)
             assert (recipe.source, recipe.subfolder) == (str(source.parent), "lib")
             assert (recipe.ref, recipe.gpu_targets) == ("v1", ("gfx90a",))
             assert (old.label, old.error, old.gpu_targets) == ("old", "no luck", ["gfx90a"])
-            assert [unit["name"] for unit in queries.get_build_detail(session, old).units] == ["a.hip"]
+            assert [unit["name"] for unit in builds.get_build_detail(session, old).units] == ["a.hip"]
         wait_for(lambda: all(builds.read_build(store, n).status.finished for n in (2, 3)), "the builds")
         assert [builds.read_build(store, number).error for number in (2, 3)] == [None, None]
         assert wait_for(lambda: builds.read_build(store, 3).verdict, "the last verdict") == "pass"

@@ -13,13 +13,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TextIO
 
+from hipship.credentials import hide_credentials
 from worker.build.confinement import Sandbox
 from worker.build.diagnostics import FirstError
 
 _TETHER = Path(__file__).with_name("tether.py")
 _LONGEST_LINE = 1 << 20
-# A pasted password may hold an unescaped @ or /. Digits up to the first / are a port.
-_URL_CREDENTIALS = re.compile(r"(?<=://)([^/\s]+|[^/@\s:\[]+:(?!\d+/)[^@\s]*)@")
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 # The service's settings hold secrets; the rest would send git or the install somewhere else.
 _WITHHELD = re.compile(r"HIPSHIP_.*|DESTDIR|MAKEFLAGS|GIT_(DIR|WORK_TREE|INDEX_FILE)")
@@ -35,10 +34,6 @@ class CommandFailed(Exception):
 
 class TimedOut(Exception):
     """The build's time is up. Not a CommandFailed, which a step may catch and go on from."""
-
-
-def hide_credentials(text: str) -> str:
-    return _URL_CREDENTIALS.sub("***@", text)
 
 
 def build_environment(extra: Mapping[str, str]) -> dict[str, str]:

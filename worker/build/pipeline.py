@@ -10,20 +10,21 @@ from importlib import import_module
 from pathlib import Path
 
 from hipship.cache import open_cache
+from hipship.credentials import hide_credentials
 from hipship.errors import InputError
+from hipship.recipe_validation import check_recipe, check_source
 from hipship.toolchain.discovery import Toolchain, find_toolchain
 from worker.build import cmake, ctest, ninja
 from worker.build.capacity import choose_jobs, measure_capacity
 from worker.build.ccache import key_variables
-from worker.build.commands import CommandFailed, Runner, TimedOut, build_environment, hide_credentials
+from worker.build.commands import CommandFailed, Runner, TimedOut, build_environment
 from worker.build.confinement import check_readable
 from worker.build.detection import detection_key, keep_detection, restore_detection
 from worker.build.environment import confine, private_paths, sandbox_obstacle
 from worker.build.model import UNITS_NAME, BuildRequest, BuildResult, CTestResult, Plan, Provenance, Unit
 from worker.build.packaging.programs import required_tools
 from worker.build.provenance import newest_change, record_provenance
-from worker.build.recipes import check_recipe
-from worker.build.source import check_out, check_source
+from worker.build.source import check_out
 from worker.build.targets import choose_targets
 from worker.build.tools import find_tool, require_tool
 from worker.build.units import Ledger, relative_to_project

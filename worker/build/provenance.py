@@ -9,8 +9,9 @@ from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+from hipship.credentials import hide_credentials
 from hipship.version import __version__
-from worker.build.commands import Runner, hide_credentials
+from worker.build.commands import Runner
 from worker.build.model import Plan, Provenance
 from worker.build.tools import find_tool
 

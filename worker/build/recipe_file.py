@@ -9,10 +9,10 @@ from typing import Any
 from pydantic import ValidationError
 
 from hipship.config_file import read_config
+from hipship.credentials import hide_credentials
 from hipship.errors import InputError
 from hipship.recipe import Recipe
-from worker.build.commands import hide_credentials
-from worker.build.source import is_git_url
+from hipship.recipe_validation import is_git_url
 
 _EXPECTED_LIST = "tuple_type"
 

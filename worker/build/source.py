@@ -1,4 +1,4 @@
-"""Validate a source, and put a private copy of it in the build's folder."""
+"""Put a private copy of a source in the build's folder."""
 
 import os
 import re
@@ -9,16 +9,12 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from hipship.credentials import hide_credentials
 from hipship.errors import InputError
-from worker.build.commands import CommandFailed, Runner, hide_credentials
+from hipship.recipe_validation import is_bare_repository, is_git_url
+from worker.build.commands import CommandFailed, Runner
 from worker.build.tools import find_tool, require_tool
 
-# No user or host may start with a dash, which ssh would take for an option.
-_GIT_URL = re.compile(
-    r"(https?|ssh|git)://(\w[^\s/@]*@)?[\w\[][^\s/@]*/\S*|file:///.+|\w[\w.-]*@\w[\w.-]*:[\w/~.]\S*"
-)
-# Narrower than git's own rule: no refspec, revision expression or option fits.
-_REF = re.compile(r"\w[\w.+@/-]{0,254}")
 _COMMIT = re.compile(r"[0-9a-f]{4,64}")
 _FULL_COMMIT = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _DESCRIBE_HEAD = ("log", "-1", "--no-show-signature", "--format=%H %ct")
@@ -30,27 +26,6 @@ _REMOTE_URL = re.compile(rb"^\s*url\s*=.*\n", re.MULTILINE)
 class Commit:
     name: str
     time: int
-
-
-def is_git_url(source: str) -> bool:
-    return _GIT_URL.fullmatch(source) is not None
-
-
-def check_source(source: str, ref: str | None) -> None:
-    """Raise InputError unless this names a folder or a git URL, and a plain ref. Uses no network."""
-    shown = hide_credentials(source)
-    if not source.strip():
-        raise InputError("The source is empty: give a folder or a git URL.")
-    if not source.isprintable():
-        raise InputError(f"The source {shown!r} has a control character in it.")
-    if ref is not None and (not _REF.fullmatch(ref) or ".." in ref or ref.endswith(("/", ".", ".lock"))):
-        raise InputError(f"{ref!r} is not the name of a branch, a tag or a commit.")
-    if is_git_url(source):
-        return
-    if not os.path.isdir(source):
-        raise InputError(f"The source {shown!r} is neither a folder nor a git URL (https, ssh, git or file).")
-    if ref is not None and not (os.path.exists(Path(source, ".git")) or _is_bare(Path(source))):
-        raise InputError(f"The ref {ref!r} needs a git repository, and {shown!r} is not the top of one.")
 
 
 def check_out(
@@ -65,7 +40,7 @@ def check_out(
     if is_git_url(source):
         return _fetch(source, ref, destination, runner, hosts)
     folder = Path(source).resolve()
-    if ref is not None or _is_bare(folder):
+    if ref is not None or is_bare_repository(folder):
         return _fetch(str(folder), ref, destination, runner, hosts)
     runner.note(f"Copying {folder}")
     try:
@@ -73,10 +48,6 @@ def check_out(
     except OSError as error:
         raise InputError(f"Cannot copy {error.filename}: {error.strerror}.") from error
     return _clean_commit(folder, runner)
-
-
-def _is_bare(folder: Path) -> bool:
-    return os.path.isfile(folder / "HEAD") and os.path.isdir(folder / "objects")
 
 
 def _snapshot(folder: Path, destination: Path, private: Collection[Path], runner: Runner) -> None:

@@ -14,7 +14,7 @@ from hipship.store.backup.manifest import Manifest, check_contents, file_path, l
 from hipship.store.backup.rows import load_tables
 from hipship.store.database import Store, alembic_config
 from hipship.store.errors import ConflictError
-from hipship.store.queries import list_unfinished_jobs
+from hipship.store.jobs import list_unfinished_jobs
 from hipship.store.tables import Build, LogChunk, Status, Worker
 
 

@@ -8,10 +8,10 @@ from fastapi.routing import iter_route_contexts
 from fastapi.testclient import TestClient
 
 from app.server import create_app
+from hipship.service.builds.attempts import start_build
+from hipship.service.tokens import list_tokens
 from hipship.settings import Settings
-from hipship.store.builds import start_build
 from hipship.store.database import open_store
-from hipship.store.tokens import list_tokens
 
 OPEN = {"/healthz", "/readyz", "/api/v1/healthz", "/api/v1/readyz", "/sign-in", "/sign-out"}
 READS = ("GET", "HEAD")

@@ -1,7 +1,7 @@
 import pytest
 
 from app.api.build_log import RESTART_NOTE
-from hipship.store import builds, logs
+from hipship.service.builds import attempts, logs
 from hipship.store.database import open_store
 from tests.support.service import header_package
 
@@ -66,15 +66,15 @@ def test_a_log_is_followed_through_a_restart_to_the_end(api_service, queue_build
             assert received == text
 
         for attempt, text, note in (("first", b"one\n", b""), ("second", long, RESTART_NOTE)):
-            builds.start_build(store, build_id, attempt)
+            attempts.start_build(store, build_id, attempt)
             file.write_bytes(text)
             logs.ship_log(store, build_id, attempt, file)
             expect(note + text)
         assert api_service.api.get(path, params={"offset": 5}).content == long[5:]
         assert len(logs.read_piece(store, build_id, 5).data) < len(long) / 2
         file.write_bytes(whole := long + b"never shipped\n")
-        builds.finish_build(
-            store, build_id, "second", builds.Outcome(error="no", log_sha256=store.blobs.put(file))
+        attempts.finish_build(
+            store, build_id, "second", attempts.Outcome(error="no", log_sha256=store.blobs.put(file))
         )
         assert b"".join(chunks) == b"never shipped\n"
         assert len(logs.read_piece(store, build_id, 5).data) < len(long) / 2

@@ -14,7 +14,10 @@ from hipship.auditing import audit
 from hipship.findings import finding_id
 from hipship.options import AuditOptions, Depth
 from hipship.recipe import Recipe
-from hipship.store import audits, builds, projects, waivers, watches
+from hipship.service import projects, watches
+from hipship.service.audits import runs
+from hipship.service.builds import attempts, submissions
+from hipship.service.waivers import lifecycle
 from hipship.store.database import open_store
 from tests.support.service import header_package, running_service
 
@@ -76,14 +79,12 @@ def seed(store, folder):
     projects.create_project(store, "lib", Recipe(source=str(source)), depth=Depth.STATIC)
     old, new = header_package(folder / "old", "a.h", "b.h"), header_package(folder / "new", "a.h")
     for before, package in ((old, old), (old, new)):
-        gate = builds.add_upload(store, "lib", [package], label=package.parent.name).gate
-        audits.start_audit(store, gate.id)
-        audits.finish_audit(
-            store, gate.id, audit(str(before), str(package), AuditOptions(depth=Depth.STATIC))
-        )
-    builds.fail_build(store, builds.queue_build(store, "lib").id, "It failed.")
-    builds.queue_build(store, "lib")
-    waivers.create_waiver(store, "lib", finding="lib/c.h", baseline_id=1, reason="Unused", author="admin")
+        gate = submissions.add_upload(store, "lib", [package], label=package.parent.name).gate
+        runs.start_audit(store, gate.id)
+        runs.finish_audit(store, gate.id, audit(str(before), str(package), AuditOptions(depth=Depth.STATIC)))
+    attempts.fail_build(store, submissions.queue_build(store, "lib").id, "It failed.")
+    submissions.queue_build(store, "lib")
+    lifecycle.create_waiver(store, "lib", finding="lib/c.h", baseline_id=1, reason="Unused", author="admin")
     watches.create_watch(store, "lib", "dnf:https://repo.invalid/el9#lib", line="main", interval_seconds=900)
 
 

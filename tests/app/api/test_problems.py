@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from worker.build.commands import hide_credentials
+from hipship.credentials import hide_credentials
 
 JSON = {"Content-Type": "application/json"}
 

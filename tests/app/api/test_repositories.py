@@ -10,7 +10,7 @@ from fastapi.testclient import TestClient
 
 from app.server import create_app
 from hipship.packages.deb import paragraphs
-from hipship.store import channels
+from hipship.service.repositories import channels
 from hipship.store.blobs import Blobs
 from hipship.store.database import open_store
 from hipship.store.tables import Build, now

@@ -1,13 +1,13 @@
 import re
 import subprocess
 
-from app.demo.story import PROJECT, issue_token
+from app.demo.scenario import PROJECT, issue_token
+from hipship.service.builds import read_build
+from hipship.service.builds.packages import fetch_packages
+from hipship.service.projects import create_project
+from hipship.service.tokens import find_token
 from hipship.settings import Settings
-from hipship.store.builds import read_build
 from hipship.store.database import open_store
-from hipship.store.packages import fetch_packages
-from hipship.store.projects import create_project
-from hipship.store.tokens import find_token
 from tests.support.packaging import hipship
 
 

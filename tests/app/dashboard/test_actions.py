@@ -9,11 +9,14 @@ from fastapi.testclient import TestClient
 
 from app.server import create_app
 from hipship.recipe import Recipe
+from hipship.service import builds, events, projects, watches
+from hipship.service.audits import runs
+from hipship.service.builds import attempts, logs, submissions
+from hipship.service.tokens import create_token
+from hipship.service.waivers import lifecycle
 from hipship.settings import Settings
-from hipship.store import audits, builds, events, logs, projects, queries, waivers, watches
 from hipship.store.database import open_store
 from hipship.store.tables import Role, now
-from hipship.store.tokens import create_token
 from tests.support.service import header_package
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -36,8 +39,10 @@ def site(tmp_path_factory):
         projects.create_project(store, "other")
         package = header_package(home, "a.h")
         for label in ("1.0", "2.0"):
-            audits.fail_audit(store, builds.add_upload(store, "lib", [package], label=label).gate.id, "Lost.")
-        waivers.create_waiver(store, "lib", finding="x", baseline_id=1, reason="Unused.", author="manager")
+            runs.fail_audit(
+                store, submissions.add_upload(store, "lib", [package], label=label).gate.id, "Lost."
+            )
+        lifecycle.create_waiver(store, "lib", finding="x", baseline_id=1, reason="Unused.", author="manager")
         with store.write() as session:
             tokens = {role.value: create_token(session, role.value, role) for role in Role}
             tokens["outsider"] = create_token(session, "outsider", Role.ADMIN, project="other")
@@ -125,7 +130,9 @@ def test_every_form_refuses_who_may_not_send_it(site):
 
 
 def test_an_upload_without_its_csrf_token_is_never_stored(site, monkeypatch):
-    monkeypatch.setattr("app.dashboard.new_work.receive_upload", lambda *_: pytest.fail("it was read"))
+    monkeypatch.setattr(
+        "app.dashboard.submission_forms.receive_upload", lambda *_: pytest.fail("it was read")
+    )
     sign_in(site, "ci")
     assert send(site, "/projects/lib/upload", {"label": "3"}).status_code == 403
 
@@ -209,9 +216,9 @@ def test_the_cookie_is_secure_and_ends_with_its_token(site):
 
 def test_a_build_shows_failures_then_the_slowest_and_its_tools_words_as_text(site, tmp_path):
     sign_in(site, "viewer")
-    build = builds.queue_build(site.store, "lib", line="shown")
+    build = submissions.queue_build(site.store, "lib", line="shown")
     assert "No worker is running" in site.client.get("/").text.partition('id="queue"')[2]
-    builds.start_build(site.store, build.id, "attempt")
+    attempts.start_build(site.store, build.id, "attempt")
     (tmp_path / "log").write_text(MARKUP)
     logs.ship_log(site.store, build.id, "attempt", tmp_path / "log")
     units = [
@@ -228,8 +235,8 @@ def test_a_build_shows_failures_then_the_slowest_and_its_tools_words_as_text(sit
         "gpu_targets": [],
         "sandboxed": True,
     }
-    outcome = builds.Outcome(error="It broke.", units=units, tests=tests, provenance=provenance)
-    builds.finish_build(site.store, build.id, "attempt", outcome)
+    outcome = attempts.Outcome(error="It broke.", units=units, tests=tests, provenance=provenance)
+    attempts.finish_build(site.store, build.id, "attempt", outcome)
     page = site.client.get(f"/builds/{build.id}").text
     assert re.findall(r"<code>(\w+)\.cpp", page) == ["broken", "slow", "quick"]
     assert "2.5 GB" in page and page.count(html.escape(MARKUP)) == 4 and "<img" not in page
@@ -239,9 +246,9 @@ def test_a_build_shows_failures_then_the_slowest_and_its_tools_words_as_text(sit
 
 def test_a_pruned_build_says_so_and_offers_no_download(site):
     sign_in(site, "manager")
-    build = builds.add_upload(site.store, "other", [site.package], label="old", line="pruned")
+    build = submissions.add_upload(site.store, "other", [site.package], label="old", line="pruned")
     with site.store.write() as session:
-        queries.get_build(session, build.id).pruned_at = now()
+        builds.get_build(session, build.id).pruned_at = now()
     page = site.client.get(f"/builds/{build.id}").text
     assert "Retention removed" in page and "/artifacts/" not in page and "Pin as baseline" not in page
 
@@ -257,10 +264,10 @@ def test_a_project_shows_why_a_watch_failed_and_not_its_password(site):
 
 def test_a_build_whose_log_is_lost_keeps_its_page(site):
     projects.create_project(site.store, "forgetful", Recipe(source=str(site.package.parent)))
-    build = builds.queue_build(site.store, "forgetful")
-    builds.cancel_build(site.store, build.id, by="ci")
+    build = submissions.queue_build(site.store, "forgetful")
+    submissions.cancel_build(site.store, build.id, by="ci")
     with site.store.write() as session:
-        queries.get_build(session, build.id).log_sha256 = "0" * 64
+        builds.get_build(session, build.id).log_sha256 = "0" * 64
     sign_in(site, "viewer")
     response = site.client.get(f"/builds/{build.id}")
     assert response.status_code == 200

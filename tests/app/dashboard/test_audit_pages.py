@@ -21,7 +21,10 @@ from hipship.recipe import Recipe
 from hipship.report.differences import mark_changes
 from hipship.report.file_diff import MAX_FILE_BYTES, read_text
 from hipship.report.fixes import collect_fixes
-from hipship.store import audits, builds, projects, queries, side_by_side
+from hipship.service import audits, projects
+from hipship.service.audits import file_comparison, runs
+from hipship.service.audits.reports import find_report
+from hipship.service.builds import submissions
 from hipship.store.database import open_store
 from hipship.store.errors import ConflictError
 from tests.support.service import running_service
@@ -84,10 +87,10 @@ def service(tmp_path_factory):
     with running_service(folder / "home", "--no-worker") as service, open_store(service.settings) as store:
         projects.create_project(store, "lib", Recipe(), depth=Depth.COMPILE)
         for path, report in zip((old, new), reports, strict=True):
-            audits.finish_audit(
-                store, builds.add_upload(store, "lib", [path], label=path.name).gate.id, report
+            runs.finish_audit(
+                store, submissions.add_upload(store, "lib", [path], label=path.name).gate.id, report
             )
-        builds.add_upload(store, "lib", [new], label="unaudited")
+        submissions.add_upload(store, "lib", [new], label="unaudited")
         service.store = store
         yield service
         assert "Traceback" not in service.output()
@@ -171,11 +174,11 @@ def test_marking_changes_loses_no_text(old, new):
     ],
 )
 def test_files_beyond_a_bound_give_the_reason(service, monkeypatch, limit, words):
-    monkeypatch.setattr(side_by_side, limit, 0)
+    monkeypatch.setattr(file_comparison, limit, 0)
     with service.store.read() as session, pytest.raises(ConflictError, match=words):
-        gate = queries.get_audit(session, 2)
-        report = queries.find_report(session, gate)
-        side_by_side.compare_headers(service.store, session, gate, report, ("lib/api.h", "lib/api.h"))
+        gate = audits.get_audit(session, 2)
+        report = find_report(session, gate)
+        file_comparison.compare_headers(service.store, session, gate, report, ("lib/api.h", "lib/api.h"))
 
 
 def test_a_long_file_is_not_read(tmp_path):
@@ -205,7 +208,7 @@ def test_git_applies_the_patch_whatever_a_header_is_called(service, tmp_path):
     assert service.api.get("/audits/2/fixes/changelog?with_fixes=true").text == fixes["changelog_with_fixes"]
     assert service.api.get("/audits/1/fixes/patch").status_code == 404
     with service.store.read() as session:
-        report = queries.find_report(session, queries.get_audit(session, 2))
+        report = find_report(session, audits.get_audit(session, 2))
     names = ("lib/tiles.h", "a b.h", 'café\n+++ "b.h')
     fixed = next(finding for finding in report.findings if finding.id == REMOVED)
     patch = collect_fixes(replace(report, findings=tuple(replace(fixed, subject=n) for n in names))).patch

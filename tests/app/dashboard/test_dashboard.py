@@ -7,7 +7,8 @@ import httpx
 import pytest
 
 from hipship.recipe import Recipe
-from hipship.store import builds, logs, projects
+from hipship.service import projects
+from hipship.service.builds import attempts, logs, submissions
 from hipship.store.database import open_store
 from tests.support.service import header_package, running_service
 
@@ -213,20 +214,20 @@ def test_a_manager_uploads_reads_why_waives_releases_and_downloads(service, brow
 def follow_a_log(service, page, log):
     with open_store(service.settings) as store:
         projects.create_project(store, "built", Recipe(source=str(log.parent)))
-        build = builds.queue_build(store, "built")
-        builds.start_build(store, build.id, "attempt")
+        build = submissions.queue_build(store, "built")
+        attempts.start_build(store, build.id, "attempt")
         log.write_text("first\n")
         logs.ship_log(store, build.id, "attempt", log)
         page.goto(f"{service.url}/builds/{build.id}")
         shown = page.query_selector(".log pre")
         log.write_text(f"first\n{MARKUP}\u202e\n")
         logs.ship_log(store, build.id, "attempt", log)
-        builds.report_build_progress(store, build.id, "attempt", "[3/4] Linking")
+        attempts.report_build_progress(store, build.id, "attempt", "[3/4] Linking")
         page.get_by_text("Linking").wait_for()
         assert page.eval_on_selector("progress", "bar => bar.position") == 0.75
         page.get_by_text("onerror").wait_for()
         assert shown.text_content() == f"first\n{MARKUP}\\u202e\n", "the same element has grown"
-        builds.cancel_build(store, build.id)
+        submissions.cancel_build(store, build.id)
     page.close()
 
 

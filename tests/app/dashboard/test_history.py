@@ -14,12 +14,14 @@ from hipship.auditing import audit
 from hipship.binaries.model import Cost
 from hipship.checks import kernel_pairs
 from hipship.options import AuditOptions, Depth
+from hipship.service import builds
+from hipship.service.audits import runs
+from hipship.service.builds import submissions
+from hipship.service.projects import create_project
+from hipship.service.tokens import create_token
 from hipship.settings import Settings
-from hipship.store import audits, builds
 from hipship.store.database import open_store
-from hipship.store.projects import create_project
 from hipship.store.tables import Role, now
-from hipship.store.tokens import create_token
 from tests.support.compiling import shell
 from tests.support.history import History
 from tests.support.packaging import make_tar, write_tree
@@ -51,13 +53,13 @@ def client(tmp_path_factory, new_backend):
             root = f"opt/rocm-6.{len(path)}.0/include/lib"
             tree = write_tree(folder / str(len(path)), {f"{root}/{path}": SCAN, f"{root}/100%.h": ""})
             new = make_tar(tree, tree.with_suffix(".tar.gz"))
-            gate = builds.add_upload(store, "lib", [new], label=label).gate
+            gate = submissions.add_upload(store, "lib", [new], label=label).gate
             report = audit(old, new, AuditOptions(depth=Depth.STATIC))
             kernels = old and kernel_pairs.rank_kernels(KERNELS)
-            audits.finish_audit(store, gate.id, replace(report, kernels=kernels))
+            runs.finish_audit(store, gate.id, replace(report, kernels=kernels))
             old = new
         lib.change(builds.read_build(store, 1), pruned_at=now(), seconds=90.0)
-        builds.add_upload(store, "lib", [folder / "6.tar.gz"], label="6.0.1", line="stable")
+        submissions.add_upload(store, "lib", [folder / "6.tar.gz"], label="6.0.1", line="stable")
         create_project(store, "other")
         with store.write() as session:
             client.headers["Authorization"] = f"Bearer {create_token(session, 'v', Role.VIEWER)}"

@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from hipship.errors import InputError
+from hipship.recipe_validation import check_source
 from tests.support.web import serving
-from worker.build import check_source
 from worker.build.commands import Runner, build_environment
 from worker.build.source import check_out
 

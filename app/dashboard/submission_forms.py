@@ -1,0 +1,173 @@
+"""The forms that give the workers something new: a build, an upload, a comparison."""
+
+import re
+from collections.abc import AsyncIterator
+from typing import Annotated
+
+from fastapi import APIRouter, Depends, HTTPException, Request, Response
+from fastapi.responses import HTMLResponse
+from python_multipart.multipart import parse_options_header
+from sqlmodel import Session
+from starlette.concurrency import run_in_threadpool
+from starlette.types import Message
+
+from app.dashboard.csrf import check_csrf_token, refuse_other_sites
+from app.dashboard.forms import FOR_CI, CiForm, Form, acting_as, go_to
+from app.dashboard.rendering import render
+from app.web.access import SessionDep, SettingsDep, StoreDep, authorize_builds
+from app.web.uploads import receive_upload
+from hipship.errors import InputError
+from hipship.options import Depth, Release
+from hipship.recipe_validation import check_source
+from hipship.service import builds, projects
+from hipship.service.audits import scheduling
+from hipship.service.builds import submissions
+from hipship.service.projects import read_project
+from hipship.store.tables import DEFAULT_LINE, Build, Project, Role, Status, Token
+from hipship.store.transient_errors import is_disk_full
+from hipship.toolchain.targets import parse_targets
+
+router = APIRouter()
+
+_SUGGESTED_BUILDS = 20
+_LEADING_BYTES = 16 << 10
+_OWN_FIELDS = ("csrf", "once", "back")  # Those that the API's upload does not have.
+
+
+@router.get("/projects/{name}/start", dependencies=FOR_CI)
+def ask_for_build(name: str, request: Request, session: SessionDep) -> HTMLResponse:
+    return render(request, "start.html", project=projects.get_project(session, name))
+
+
+@router.post("/projects/{name}/start")
+def start_build(name: str, form: CiForm, store: StoreDep, session: SessionDep) -> Response:
+    project = projects.get_project(session, name)
+    ref, targets = form.text("ref") or None, form.text("gpu_targets")
+    try:
+        if project.recipe.source and ref:
+            check_source(project.recipe.source, ref)
+        build = submissions.queue_build(
+            store,
+            name,
+            label=form.text("label") or None,
+            line=form.text("line") or DEFAULT_LINE,
+            ref=ref,
+            gpu_targets=parse_targets(targets) if targets else None,
+            release=form.choice("release", Release),
+            changelog=form.text("changelog").replace("\r\n", "\n") or None,
+            by=form.token.name,
+            once=form.once,
+        )
+    except InputError as error:
+        return form.refuse(error, "start.html", project=project)
+    return go_to(f"/builds/{build.id}")
+
+
+@router.get("/projects/{name}/upload", dependencies=FOR_CI)
+def ask_for_upload(name: str, request: Request, session: SessionDep, settings: SettingsDep) -> HTMLResponse:
+    project = projects.get_project(session, name)
+    return render(request, "upload.html", project=project, max_bytes=settings.max_upload_bytes)
+
+
+@router.post("/projects/{name}/upload")
+async def upload_packages(
+    name: str,
+    token: Annotated[Token, Depends(acting_as(Role.CI))],
+    request: Request,
+    store: StoreDep,
+    settings: SettingsDep,
+) -> Response:
+    refuse_other_sites(request)
+    project = await run_in_threadpool(read_project, store, name)
+    fields, remainder = await _read_leading_fields(request)
+    check_csrf_token(request, fields.get("csrf", ""))
+    form = Form(request, token, fields)
+    try:
+        async with receive_upload(remainder, store.work_dir, settings.max_upload_bytes) as upload:
+            build = await upload.add_to(store, name, by=token.name, once=form.once)
+    except (InputError, HTTPException) as error:
+        if is_disk_full(error):
+            raise
+        refusal = error if isinstance(error, InputError) else InputError(error.detail)
+        return form.refuse(refusal, "upload.html", project=project, max_bytes=settings.max_upload_bytes)
+    return go_to(f"/builds/{build.id}")
+
+
+async def _read_leading_fields(request: Request) -> tuple[dict[str, str], Request]:
+    """The text before the first file, and the request without the dashboard's own fields.
+
+    A browser sends fields in the form's order, so the CSRF token is known before a byte is stored.
+    """
+    boundary = parse_options_header(request.headers.get("content-type"))[1].get(b"boundary", b"")
+    stream, head = request.stream(), b""
+    async for chunk in stream:
+        head += chunk
+        if len(head) > _LEADING_BYTES:
+            break
+    part = re.compile(
+        rb'--%b\r\ncontent-disposition: form-data; name="(\w+)"\r\n\r\n(.*?)\r\n(?=--%b)'
+        % ((re.escape(boundary),) * 2),
+        re.IGNORECASE | re.DOTALL,
+    )
+    fields, kept, position = {}, b"", 0
+    while found := part.match(head, position):
+        name, position = found[1].decode(), found.end()
+        fields[name] = found[2].decode(errors="replace")
+        kept += b"" if name in _OWN_FIELDS else found[0]
+
+    async def replay() -> AsyncIterator[bytes]:
+        yield kept + head[position:]
+        async for chunk in stream:
+            yield chunk
+
+    chunks = replay()
+
+    async def receive() -> Message:
+        chunk = await anext(chunks, None)
+        return {"type": "http.request", "body": chunk or b"", "more_body": chunk is not None}
+
+    return fields, Request(request.scope, receive)
+
+
+@router.get("/compare", dependencies=FOR_CI)
+def ask_for_comparison(
+    request: Request, session: SessionDep, old: int | None = None, new: int | None = None
+) -> HTMLResponse:
+    chosen = {side: builds.get_build(session, id_) for side, id_ in (("old", old), ("new", new)) if id_}
+    project = next((build.project for build in chosen.values()), None)
+    typed = {side: _describe(build) for side, build in chosen.items()}
+    return render(request, "compare.html", typed=typed, suggestions=_suggestions(session, project))
+
+
+@router.post("/compare")
+def compare(form: CiForm, store: StoreDep, session: SessionDep) -> Response:
+    try:
+        old, new = _build_id(form, "old"), _build_id(form, "new")
+        authorize_builds(form.request, form.token, old, new)
+        audit = scheduling.request_audit(
+            store,
+            old,
+            new,
+            form.choice("depth", Depth),
+            release=form.choice("release", Release),
+            by=form.token.name,
+            once=form.once,
+        )
+    except InputError as error:
+        return form.refuse(error, "compare.html", suggestions=_suggestions(session, None))
+    return go_to(f"/audits/{audit.id}")
+
+
+def _describe(build: Build) -> str:
+    return f"#{build.id} {build.project.name} {build.label}"
+
+
+def _suggestions(session: Session, project: Project | None) -> list[str]:
+    found = builds.list_builds(session, project=project, status=Status.SUCCEEDED, limit=_SUGGESTED_BUILDS)
+    return [_describe(build) for build in found if not build.pruned_at]
+
+
+def _build_id(form: Form, side: str) -> int:
+    if found := re.match(r"#?([0-9]{1,18})(\s|$)", form.text(side)):
+        return int(found[1])
+    raise InputError(f"Give the {side} build by its number, such as #12, or choose it from the list.")

@@ -1,1 +1,0 @@
-"""The dnf and apt repositories that each project serves."""

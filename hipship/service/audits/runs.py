@@ -1,0 +1,62 @@
+"""What a worker records as it runs an audit: the start, its progress and the result."""
+
+from dataclasses import dataclass
+
+from hipship.findings import Report
+from hipship.options import Changelog, Depth, Release
+from hipship.service.audits import get_audit
+from hipship.service.audits.scheduling import _fail, queue_ready_audits
+from hipship.service.audits.verdicts import record_verdict
+from hipship.service.history.recording import record_audit
+from hipship.store.database import Store
+from hipship.store.escaping import storable
+from hipship.store.tables import Build, ChangelogText, Status, now
+
+
+@dataclass(frozen=True)
+class AuditJob:
+    old: Build | None
+    new: Build
+    depth: Depth
+    release: Release | None
+    changelog: Changelog | None
+    toolchain: str
+
+
+def start_audit(store: Store, audit_id: int, worker: str | None = None) -> AuditJob | None:
+    """Mark it as running and return what to compare; None if an earlier attempt finished it."""
+    with store.write() as session:
+        audit = get_audit(session, audit_id)
+        if audit.status.finished:
+            return None
+        audit.status, audit.started_at, audit.worker = Status.RUNNING, now(), worker
+        stored = session.get(ChangelogText, audit.changelog_id) if audit.changelog_id else None
+        changelog = Changelog("the changelog", stored.text) if stored else None
+        return AuditJob(audit.old, audit.new, audit.depth, audit.release, changelog, audit.toolchain)
+
+
+def report_audit_progress(store: Store, audit_id: int, progress: str) -> None:
+    with store.write() as session:
+        audit = get_audit(session, audit_id)
+        if not audit.status.finished:
+            audit.progress = storable(progress)
+
+
+def finish_audit(store: Store, audit_id: int, report: Report) -> None:
+    """The first attempt to finish wins."""
+    with store.write() as session:
+        audit = get_audit(session, audit_id)
+        if audit.status.finished:
+            return
+        audit.status, audit.finished_at, audit.progress = Status.SUCCEEDED, now(), None
+        record_verdict(session, audit, report)
+        record_audit(session, audit, report)
+        queue_ready_audits(store, session)
+
+
+def fail_audit(store: Store, audit_id: int, error: str) -> None:
+    with store.write() as session:
+        audit = get_audit(session, audit_id)
+        if not audit.status.finished:
+            _fail(audit, error)
+            queue_ready_audits(store, session)

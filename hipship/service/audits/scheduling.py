@@ -1,0 +1,105 @@
+"""The life of an audit: asked for, waiting for its builds or its baseline, queued, run, finished.
+
+A waiting audit has no job, so it holds no place in a queue. Each transaction that finishes a build or an
+audit calls `queue_ready_audits`, which gives a job to every audit that has nothing left to wait for.
+"""
+
+from sqlmodel import Session, col, select
+
+from hipship.findings import Verdict
+from hipship.options import Depth, Release
+from hipship.service import events
+from hipship.service.audits import get_audit
+from hipship.service.audits.verdicts import lapse_waivers
+from hipship.service.baselines import _baseline_may_change, find_baseline
+from hipship.service.builds import get_build
+from hipship.service.idempotency import Once, recall, remember
+from hipship.store.database import Store
+from hipship.store.errors import ConflictError
+from hipship.store.escaping import storable
+from hipship.store.tables import Action, Audit, Build, ChangelogText, Status, now
+
+
+def add_changelog(session: Session, text: str | None) -> int | None:
+    if not text:
+        return None
+    row = ChangelogText(text=storable(text))
+    session.add(row)
+    session.flush()
+    return row.id
+
+
+def request_audit(
+    store: Store,
+    old_id: int,
+    new_id: int,
+    depth: Depth | None = None,
+    *,
+    release: Release | None = None,
+    changelog: str | None = None,
+    by: str = events.SERVICE,
+    once: Once | None = None,
+) -> Audit:
+    """Compare any two builds, for information. What is not given is as for the new build's gate."""
+    with store.write() as session:
+        if earlier := recall(session, once):
+            return get_audit(session, earlier)
+        old, new = get_build(session, old_id), get_build(session, new_id)
+        if reason := _lacks_packages(old, new):
+            raise ConflictError(reason)
+        audit = Audit(
+            project_id=new.project_id,
+            old_id=old.id,
+            new_id=new.id,
+            depth=depth or new.project.depth,
+            release=release or new.release,
+            changelog_id=new.changelog_id if changelog is None else add_changelog(session, changelog),
+        )
+        session.add(audit)
+        queue_ready_audits(store, session)
+        remember(session, once, audit.id)
+        # A token that is limited to the new build's project reads this.
+        other = old.label if old.project_id == new.project_id else "a build of another project"
+        summary = f"Compared {new.label} with {other}, in audit {audit.id}"
+        events.record(session, by, Action.AUDIT_REQUESTED, new, summary)
+    return audit
+
+
+def queue_ready_audits(store: Store, session: Session) -> None:
+    lapse_waivers(session)  # A pass that rests on an expired waiver must not become a baseline.
+    for audit in session.exec(select(Audit).where(Audit.waiting).order_by(col(Audit.id))).all():
+        new = get_build(session, audit.new_id)
+        if audit.gates:
+            if reason := _lacks_packages(new):
+                _fail(audit, reason)
+                continue
+            if _baseline_may_change(session, new):
+                continue
+            baseline = find_baseline(session, new.project, new.line, before=new.id)
+            audit.old_id = baseline.id if baseline else None
+        else:
+            assert audit.old_id is not None
+            old = get_build(session, audit.old_id)
+            if reason := _lacks_packages(old, new):
+                _fail(audit, reason)
+                continue
+            if not (old.status.finished and new.status.finished):
+                continue
+        audit.waiting, audit.toolchain = False, (new.recipe or new.project.recipe).toolchain
+        store.jobs.enqueue(session, audit)
+
+
+def _lacks_packages(*builds: Build) -> str | None:
+    for build in builds:
+        if build.status in (Status.FAILED, Status.CANCELLED):
+            outcome = "failed" if build.status is Status.FAILED else "was cancelled"
+            return f"Build {build.id} {outcome}, so it has no packages to audit."
+        if build.pruned_at:
+            return f"Retention has removed the packages of build {build.id}."
+    return None
+
+
+def _fail(audit: Audit, error: str) -> None:
+    audit.status, audit.finished_at, audit.waiting = Status.FAILED, now(), False
+    # Not checked is never passed, and a pipeline that polls for a verdict must get one.
+    audit.verdict, audit.error, audit.progress = Verdict.INCOMPLETE.value, storable(error), None

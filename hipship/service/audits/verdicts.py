@@ -1,0 +1,72 @@
+"""Keeps stored verdicts in step with the waivers of their baseline."""
+
+from sqlmodel import Session, col, select
+
+from hipship import options
+from hipship.findings import Report, Severity, Verdict
+from hipship.gate.verdict import failing_causes, judge
+from hipship.service.audits.reports import find_report
+from hipship.service.builds import get_build
+from hipship.store.escaping import storable_json
+from hipship.store.tables import Audit, AuditReport, Build, Status, Waiver, now
+
+
+def record_verdict(session: Session, audit: Audit, report: Report) -> None:
+    """Store the report as the waivers that hold now judge it."""
+    query = select(Waiver).where(
+        Waiver.baseline_id == audit.old_id,
+        Waiver.project_id == audit.new.project_id,
+        col(Waiver.revoked_at).is_(None),
+    )
+    baseline = f"build {audit.old_id}"
+    waivers = [
+        options.Waiver(row.finding, baseline, row.reason, row.author, row.expires)
+        for row in session.exec(query.order_by(col(Waiver.id)))
+    ]
+    report = judge(report, waivers, [baseline], now().date())
+    audit.verdict = report.verdict.value
+    audit.breaks = len(failing_causes(report.findings))
+    audit.warnings = sum(f.severity is Severity.WARNING and not f.excuse for f in report.findings)
+    session.merge(AuditReport(audit_id=audit.id, document=storable_json(report.to_json())))
+
+
+def judge_again(session: Session, baseline_id: int) -> None:
+    """After a change in a baseline's waivers. The caller then queues the audits that this may add."""
+    query = select(Audit).where(Audit.old_id == baseline_id, Audit.status == Status.SUCCEEDED)
+    for audit in session.exec(query.order_by(col(Audit.id))).all():
+        if audit.gates and audit.new.released_at:
+            continue
+        report = find_report(session, audit)
+        assert report is not None
+        had_passed = audit.verdict == Verdict.PASS
+        record_verdict(session, audit, report)
+        if audit.gates and had_passed and audit.verdict != Verdict.PASS:
+            reopen_gates_after(session, audit.new)
+
+
+def reopen_gates_after(session: Session, build: Build) -> None:
+    """A build that passed against this one has its breaks too, unseen, so it gets a new gate."""
+    if build.pinned_at:
+        return
+    for audit in session.exec(select(Audit).where(Audit.gates, Audit.old_id == build.id)).all():
+        later = get_build(session, audit.new_id)
+        if later.released_at:
+            continue
+        audit.gates = False
+        session.flush()  # A build has one gate at a time.
+        session.add(Audit.gate_of(later))
+        reopen_gates_after(session, later)
+
+
+def due_waivers(session: Session) -> list[Waiver]:
+    """Those that have expired, and that stored verdicts still count on."""
+    query = select(Waiver).where(
+        col(Waiver.expires) < now().date(), ~col(Waiver.lapsed), col(Waiver.revoked_at).is_(None)
+    )
+    return list(session.exec(query))
+
+
+def lapse_waivers(session: Session) -> None:
+    for waiver in due_waivers(session):
+        waiver.lapsed = True
+        judge_again(session, waiver.baseline_id)

@@ -1,0 +1,75 @@
+"""Builds. This module finds and lists them, newest first; those beside it change them."""
+
+from collections.abc import Sequence
+
+from fastapi import HTTPException
+from sqlmodel import Session, col, select
+
+from hipship.store.database import Store
+from hipship.store.errors import NotFoundError
+from hipship.store.rows import MAX_ID, _get
+from hipship.store.tables import Artifact, Build, BuildDetail, PackageFile, Project, Status
+
+
+def get_build(session: Session, build_id: int) -> Build:
+    return _get(session, Build, build_id)
+
+
+def get_build_detail(session: Session, build: Build) -> BuildDetail:
+    return session.get(BuildDetail, build.id) or BuildDetail(build_id=build.id)
+
+
+def list_builds(
+    session: Session,
+    *,
+    project: Project | None = None,
+    line: str | None = None,
+    status: Status | None = None,
+    before: int | None = None,
+    limit: int = 50,
+) -> Sequence[Build]:
+    query = select(Build).order_by(col(Build.id).desc()).limit(limit)
+    if project is not None:
+        query = query.where(Build.project_id == project.id)
+    if line is not None:
+        if not line.isprintable():
+            return []
+        query = query.where(Build.line == line)
+    if status is not None:
+        query = query.where(Build.status == status)
+    if before is not None and before <= MAX_ID:
+        query = query.where(Build.id < max(before, 0))
+    return session.exec(query).all()
+
+
+def get_artifact(session: Session, build_id: int, name: str) -> Artifact:
+    """One whose bytes are still stored."""
+    build = get_build(session, build_id)
+    if build.pruned_at:
+        raise NotFoundError(f"Retention has removed the packages of build {build_id}.")
+    for artifact in build.artifacts:
+        if artifact.name == name:
+            return artifact
+    raise NotFoundError(f"Build {build_id} has no artifact named {name!r}.")
+
+
+def list_files(session: Session, artifact: Artifact) -> Sequence[PackageFile]:
+    """What a package holds, by path."""
+    return session.exec(
+        select(PackageFile).where(PackageFile.artifact_id == artifact.id).order_by(col(PackageFile.position))
+    ).all()
+
+
+def read_build(store: Store, build_id: int) -> Build:
+    """The build as it is now, with its project, artifacts and gate, usable outside a session."""
+    with store.read() as session:
+        return get_build(session, build_id)
+
+
+def unpruned(build: Build) -> Build:
+    if build.pruned_at:
+        raise HTTPException(
+            410,
+            f"Retention removed the packages and the log of build {build.id} on {build.pruned_at:%Y-%m-%d}.",
+        )
+    return build

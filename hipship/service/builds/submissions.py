@@ -1,0 +1,168 @@
+"""The life of a build: queued or uploaded, run, finished with its gate audit."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from hipship.errors import InputError
+from hipship.options import Release
+from hipship.recipe import EmptyTargets
+from hipship.service import events
+from hipship.service.audits.scheduling import add_changelog
+from hipship.service.builds import get_build, read_build
+from hipship.service.builds.completion import _end, _succeed
+from hipship.service.builds.packages import store_packages
+from hipship.service.idempotency import Once, is_known, recall, remember
+from hipship.service.names import check_line, check_text
+from hipship.service.projects import get_project
+from hipship.store.blobs import sha256_of
+from hipship.store.database import Store
+from hipship.store.errors import ConflictError
+from hipship.store.tables import (
+    DEFAULT_LINE,
+    Action,
+    Build,
+    ChangelogText,
+    Origin,
+    Status,
+)
+
+
+def queue_build(
+    store: Store,
+    project_name: str,
+    *,
+    label: str | None = None,
+    line: str = DEFAULT_LINE,
+    ref: str | None = None,
+    gpu_targets: Sequence[str] | None = None,
+    source: str | None = None,
+    release: Release | None = None,
+    changelog: str | None = None,
+    by: str = events.SERVICE,
+    once: Once | None = None,
+) -> Build:
+    """Queue a build. What is not given comes from the project.
+
+    A build runs the code in `source`, so only a caller with an admin's rights may pass one.
+    """
+    check_line(line)
+    if label is not None:
+        check_text("label", label)
+    with store.write() as session:
+        if earlier := recall(session, once):
+            return get_build(session, earlier)
+        project = get_project(session, project_name)
+        recipe = project.recipe.model_copy(update={"source": source}) if source else project.recipe
+        if not recipe.source:
+            raise ConflictError(f"The project {project.name!r} has no source to build. Upload its packages.")
+        if ref is not None and not recipe.allows(ref):
+            allowed = ", ".join(dict.fromkeys(filter(None, (recipe.ref, *recipe.refs)))) or "none"
+            raise InputError(
+                f"The recipe of {project.name!r} does not allow the ref {ref!r}. It allows: {allowed}."
+            )
+        targets = recipe.gpu_targets if gpu_targets is None else tuple(gpu_targets)
+        if targets == () and recipe.empty_targets is EmptyTargets.REFUSE:
+            raise InputError(f"The recipe of {project.name!r} refuses an empty list of GPU targets.")
+        build = Build(
+            project_id=project.id,
+            line=line,
+            label="",
+            origin=Origin.BUILT,
+            recipe=recipe,
+            ref=ref or recipe.ref,
+            gpu_targets=None if targets is None else list(targets),
+            release=release,
+            changelog_id=add_changelog(session, changelog),
+        )
+        session.add(build)
+        store.jobs.enqueue(session, build)
+        build.label = label or build.ref or f"build {build.id}"
+        events.record(session, by, Action.BUILD_STARTED, build, f"Started {build.label} on the line {line}")
+        remember(session, once, build.id)
+    return read_build(store, build.id)
+
+
+def retry_build(store: Store, build_id: int, *, by: str, once: Once | None = None) -> Build:
+    """A new build with the same choices, and the project's recipe as it is now."""
+    with store.read() as session:
+        build = get_build(session, build_id)
+        changelog = session.get(ChangelogText, build.changelog_id) if build.changelog_id else None
+    if build.status not in (Status.FAILED, Status.CANCELLED):
+        raise ConflictError(
+            f"Only a failed or cancelled build is retried, and build {build.id} is {build.status}."
+        )
+    return queue_build(
+        store,
+        build.project.name,
+        label=None if build.label in (f"build {build.id}", build.ref) else build.label,
+        line=build.line,
+        ref=build.ref,
+        gpu_targets=build.gpu_targets,
+        release=build.release,
+        changelog=changelog.text if changelog else None,
+        by=by,
+        once=once,
+    )
+
+
+def add_upload(
+    store: Store,
+    project_name: str,
+    paths: Sequence[Path],
+    *,
+    label: str,
+    line: str = DEFAULT_LINE,
+    release: Release | None = None,
+    changelog: str | None = None,
+    origin: Origin = Origin.UPLOADED,
+    by: str = events.SERVICE,
+    once: Once | None = None,
+) -> Build:
+    """Record packages that were built elsewhere. A bad one raises InputError before anything is stored."""
+    check_line(line)
+    check_text("label", label)
+    with store.read() as session:
+        project = get_project(session, project_name)
+        repeated = is_known(session, once)
+
+    def about(contents: Iterable[tuple[str, str]]) -> Once | None:
+        return once and once.about(project_name, label, line, release, changelog, sorted(contents))
+
+    if repeated:  # Before anything is stored, or a refusal would leave the files behind.
+        again = about((path.name, sha256_of(path)) for path in paths)
+        with store.read() as session:
+            if earlier := recall(session, again):
+                return get_build(session, earlier)
+    packages = store_packages(store, paths)
+    once = about((package.file_name, package.sha256) for package in packages)
+    with store.write() as session:
+        if earlier := recall(session, once):
+            return get_build(session, earlier)
+        build = Build(
+            project_id=project.id,
+            line=line,
+            label=label,
+            origin=origin,
+            release=release,
+            changelog_id=add_changelog(session, changelog),
+        )
+        session.add(build)
+        session.flush()
+        _succeed(store, session, build, packages)
+        verb = "Imported" if origin is Origin.WATCHED else "Uploaded"
+        events.record(session, by, Action.BUILD_UPLOADED, build, f"{verb} {label} to the line {line}")
+        remember(session, once, build.id)
+    return read_build(store, build.id)
+
+
+def cancel_build(store: Store, build_id: int, *, by: str = events.SERVICE) -> Build:
+    with store.write() as session:
+        build = get_build(session, build_id)
+        if build.status in (Status.SUCCEEDED, Status.FAILED):
+            raise ConflictError(f"Build {build.id} has {build.status} already.")
+        if build.status is not Status.CANCELLED:
+            _end(store, session, build, Status.CANCELLED)
+            events.record(session, by, Action.BUILD_CANCELLED, build, f"Cancelled {build.label}")
+    # The row decides. Should we die here, the job finds the row ended and publishes nothing.
+    store.jobs.cancel(build)
+    return build

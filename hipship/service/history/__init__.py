@@ -1,0 +1,187 @@
+"""Reads of history: figures over builds, a header's runs of builds, and the kernels of a pair.
+
+Each takes a project or an audit, which a project-limited session has already had to give.
+"""
+
+import posixpath
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import Row, and_, func
+from sqlalchemy import select as select_columns
+from sqlmodel import Session, col, select
+
+from hipship.service.projects import list_lines
+from hipship.store.escaping import storable
+from hipship.store.history_tables import BuildFigures, HeaderRemoval, HeaderRun
+from hipship.store.rows import MAX_ID, _bound
+from hipship.store.tables import Audit, Build, Project
+
+_INCLUDE_MARKS = " \t<>\"'"
+
+
+@dataclass(frozen=True)
+class Point:
+    """A successful build, with what the charts show of it."""
+
+    id: int
+    label: str
+    created_at: datetime
+    verdict: str | None
+    released: bool
+    pruned: bool
+    headers: int
+    package_bytes: int
+    seconds: float | None
+
+
+@dataclass(frozen=True)
+class Removal:
+    audit: int
+    finding: str
+    fate: str
+    replacements: list[dict[str, Any]]
+
+
+@dataclass(frozen=True)
+class Run:
+    """Successive successful builds of a line that all ship a header."""
+
+    line: str
+    first: Point
+    last: Point
+    builds: int
+    dropped_by: Point | None
+    removal: Removal | None
+
+
+_PointRow = Row[*tuple[Any, ...]]
+_POINTS = (
+    select_columns(
+        *map(col, (Build.id, Build.label, Build.created_at, Audit.verdict)),
+        col(Build.released_at).is_not(None),
+        col(Build.pruned_at).is_not(None),
+        *map(col, (BuildFigures.headers, BuildFigures.package_bytes, Build.seconds)),
+        *map(col, (BuildFigures.position, BuildFigures.previous_id)),
+    )
+    .join_from(BuildFigures, Build, col(Build.id) == BuildFigures.build_id)
+    .outerjoin(Audit, and_(col(Audit.new_id) == Build.id, col(Audit.gates)))
+)
+
+
+def _point(row: _PointRow) -> Point:
+    return Point(*row[:-2])
+
+
+def _latest_of(session: Session, project: Project, line: str, before: int, limit: int) -> Sequence[_PointRow]:
+    order = col(BuildFigures.build_id)
+    query = _POINTS.where(
+        col(BuildFigures.project_id) == project.id, col(BuildFigures.line) == line, order < before
+    )
+    return session.connection().execute(query.order_by(order.desc()).limit(limit)).all()
+
+
+def list_points(
+    session: Session, project: Project, line: str, *, before: int | None = None, limit: int = 50
+) -> list[Point]:
+    """Newest first."""
+    return [_point(row) for row in _latest_of(session, project, storable(line), _bound(before), limit)]
+
+
+def _cleaned(text: str) -> str:
+    """A path as it may be pasted: from an #include line, a compiler's error or a file list."""
+    path = storable(text).strip().removeprefix("#").lstrip().removeprefix("include ")
+    path = path.removeprefix("include<").removeprefix('include"').strip(_INCLUDE_MARKS)
+    return path.partition(":")[0].strip() if path.rpartition(":")[2].isdigit() else path
+
+
+def find_header(session: Session, project: Project, text: str) -> str | None:
+    """The include spelling that the text names, if a build has ever shipped it.
+
+    An installed path may be under any prefix, even one that no build had: the longest tail that is known wins.
+    """
+    path = posixpath.normpath(_cleaned(text))
+    parts = path.split("/")
+    is_installed = path.startswith("/") or "include" in parts[:-1]
+    if "include" in parts[:-1]:  # Not any tail, or /usr/include/other/config.h would be taken for config.h.
+        starts = [at + 1 for at, part in enumerate(parts) if part == "include" or "-linux-" in part]
+    else:
+        starts = list(range(len(parts))) if is_installed else []
+    tails = {path, *("/".join(parts[at:]) for at in starts)}
+    query = select(HeaderRun.header).where(HeaderRun.project_id == project.id).distinct()
+    return max(session.exec(query.where(col(HeaderRun.header).in_(tails))), key=len, default=None)
+
+
+def suggest_headers(session: Session, project: Project, text: str, *, limit: int = 20) -> Sequence[str]:
+    """Spellings that hold the text or, failing that, its last part. The shortest come first."""
+    path, header = _cleaned(text), col(HeaderRun.header)
+    for fragment in dict.fromkeys(filter(None, (path, path.rpartition("/")[2]))):
+        query = (
+            select(HeaderRun.header)
+            .where(HeaderRun.project_id == project.id, header.icontains(fragment, autoescape=True))
+            .group_by(header)
+            .order_by(func.length(header), header)
+        )
+        if found := session.exec(query.limit(limit)).all():
+            return found
+    return []
+
+
+def list_dropped_lately(session: Session, project: Project, *, limit: int = 10) -> list[tuple[str, Point]]:
+    """Headers, each with the build that dropped it, newest first."""
+    end = col(HeaderRun.dropped_id)
+    query = select(HeaderRun.header, end).where(HeaderRun.project_id == project.id, end.is_not(None))
+    query = query.order_by(end.desc(), col(HeaderRun.header)).limit(limit)
+    drops = [
+        (build_id, header)
+        for line in list_lines(session, project)
+        for header, build_id in session.exec(query.where(HeaderRun.line == line))
+        if build_id
+    ]
+    latest = sorted(drops, key=lambda drop: -drop[0])[:limit]
+    rows = _rows_of(session, {build_id for build_id, _ in latest})
+    return [(header, _point(rows[build_id])) for build_id, header in latest]
+
+
+def list_runs(
+    session: Session, project: Project, header: str, *, before: int | None = None, limit: int = 50
+) -> list[Run]:
+    """Of every line, newest first by the id of their first build."""
+    first = col(HeaderRun.first_id)
+    query = select(HeaderRun).where(
+        HeaderRun.project_id == project.id, HeaderRun.header == header, first < _bound(before)
+    )
+    runs = session.exec(query.order_by(first.desc()).limit(limit)).all()
+    drops = {run.dropped_id for run in runs if run.dropped_id}
+    rows = _rows_of(session, drops | {run.first_id for run in runs})
+    rows |= _rows_of(session, {rows[build_id].previous_id for build_id in drops} - rows.keys())
+    removals = _removals(session, project, header, drops)
+    found = []
+    for run in runs:
+        start, drop = rows[run.first_id], rows[run.dropped_id] if run.dropped_id else None
+        last = rows[drop.previous_id] if drop else _latest_of(session, project, run.line, MAX_ID, 1)[0]
+        length = last.position - start.position + 1
+        dropped_by, removal = (_point(drop), removals.get(drop.id)) if drop else (None, None)
+        found.append(Run(run.line, _point(start), _point(last), length, dropped_by, removal))
+    return found
+
+
+def _rows_of(session: Session, build_ids: set[int]) -> dict[int, _PointRow]:
+    query = _POINTS.where(col(BuildFigures.build_id).in_(build_ids))
+    return {row.id: row for row in session.connection().execute(query)} if build_ids else {}
+
+
+def _removals(session: Session, project: Project, header: str, build_ids: set[int]) -> dict[int, Removal]:
+    """By build: from its gate, unless only a deeper comparison within the project has looked for a successor."""
+    query = (
+        select(Audit.new_id, HeaderRemoval)
+        .join(
+            HeaderRemoval, and_(col(HeaderRemoval.audit_id) == Audit.id, col(HeaderRemoval.header) == header)
+        )
+        .where(col(Audit.new_id).in_(build_ids), col(Audit.old).has(col(Build.project_id) == project.id))
+        .order_by(col(HeaderRemoval.fate) != "unknown", col(Audit.gates), col(Audit.id))
+    )
+    found = session.exec(query).all() if build_ids else []
+    return {new: Removal(row.audit_id, row.finding, row.fate, row.replacements) for new, row in found}

@@ -1,0 +1,147 @@
+"""The shell lines that add a repository, and that install a build from it."""
+
+import re
+import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
+from urllib.parse import quote
+
+from fastapi import Request
+
+from app.web.access import get_settings, get_store
+from app.web.addresses import PREFIX
+from hipship.service.repositories import channels
+from hipship.service.repositories.channels import CANDIDATES_IN_LINE, Channel, Manager, Repository
+from hipship.service.repositories.publishing import KEY_FILE
+from hipship.settings import Settings
+from hipship.store.tables import Artifact, Build
+
+_TOKEN = "${HIPSHIP_TOKEN:?}"
+# Quoting stops the shell. This also stops dnf and apt from reading an option, a pattern or a path.
+_PLAIN = re.compile(r"[A-Za-z0-9][A-Za-z0-9._+~^:-]*")
+_EXTRA = re.compile(r"-(tests?|debuginfo|debugsource|dbgsym|dbg)$")
+_ARCHITECTURE = re.compile(r"[._]([a-z][a-z0-9]*(?:_64)?)\.(?:rpm|deb)$")
+
+
+@dataclass(frozen=True)
+class Installation:
+    """Either the lines that install a build, or why there are none."""
+
+    channel: Channel
+    manager: Manager
+    signed: bool
+    needs_token: bool
+    setup: str | None = None
+    install: str | None = None
+    obstacle: str | None = None
+
+
+def address(base_url: str, repository: Repository) -> str:
+    """It needs no quoting in a here-document, though `base_url` comes from the request's Host header."""
+    base = quote(base_url.rstrip("/"), safe=":/[]%")
+    return (
+        f"{base}{PREFIX}/projects/{repository.project.name}/repos/{repository.channel}/{repository.manager}"
+    )
+
+
+def setup_lines(settings: Settings, base_url: str, repository: Repository) -> str:
+    # Neither dnf nor apt takes a + in this name.
+    name = f"hipship-{repository.project.name.replace('+', '_plus_')}-{repository.channel}"
+    lines = _dnf_lines if repository.manager is Manager.DNF else _apt_lines
+    signed = settings.signing_key is not None
+    return "\n".join(lines(name, address(base_url, repository), signed=signed, public=settings.public))
+
+
+def _dnf_lines(name: str, url: str, *, signed: bool, public: bool) -> list[str]:
+    # Packages are served as they were stored, so it is the metadata, with their checksums, that is signed.
+    options = [
+        f"[{name}]",
+        f"name={name}",
+        f"mirrorlist={url}/mirrorlist",
+        "metadata_expire=5m",
+        "gpgcheck=0",
+    ]
+    options += ["repo_gpgcheck=1", f"gpgkey={url}/{KEY_FILE}"] if signed else ["repo_gpgcheck=0"]
+    options += [] if public else ["username=token", f"password={_TOKEN}"]
+    return _write(f"/etc/yum.repos.d/{name}.repo", options, secret=not public)
+
+
+def _apt_lines(name: str, url: str, *, signed: bool, public: bool) -> list[str]:
+    lines = []
+    if not public:
+        login = f"machine {url}/ login token password {_TOKEN}"
+        lines += _write(f"/etc/apt/auth.conf.d/{name}.conf", [login], secret=True)
+    trust = "trusted=yes"
+    if signed:
+        keyring = f"/etc/apt/keyrings/{name}.asc"
+        user = "" if public else f' -u "token:{_TOKEN}"'
+        lines += [
+            f"curl -fsS{user} {shlex.quote(f'{url}/{KEY_FILE}')} |",
+            f"  sudo install -D -m 644 /dev/stdin {keyring}",
+        ]
+        trust = f"signed-by={keyring}"
+    return lines + _write(f"/etc/apt/sources.list.d/{name}.list", [f"deb [{trust}] {url}/ ./"], secret=False)
+
+
+def _write(path: str, lines: Sequence[str], *, secret: bool) -> list[str]:
+    return [f"sudo install -D -m {600 if secret else 644} /dev/stdin {path} <<EOF", *lines, "EOF"]
+
+
+def installations(request: Request, build: Build) -> list[Installation]:
+    """One for each of dnf and apt that the build has packages for."""
+    settings, base_url = get_settings(request), str(request.base_url)
+    channel = Channel.RELEASED if build.released_at else Channel.CANDIDATES
+    found = []
+    for manager in Manager:
+        own = [artifact for artifact in build.artifacts if artifact.name.endswith(manager.suffix)]
+        if not own or build.pruned_at:
+            continue
+        wanted = [artifact for artifact in own if not _EXTRA.search(artifact.package or "")] or own
+        repository = Repository(build.project, channel, manager)
+        with get_store(request).read() as session:
+            obstacle = _obstacle(wanted, channels.list_packages(session, repository))
+        found.append(
+            Installation(
+                channel,
+                manager,
+                signed=settings.signing_key is not None,
+                needs_token=not settings.public,
+                setup=None if obstacle else setup_lines(settings, base_url, repository),
+                install=None if obstacle else _install_line(manager, wanted),
+                obstacle=obstacle,
+            )
+        )
+    return found
+
+
+def _obstacle(wanted: Sequence[Artifact], served: Sequence[Artifact]) -> str | None:
+    for package in wanted:
+        if not all(_PLAIN.fullmatch(text or "") for text in (package.package, package.version)):
+            return f"{package.name} has a name or a version that is not safe on a command line."
+        if not any(other.sha256 == package.sha256 for other in served):
+            return f"The repository holds only the newest {CANDIDATES_IN_LINE} candidates of each line."
+        winner = next(
+            other
+            for other in served
+            if _identity(other) == _identity(package) or other.sha256 == package.sha256
+        )
+        if winner.sha256 != package.sha256:
+            return (
+                f"Build {winner.build_id} has {package.package} {package.version} too, with other contents, "
+                "and the repository serves that one."
+            )
+    return None
+
+
+def _identity(package: Artifact) -> tuple[str | None, ...]:
+    """The architecture comes from the file's name, so that a page never waits for a package to be read."""
+    architecture = _ARCHITECTURE.search(package.name)
+    return package.package, package.version, architecture[1] if architecture else None
+
+
+def _install_line(manager: Manager, packages: Sequence[Artifact]) -> str:
+    joint = "-" if manager is Manager.DNF else "="
+    exact = shlex.join(sorted({f"{package.package}{joint}{package.version}" for package in packages}))
+    if manager is Manager.DNF:
+        return f"sudo dnf install --refresh {exact}"
+    return f"sudo apt-get update && sudo apt-get install {exact}"

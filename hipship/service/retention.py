@@ -1,0 +1,164 @@
+"""Removes the packages and logs of old builds. Their rows, file lists and reports stay.
+
+Rows change first and files go afterwards, so a crash in between leaves only orphans for the next run.
+"""
+
+import logging
+from dataclasses import dataclass
+from datetime import timedelta
+
+from sqlalchemy import delete, func, update
+from sqlalchemy import select as select_columns
+from sqlmodel import Session, col, select
+
+from hipship.service import events
+from hipship.service.baselines import find_baseline
+from hipship.service.builds import get_build
+from hipship.service.projects import list_lines, list_projects
+from hipship.settings import Settings
+from hipship.store.database import Store
+from hipship.store.references import needed_hashes, references
+from hipship.store.rows import MAX_ID
+from hipship.store.tables import UNFINISHED, Action, Audit, Build, LogChunk, Project, RequestKey, Waiver, now
+from hipship.text import count
+
+log = logging.getLogger("hipship.retention")
+
+# A file is put before its row commits, so a new one that no row names may be on its way in.
+GRACE = timedelta(hours=6)
+KEY_LIFETIME = timedelta(days=30)
+_CLOCK_SKEW = timedelta(hours=1)
+
+
+@dataclass(frozen=True)
+class PrunedBuild:
+    id: int
+    project: str
+    line: str
+    label: str
+
+
+@dataclass(frozen=True)
+class Pruning:
+    builds: tuple[PrunedBuild, ...] = ()
+    files: int = 0
+    bytes: int = 0
+    waiting_files: int = 0  # Not needed, and too new to delete.
+
+
+def apply_retention(settings: Settings, store: Store, *, dry_run: bool = False) -> Pruning:
+    """Safe from many processes at once: each decision is made and carried out under the write lock."""
+    if not dry_run:
+        with store.write() as session:
+            session.execute(delete(RequestKey).where(col(RequestKey.created_at) < now() - KEY_LIFETIME))
+    if settings.keep_builds is None and settings.keep_days is None:
+        return Pruning()
+    with store.read() as session:
+        lines = [
+            (project, line) for project in list_projects(session) for line in list_lines(session, project)
+        ]
+    builds: list[PrunedBuild] = []
+    for project, line in lines:
+        with store.read() if dry_run else store.write() as session:
+            expired = _expired(session, settings, project, line)
+            if not dry_run:
+                for build in expired:
+                    _prune(session, build.id)
+        builds += expired
+    done = _sweep(store, tuple(builds), dry_run)
+    if not dry_run and (done.builds or done.files):
+        log.info(
+            "Retention pruned %s and deleted %s",
+            count(len(done.builds), "build"),
+            count(done.files, "file"),
+            extra={"bytes": done.bytes},
+        )
+    return done
+
+
+def _expired(session: Session, settings: Settings, project: Project, line: str) -> list[PrunedBuild]:
+    query = select_columns(
+        *map(col, (Build.id, Build.label, Build.finished_at, Build.pinned_at, Build.released_at))
+    ).where(col(Build.project_id) == project.id, col(Build.line) == line, col(Build.pruned_at).is_(None))
+    rows = session.execute(query.order_by(col(Build.id).desc())).all()
+    auditing = session.exec(select(Audit.old_id, Audit.new_id).where(col(Audit.status).in_(UNFINISHED))).all()
+
+    kept: set[int | None] = {side for sides in auditing for side in sides}
+    kept |= {row.id for row in rows[: settings.keep_builds or 0]}
+    kept |= {row.id for row in rows if row.pinned_at or row.released_at or not row.finished_at}
+    if settings.keep_days:
+        kept |= {
+            row.id for row in rows if row.finished_at and (now() - row.finished_at).days < settings.keep_days
+        }
+    staying = [row.id for row in rows if row.id in kept]
+    if len(staying) == len(rows):
+        return []
+
+    # A gate looks only at builds older than its own, so each that may yet run has a baseline of its own.
+    ungated = {new for _, new in auditing}
+    gates = {MAX_ID, *(row.id for row in rows if not row.finished_at or row.id in ungated)}
+    releases = [row.id for row in rows if row.released_at]
+    for baseline_id, waived_id in _passes_on_waivers(session, project, line):
+        # Without the waiver, the builds from there up to the next release are gated again.
+        end = min((release for release in releases if release > waived_id), default=MAX_ID)
+        if end == MAX_ID or any(waived_id <= build_id < end for build_id in staying):
+            kept.add(baseline_id)
+            gates.add(waived_id)
+    for before in gates:  # Pinned builds are kept anyway. This is the one for when the pins are lifted.
+        if baseline := find_baseline(session, project, line, before=before, pins=False):
+            kept.add(baseline.id)
+    return [
+        PrunedBuild(row.id, project.name, line, row.label) for row in reversed(rows) if row.id not in kept
+    ]
+
+
+def _passes_on_waivers(session: Session, project: Project, line: str) -> list[tuple[int | None, int]]:
+    """Baseline and build of each passed gate that a waiver's end would judge again."""
+    waived = select(Waiver.baseline_id).where(col(Waiver.revoked_at).is_(None), ~col(Waiver.lapsed))
+    query = (
+        select(Audit.old_id, Audit.new_id)
+        .join(Build, col(Build.id) == Audit.new_id)
+        .where(Build.project_id == project.id, Build.line == line, col(Build.released_at).is_(None))
+        .where(Audit.gates, Audit.verdict == "pass", col(Audit.old_id).in_(waived))
+    )
+    return list(session.exec(query))
+
+
+def _prune(session: Session, build_id: int) -> None:
+    build = get_build(session, build_id)
+    summary = f"Removed the packages and the log of {build.label}"
+    events.record(session, events.SERVICE, Action.BUILD_PRUNED, build, summary)
+    session.execute(
+        update(Build).where(col(Build.id) == build_id).values(pruned_at=now(), log_sha256=None, attempt=None)
+    )
+    session.execute(delete(LogChunk).where(col(LogChunk.build_id) == build_id))
+
+
+def _sweep(store: Store, builds: tuple[PrunedBuild, ...], dry_run: bool) -> Pruning:
+    cutoff = now() - GRACE
+    with store.read() as session:
+        founded = session.exec(select(func.min(Project.created_at))).one()
+        if dry_run:
+            going = {build.id for build in builds}
+            needed = {each.sha256 for each in references(session.connection()) if each.build_id not in going}
+        else:
+            needed = needed_hashes(session.connection())
+    files = size = waiting = 0
+    for blob in store.blobs.scan():
+        # What is older than the database is not its own: a new one must not empty an old bucket.
+        if blob.sha256 in needed or founded is None or blob.written_at < founded - _CLOCK_SKEW:
+            continue
+        if blob.written_at >= cutoff:
+            waiting += 1
+            continue
+        if not dry_run:
+            with store.write() as session:
+                if any(references(session.connection(), blob.sha256)):
+                    continue
+                if not store.blobs.delete_if_older(blob.sha256, cutoff):
+                    continue
+        files, size = files + 1, size + blob.size
+    if not dry_run:
+        with store.write():
+            store.blobs.delete_leftovers(cutoff)
+    return Pruning(builds, files, size, waiting)

@@ -1,0 +1,81 @@
+"""Grants, revokes and expires waivers. Each change and the verdicts that follow from it commit together."""
+
+from datetime import date
+
+from hipship.errors import InputError
+from hipship.service import events
+from hipship.service.audits.scheduling import queue_ready_audits
+from hipship.service.audits.verdicts import due_waivers, judge_again
+from hipship.service.builds import get_build
+from hipship.service.idempotency import Once, recall, remember
+from hipship.service.names import check_text
+from hipship.service.projects import get_project
+from hipship.service.waivers import get_waiver
+from hipship.service.waivers.subjects import _what
+from hipship.store.database import Store
+from hipship.store.errors import ConflictError, NotFoundError
+from hipship.store.tables import Action, Status, Waiver, now
+
+
+def create_waiver(
+    store: Store,
+    project_name: str,
+    *,
+    finding: str,
+    baseline_id: int,
+    reason: str,
+    author: str,
+    expires: date | None = None,
+    once: Once | None = None,
+) -> Waiver:
+    check_text("finding", finding, longest=1000)
+    check_text("reason", reason, longest=1000)
+    with store.write() as session:
+        project = get_project(session, project_name)
+        if earlier := recall(session, once):
+            return get_waiver(session, project, earlier)
+        if expires and expires < now().date():  # Only now: a repeated request may come a day later.
+            raise InputError(f"The expiry {expires} is in the past.")
+        baseline = get_build(session, baseline_id)
+        if baseline.project_id != project.id:
+            raise NotFoundError(f"The project {project.name!r} has no build {baseline.id}.")
+        if baseline.status is not Status.SUCCEEDED:
+            raise ConflictError(f"Build {baseline.id} has no packages, so it is no baseline.")
+        waiver = Waiver(
+            project_id=project.id,
+            baseline_id=baseline.id,
+            finding=finding.strip(),
+            reason=reason,
+            author=author,
+            expires=expires,
+        )
+        session.add(waiver)
+        judge_again(session, baseline.id)
+        queue_ready_audits(store, session)
+        remember(session, once, waiver.id)
+        summary = f"Waived {_what(session, waiver)} against {baseline.label}: {reason}"
+        events.record(session, author, Action.WAIVER_CREATED, baseline, summary)
+    return waiver
+
+
+def revoke_waiver(store: Store, project_name: str, waiver_id: int, *, by: str) -> Waiver:
+    """The row stays, as the record of who allowed what."""
+    with store.write() as session:
+        waiver = get_waiver(session, get_project(session, project_name), waiver_id)
+        if waiver.revoked_at is None:
+            waiver.revoked_at, waiver.revoked_by = now(), by
+            baseline = get_build(session, waiver.baseline_id)
+            summary = f"Revoked the waiver of {_what(session, waiver)} against {baseline.label}"
+            events.record(session, by, Action.WAIVER_REVOKED, baseline, summary)
+            judge_again(session, waiver.baseline_id)
+            queue_ready_audits(store, session)
+    return waiver
+
+
+def expire_waivers(store: Store) -> None:
+    """Call this before showing a verdict. It writes only on the first call after an expiry."""
+    with store.read() as session:
+        if not due_waivers(session):
+            return
+    with store.write() as session:
+        queue_ready_audits(store, session)
