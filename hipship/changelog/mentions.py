@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
+from unicodedata import normalize
 
 from hipship.changelog.sections import Entry
 from hipship.changelog.short_names import plain_name
@@ -58,7 +59,7 @@ _LOUD_HEADING = re.compile(r"remov|breaking|^chang", re.IGNORECASE)
 
 def _tokens(text: str) -> Iterator[tuple[str, list[str]]]:
     """Each token as a word of prose, if it is one, and as the names that it may be."""
-    for token in _TOKEN.finditer(_LINK_TARGET.sub("", text)):
+    for token in _TOKEN.finditer(_LINK_TARGET.sub("", normalize("NFC", text))):
         if code := token[2]:
             plain = plain_name(code)
             inner = [] if "operator" in code else re.findall(_NAME, plain)
@@ -77,7 +78,12 @@ def _tokens(text: str) -> Iterator[tuple[str, list[str]]]:
 
 
 def mentions(entry: Entry) -> list[Mention]:
-    return _read(entry)[0]
+    """An accented name comes in both Unicode forms, since macOS and Linux spell file names differently."""
+    return [
+        replace(mention, name=name)
+        for mention in _read(entry)[0]
+        for name in dict.fromkeys((mention.name, normalize("NFD", mention.name)))
+    ]
 
 
 def _read(entry: Entry) -> tuple[list[Mention], Role, str]:

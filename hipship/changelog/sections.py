@@ -62,9 +62,6 @@ def decode_changelog(name: str, data: bytes) -> Changelog:
     text = decode_saved_text(data)
     if "\0" in text:
         raise InputError(f"{name} is not text: give the changelog as Markdown or plain text")
-    # A list that was saved in a Windows code page has these bytes for its bullets, dashes and hard spaces.
-    for escape, character in (("\\x95", "\u2022"), ("\\x96", "-"), ("\\x97", "-"), ("\\xa0", " ")):
-        text = text.replace(escape, character)
     return Changelog(name, text)
 
 

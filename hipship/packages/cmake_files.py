@@ -73,7 +73,7 @@ def _commands(blob: Blob, _digest: str | None) -> tuple[Command, ...]:
     """The digest is for the cache: a file in a tree can change under one path."""
     commands = []
     name, words, depth, blocks = "", list[str](), 0, 0
-    for token in _TOKEN.finditer(blob.read().decode(errors="replace")):
+    for token in _TOKEN.finditer(blob.text()):
         if token["parenthesis"] == "(":
             depth += 1
         elif token["parenthesis"] and depth:

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
+from hipship.text import decode_saved_text
+
 
 class FileType(StrEnum):
     FILE = "file"
@@ -25,6 +27,9 @@ class Blob:
         with self.file.open("rb", buffering=0) as stream:
             stream.seek(self.offset)
             return stream.read(self.size)
+
+    def text(self) -> str:
+        return decode_saved_text(self.read())
 
     def chunks(self) -> Iterator[bytes]:
         with self.file.open("rb") as stream:

@@ -69,7 +69,10 @@ def read_file(path: Path, origin: str, intake: Intake) -> Package:
                 if wheel:
                     form, (name, version) = "wheel", wheel
             case _ if stream.read(1):
-                raise InputError(f"{origin} is not an RPM, a DEB, a tar or zip archive, or a file list")
+                raise InputError(
+                    f"{origin} is not an RPM, a DEB, a tar or zip archive, or a file list: "
+                    "it is binary data, or text with a control character in it"
+                )
             case _:
                 raise InputError(f"{origin} is empty")
         return Package(name, version, form, origin, flatten(entries), intake.wants_contents)

@@ -13,12 +13,12 @@ from hipship.errors import InputError
 from hipship.packages.entries import Entry, FileType, Package
 from hipship.packages.intake import Intake, installed_path, read_exactly
 from hipship.packages.layout import HEADER_SUFFIXES
-from hipship.text import decode_name
+from hipship.text import decode_name, decode_saved_text
 
 SCHEME = "git:"
 _SYMLINK = b"120000"
-_CMAKE_DEFINE = re.compile(rb"^([ \t]*#[ \t]*)cmakedefine(01)?([ \t]+\w+)", re.M)
-_CMAKE_VARIABLE = re.compile(rb"@\w+@|\$\{\w+\}")
+_CMAKE_DEFINE = re.compile(r"^([ \t]*#[ \t]*)cmakedefine(01)?([ \t]+\w+)", re.M)
+_CMAKE_VARIABLE = re.compile(r"@\w+@|\$\{\w+\}")
 
 
 @dataclass(frozen=True)
@@ -119,7 +119,7 @@ def _read(
                 continue
             header = path.removesuffix(".in")
             if header != path and header.endswith(HEADER_SUFFIXES) and header not in objects:
-                path, content = header, _configured(content)
+                path, content = header, _configured(decode_saved_text(content)).encode()
                 generated.add(path)
             digest, blob = intake.take(io.BytesIO(content), path, len(content))
             entries.append(Entry(path, FileType.FILE, len(content), digest, blob=blob))
@@ -133,7 +133,7 @@ def _installed_link(item: _Object, content: bytes, folders: Sequence[str]) -> st
     return "/include" + target.removeprefix(inside.rstrip("/")) if inside else link
 
 
-def _configured(template: bytes) -> bytes:
+def _configured(template: str) -> str:
     """What configure_file() makes of a template with every option on."""
-    defined = _CMAKE_DEFINE.sub(lambda m: m[1] + b"define" + m[3] + (b" 1" if m[2] else b""), template)
-    return _CMAKE_VARIABLE.sub(b"1", defined)
+    defined = _CMAKE_DEFINE.sub(lambda m: m[1] + "define" + m[3] + (" 1" if m[2] else ""), template)
+    return _CMAKE_VARIABLE.sub("1", defined)

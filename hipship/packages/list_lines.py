@@ -1,7 +1,5 @@
 """The lines of a saved file list: which of them name a file, and what each says about it."""
 
-import codecs
-import io
 import re
 import stat
 from collections.abc import Iterator
@@ -9,8 +7,8 @@ from dataclasses import dataclass
 from typing import BinaryIO
 
 from hipship.packages.entries import FileType
-from hipship.packages.intake import CHUNK, Damaged, Refused
-from hipship.text import decode_name, saved_encoding
+from hipship.packages.intake import Damaged, Refused
+from hipship.text import decode_name, stream_saved_text
 
 _MAX_LINE = 10_000  # a path, a link's target and the columns before them
 _MAX_IDLE_LINES = 10_000
@@ -62,6 +60,7 @@ _RPM_DUMP = re.compile(
 )
 _VERBOSE_START = re.compile(rf"{_MODE}(?:\s|$)")
 _DUMP_START = re.compile(r" \d++ \d++ [0-9a-f]{32}| \d++ \d{10}(?: |$)")
+_PASTED_COLUMN = re.compile(r"\xa0\d++\xa0")  # a web page or an email makes the spaces no-break ones
 _ESCAPE = re.compile(rb"\\([0-3][0-7]{2}|[\\abfnrtv])")
 
 
@@ -84,7 +83,7 @@ def quote(number: int, text: str) -> str:
 def rows(stream: BinaryIO) -> Iterator[Row]:
     """Every line but the blank ones, prompts and remarks of the tool that made the list."""
     prompt, idle = "", 0
-    for number, line, is_ended in _lines(stream):
+    for number, line in _lines(stream):
         text = _COLOUR.sub("", line).strip(_STRAY)
         if CONTROL.search(text):
             raise Refused(f"{quote(number, text)} is not text")
@@ -101,13 +100,8 @@ def rows(stream: BinaryIO) -> Iterator[Row]:
         if _JOINED_PROMPT.search(text):
             if len(prompt) < 2 or not text.endswith(prompt):
                 raise Refused(f"{quote(number, text)} runs into a shell prompt. Take the prompt out")
-            text, is_ended = text.removesuffix(prompt), False
-        row = _row(number, text)
-        if row.type and not is_ended:
-            raise Damaged(
-                f"{quote(number, text)} has no line end, so the list may be cut there. If it is whole, add one"
-            )
-        yield row
+            text = text.removesuffix(prompt)
+        yield _row(number, text)
 
 
 def unescape(name: str) -> str:
@@ -117,31 +111,25 @@ def unescape(name: str) -> str:
     return decode_name(_ESCAPE.sub(lambda m: m[0].decode("unicode_escape").encode("latin-1"), name.encode()))
 
 
-def _lines(stream: BinaryIO) -> Iterator[tuple[int, str, bool]]:
-    """Each line after its number, and whether it was ended. A compressed list is never held whole."""
-    chunk = stream.read(CHUNK)
-    encoding = saved_encoding(chunk)
-    errors = "backslashreplace" if encoding.startswith("utf-8") else "strict"
-    decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(errors), translate=True)
+def _lines(stream: BinaryIO) -> Iterator[tuple[int, str]]:
+    """Each line after its number. A compressed list is never held whole."""
     number, rest = 0, ""
-    while True:
-        try:
-            *lines, rest = (rest + decoder.decode(chunk, final=not chunk)).split("\n")
-        except UnicodeError as error:
-            raise Damaged(f"its {encoding.upper()} text breaks off after line {number}") from error
-        for offset, line in enumerate((*lines, rest), 1):
-            if len(line) > _MAX_LINE:
-                raise Refused(f"it is not a file list: {quote(number + offset, line)} is too long for a path")
-        for line in lines:
-            number += 1
-            yield number, line, True
-        if not chunk:
-            yield number + 1, rest, False
-            return
-        chunk = stream.read(CHUNK)
+    try:
+        for piece in stream_saved_text(stream):
+            *lines, rest = (rest + piece).split("\n")
+            for offset, line in enumerate((*lines, rest), number + 1):
+                if len(line) > _MAX_LINE:
+                    raise Refused(f"it is not a file list: {quote(offset, line)} is too long for a path")
+            yield from enumerate(lines, number + 1)
+            number += len(lines)
+    except UnicodeDecodeError as error:
+        raise Damaged(f"its {error.encoding[:6].upper()} text breaks off after line {number}") from error
+    yield number + 1, rest
 
 
 def _row(number: int, text: str) -> Row:
+    if "\xa0" in text and _PASTED_COLUMN.search(text):
+        text = text.replace("\xa0", " ")
     if _VERBOSE_START.match(text):
         if match := _GNU_TAR.fullmatch(text):
             return _long_row(number, match, is_tar=True)

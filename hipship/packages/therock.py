@@ -4,7 +4,6 @@ from dataclasses import replace
 
 from hipship.packages.entries import Entry, FileType
 from hipship.packages.intake import THEROCK_MANIFEST, installed_path
-from hipship.text import decode_saved_text
 
 
 def flatten(entries: list[Entry]) -> list[Entry]:
@@ -12,7 +11,7 @@ def flatten(entries: list[Entry]) -> list[Entry]:
     manifest = next((entry.blob for entry in entries if entry.path == THEROCK_MANIFEST), None)
     if manifest is None:
         return entries
-    lines = decode_saved_text(manifest.read()).split("\n")
+    lines = manifest.text().split("\n")
     stages = {installed_path(line.strip()) for line in lines} - {"/"}
     flat: dict[str, Entry] = {}
     for entry in entries:

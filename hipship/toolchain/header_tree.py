@@ -10,11 +10,10 @@ from pathlib import Path
 
 from hipship.errors import InputError
 from hipship.packages import Entry, FileType, Inventory
-from hipship.text import decode_name
 
 NOT_SHIPPED = "is not in the package"
 _PRELUDE = "hipship_prelude.h"
-_QUOTED_BARE = re.compile(rb'include[ \t]*"([^"/\n]+)"')
+_QUOTED_BARE = re.compile(r'include[ \t]*"([^"/\n]+)"')
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,7 @@ def write_header_tree(
 def _quoted_bare_names(inventory: Inventory) -> Iterator[str]:
     """`#include "config.h"` means a sibling, where `#include <zlib.h>` means another library."""
     for entry in inventory.headers.values():
-        yield from map(decode_name, _QUOTED_BARE.findall(entry.blob.read() if entry.blob else b""))
+        yield from _QUOTED_BARE.findall(entry.blob.text() if entry.blob else "")
 
 
 def _write_headers(inventory: Inventory, root: Path) -> list[Path]:

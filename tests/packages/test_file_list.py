@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import re
 import shutil
 import subprocess
 import tarfile
@@ -87,9 +88,11 @@ def test_tar_lists_what_the_archive_holds(stage, tar):
 
 @pytest.mark.parametrize(("start", "top"), [(".", ""), ("include", ""), ("../stage", "/stage"), (None, None)])
 def test_find_from_anywhere(stage, start, top):
+    # find prints a name's bytes as they are, and a list with this byte in it is Windows-1252 text.
+    (stage / "include" / os.fsdecode(b"\xe9.h")).unlink()
     listed = read(output("find", start or stage, cwd=stage))
     top = str(stage) if top is None else top
-    assert listed.keys() - {top} == {top + path for path in opened(stage.with_suffix(".tar"))}
+    assert listed.keys() - {top} == {top + path for path in opened(stage)}
     assert listed[f"{top}/include"][0] == "dir"
 
 
@@ -116,12 +119,29 @@ def test_verbose_lists_keep_sizes_and_targets(tool):
 
 
 @pytest.mark.parametrize("tool", VERBOSE)
-def test_a_verbose_list_cut_anywhere_in_a_line_is_refused(tool):
-    text = VERBOSE[tool]
-    for end in range(text.index("\n") + 1, len(text)):
-        if text[end - 1] != "\n":
-            with pytest.raises(Damaged, match=f"line {text.count(chr(10), 0, end) + 1} "):
-                read(text[:end])
+def test_a_verbose_list_pasted_with_no_break_spaces(tool):
+    assert read(VERBOSE[tool].replace(" ", "\xa0")) == read(VERBOSE[tool])
+
+
+def test_a_no_break_space_in_a_name_is_kept():
+    assert list(read("-rw-r--r-- 0/0 7 2024-01-02 03:04 ./a\xa0b.h")) == ["/a\xa0b.h"]
+
+
+@pytest.mark.parametrize("tool", VERBOSE)
+def test_a_verbose_list_needs_no_last_line_end(tool):
+    assert read(VERBOSE[tool].rstrip("\n")) == read(VERBOSE[tool])
+    assert read(f"me@host:~$ cat list\n{VERBOSE[tool].rstrip()}me@host:~$ ") == read(VERBOSE[tool])
+
+
+@pytest.mark.parametrize("tool", VERBOSE)
+@pytest.mark.parametrize("line_end", ["", "\n"])
+def test_a_verbose_line_that_lacks_columns_is_refused(tool, line_end):
+    first, *others = VERBOSE[tool].splitlines()
+    for line in others:
+        last_column = re.search(r"(a b\.h|X)$" if line[0] in "l/" else r"\S*inc/a b\.h$", line).start()
+        for end in range(1, last_column + 1):
+            with pytest.raises(Damaged, match="line 2 "):
+                read(f"{first}\n{line[:end]}{line_end}")
 
 
 @pytest.mark.parametrize(
@@ -200,6 +220,9 @@ def test_a_list_is_known_by_its_content(tmp_path):
     (tmp_path / "page").write_text("<html>\n")
     with pytest.raises(InputError, match="page is refused: it is not a file list: line 1"):
         opened(tmp_path / "page")
+    (tmp_path / "zero").write_text("/usr/a\0.h\n")
+    with pytest.raises(InputError, match="text with a control character"):
+        opened(tmp_path / "zero")
     assert not looks_like_text(b"\x7fELF\x02\x01\x01\0")
 
 
@@ -212,7 +235,7 @@ part = st.from_regex(r"[a-cé][a-c é_.+-]{0,4}[a-c]", fullmatch=True)
         st.lists(part, max_size=3).map(lambda parts: "/".join(["top", *parts, "x.h"])), min_size=1
     ),
     form=st.sampled_from(["/{}", "./{}", "{}", "../{}", "-rw-r--r-- 0/0 7 2024-01-02 03:04 ./{}"]),
-    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"]),
+    encoding=st.sampled_from(["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]),
     end=st.sampled_from(["\n", "\r\n", "\r", "\r\r\n", " \t\n  ", "\n\n"]),
     above=st.sampled_from(["", "$ list", "warning: NOKEY"]),
 )

@@ -7,6 +7,8 @@ No process of the build is alive between its commands, so a path that was checke
 import os
 from pathlib import Path
 
+from hipship.text import decode_saved_text
+
 
 def is_plain_file(path: Path, root: Path) -> bool:
     """Whether `path` is a regular file below `root`, with no link on the way there."""
@@ -14,7 +16,7 @@ def is_plain_file(path: Path, root: Path) -> bool:
 
 
 def read_plain(path: Path, root: Path) -> str | None:
-    return path.read_text("utf-8", "replace") if is_plain_file(path, root) else None
+    return decode_saved_text(path.read_bytes()) if is_plain_file(path, root) else None
 
 
 def _is_direct(path: Path, root: Path) -> bool:

@@ -11,7 +11,7 @@ from hipship.cxx.parse.declarations import Declaration, Kind
 from hipship.cxx.parse.index import HeaderIndex
 
 _NEEDS_NO_SYMBOL = frozenset(("defined", "inline", "pure", "deleted", "private"))
-_INLINE_NAMESPACE = re.compile(rb"\binline\s+namespace\b|::\s*inline\b")
+_INLINE_NAMESPACE = re.compile(r"\binline\s+namespace\b|::\s*inline\b")
 
 
 @dataclass
@@ -69,7 +69,7 @@ class Linkage:
         blobs = (
             self.index.inventory.headers[one].blob for one in self.index.mentioning("inline", "namespace")
         )
-        return any(blob and _INLINE_NAMESPACE.search(blob.read()) for blob in blobs)
+        return any(blob and _INLINE_NAMESPACE.search(blob.text()) for blob in blobs)
 
     def _wanted(self, header: str, namesakes: Sequence[Declaration]) -> list[Declaration]:
         return [one for one in namesakes if self._needs_a_symbol(header, one) and self._is_on(header, one)]
@@ -129,7 +129,7 @@ class Linkage:
         index, word = self.index, function.word.lstrip("~")
         owner = function.scope.rpartition("::")[2]
         outside = re.compile(
-            rf"\b{re.escape(owner)}\s*::\s*{re.escape(function.word)}\s*\([^;{{}}]*(?:\{{|=\s*default\b)".encode()
+            rf"\b{re.escape(owner)}\s*::\s*{re.escape(function.word)}\s*\([^;{{}}]*(?:\{{|=\s*default\b)"
         )
         found = 0
         for header in index.mentioning(word):
@@ -138,8 +138,8 @@ class Linkage:
                 "defined" in one.flags and _redeclares(one, function, namesakes) for one in namesakes
             )
             blob = index.inventory.headers[header].blob
-            texts = outside.findall(blob.read()) if owner and blob else []
-            found += sum(text.count(b"(") == text.count(b")") for text in texts)  # not `if (Plan::ok()) {`
+            texts = outside.findall(blob.text()) if owner and blob else []
+            found += sum(text.count("(") == text.count(")") for text in texts)  # not `if (Plan::ok()) {`
         return found
 
 

@@ -7,9 +7,11 @@ import re
 import threading
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import hipship.text
 from hipship.cache import Cache
 from hipship.cxx.parse.declarations import Parsed
 from hipship.cxx.parse.directives import Include, without_comments
@@ -86,9 +88,13 @@ def _analyse_to_text(job: _Job) -> str:
 
 @cache
 def _parser_digest() -> str:
-    """Results from another version of this code are not used."""
-    sources = (Path(__file__).with_name(f"{module}.py").read_bytes() for module in _PARSER_MODULES)
-    return hashlib.sha256(b"".join(sources)).hexdigest()
+    """Results from another version of this code, or of what decodes a header for it, are not used."""
+    sources = [Path(__file__).with_name(f"{module}.py") for module in _PARSER_MODULES]
+    sources.append(Path(hipship.text.__file__))
+    # The time of its installation stands for its version, which takes an import to ask for.
+    chardet = find_spec("chardet")
+    installed = os.stat(chardet.origin).st_mtime_ns if chardet and chardet.origin else 0
+    return hashlib.sha256(b"".join([b"%d" % installed, *map(Path.read_bytes, sources)])).hexdigest()
 
 
 class Analyser:

@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from hipship.text import decode_saved_text
+
 # Literals are matched so that `//` inside one is not taken for a comment. Each branch starts with a fixed
 # character, which lets the regex engine skip the text between them quickly.
 _COMMENT_OR_LITERAL = re.compile(
@@ -43,8 +45,7 @@ class Directives:
 
 def without_comments(source: bytes) -> str:
     """The text with comments blanked, after one newline: so line N is the text after the Nth newline."""
-    text = source.decode("utf-8-sig", "replace").replace("\r\n", "\n")
-    return "\n" + _COMMENT_OR_LITERAL.sub(_blank, text)
+    return "\n" + _COMMENT_OR_LITERAL.sub(_blank, decode_saved_text(source))
 
 
 def _blank(match: re.Match[str]) -> str:

@@ -10,6 +10,7 @@ from pathlib import Path
 from hipship.cxx.parse.directives import Include, read_directives, without_comments
 from hipship.packages.layout import HEADER_SUFFIXES
 from hipship.packages.tree import walk
+from hipship.text import decode_saved_text
 
 _SUFFIXES = (*HEADER_SUFFIXES, ".c", ".cc", ".cpp", ".cxx", ".c++", ".cu", ".hip", ".ixx", ".cppm")
 
@@ -17,7 +18,7 @@ _SUFFIXES = (*HEADER_SUFFIXES, ".c", ".cc", ".cpp", ".cxx", ".c++", ".cu", ".hip
 @dataclass
 class SourceFile:
     name: str  # from the top of the tree
-    data: bytes
+    data: bytes  # in UTF-8 with LF line ends, however it was saved
 
     @cached_property
     def code(self) -> str:
@@ -32,7 +33,7 @@ class SourceFile:
         return [include for include in found if include.name not in tested]
 
     def line(self, number: int) -> str:
-        lines = self.data.decode("utf-8-sig", "replace").split("\n")
+        lines = self.data.decode().split("\n")
         return lines[number - 1].strip()[:200]
 
     def names(self, include: Include, spelling: str) -> bool:
@@ -50,4 +51,4 @@ def files_in(folder: Path, suffixes: tuple[str, ...] = _SUFFIXES) -> Iterator[So
             and item.is_file(follow_symlinks=False)
             and os.access(item, os.R_OK)
         ):
-            yield SourceFile(name[1:], Path(item.path).read_bytes())
+            yield SourceFile(name[1:], decode_saved_text(Path(item.path).read_bytes()).encode())
