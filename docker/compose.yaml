@@ -1,4 +1,4 @@
-# docs/deployment.md says how to start it.
+# docs/how-to/deploy.md says how to start it.
 name: hipship
 
 x-hipship: &hipship

@@ -20,7 +20,7 @@ from worker.build.tools import find_tool
 
 _KERNEL = "#include <hip/hip_runtime.h>\n__global__ void probe(float* x) { *x = sinf(*x); }\n"
 _USER_NAMESPACES = (
-    "allow user namespaces (docs/install.md says how, for Ubuntu 24.04 and containers), "
+    "allow user namespaces (docs/how-to/install.md says how, for Ubuntu 24.04 and containers), "
     "or set HIPSHIP_ALLOW_UNSANDBOXED=1 if you trust what you build and audit"
 )
 
@@ -127,7 +127,7 @@ def _signing_key(settings: Settings) -> Diagnosis:
         works, detail = True, signer.fingerprint
     except RepositoryError as error:
         works, detail = False, str(error)
-    remedy = "see Signing in docs/repositories.md"
+    remedy = "see Signing in docs/how-to/repositories.md"
     return Diagnosis("signing key", "signed repositories", works, detail, remedy)
 
 

@@ -1,4 +1,4 @@
-# The database's address and the storage's keys are in the Secret `hipship`: see docs/deployment.md.
+# The database's address and the storage's keys are in the Secret `hipship`: see docs/how-to/deploy.md.
 apiVersion: v1
 kind: ConfigMap
 metadata:

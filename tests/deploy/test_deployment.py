@@ -23,7 +23,7 @@ ROOT = Path(__file__).parents[2]
 DOCKERFILE, COMPOSE = ROOT / "docker/Dockerfile", ROOT / "docker/compose.yaml"
 MANIFESTS = sorted(ROOT.glob("deploy/kubernetes/*.yaml"))
 UNITS = sorted(ROOT.glob("deploy/systemd/*.service"))
-PAGES = [ROOT / "docs/deployment.md", ROOT / "docs/operations.md"]
+PAGES = [ROOT / "docs/how-to/deploy.md", ROOT / "docs/how-to/operate.md"]
 RESOURCES = [resource for path in MANIFESTS for resource in yaml.safe_load_all(path.read_text())]
 PODS = [
     resource["spec"]["template"]["spec"] for resource in RESOURCES if "template" in resource.get("spec", {})
