@@ -42,8 +42,8 @@ def main() -> int:
             found = removed[header]["replacements"]
             result = grade([one["header"] for one in found], labelled)
             grades[result] += 1
-            told = ", ".join(Path(one["header"]).name + " (drop-in)" * one["drop_in"] for one in found)
-            print(f"  {result:8} {Path(header).name} -> {told or 'none'}")
+            listed = ", ".join(Path(one["header"]).name + " (drop-in)" * one["drop_in"] for one in found)
+            print(f"  {result:8} {Path(header).name} -> {listed or 'none'}")
     scored = grades.total() - grades["unscored"]
     print(f"{grades['right']} of {scored} right, {grades['wrong']} wrong, {grades['missed']} missed")
     return 1 if grades["wrong"] else 0

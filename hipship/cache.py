@@ -10,7 +10,7 @@ from typing import Any
 
 
 class Cache:
-    """A cache that cannot be opened, read or written only costs time, so its faults are passed over."""
+    """A cache that cannot be opened, read or written only costs time, so its errors are ignored."""
 
     def __init__(self, connection: sqlite3.Connection) -> None:
         self._connection = connection

@@ -18,7 +18,7 @@ _ZLIB, _ZSTD = 0, 1
 _MAX_ENTRIES, _MAX_ID, _MAX_UNPACKED, _CHUNK = 1024, 1024, 32 << 30, 1 << 20
 
 
-class UnknownForm(Exception):
+class UnknownFormat(Exception):
     """GPU code that is kept in a way which this reader does not know."""
 
 
@@ -43,7 +43,7 @@ def code_objects(window: Window) -> Iterator[tuple[str, Window]]:
                 size = _decompress(rest, unpacked)
                 yield from _entries(Window(unpacked.fileno(), 0, unpacked.tell()))[0]
         else:
-            raise UnknownForm(f"its GPU code is in an unknown container, which starts with {head[:8]!r}")
+            raise UnknownFormat(f"its GPU code is in an unknown container, which starts with {head[:8]!r}")
         at += size
 
 
@@ -81,7 +81,7 @@ def _decompress(bundle: Window, out: IO[bytes]) -> int:
     """Gives the compressed size, found by where the stream ends, since version 1 does not state it."""
     version, method = struct.unpack("<4xHH", bundle.read(0, 8, "a compressed bundle"))
     if version not in _COMPRESSED or method not in (_ZLIB, _ZSTD):
-        raise UnknownForm(f"its GPU code is in a compressed bundle of version {version}, method {method}")
+        raise UnknownFormat(f"its GPU code is in a compressed bundle of version {version}, method {method}")
     at = _COMPRESSED[version].size
     (stated,) = _COMPRESSED[version].unpack(bundle.read(0, at, "a compressed bundle"))
     if stated > _MAX_UNPACKED:

@@ -14,7 +14,7 @@ from hipship.binaries.window import Window
 
 MAGIC = b"\x7fELF"
 EM_AMDGPU = 224
-ET_REL, ET_EXEC, ET_DYN = 1, 2, 3
+ET_REL, ET_DYN = 1, 3
 SHT_SYMTAB, SHT_NOTE, SHT_NOBITS, SHT_DYNSYM = 2, 7, 8, 11
 _PT_NOTE = 4
 _GLOBAL, _WEAK, _UNIQUE = 1, 2, 10

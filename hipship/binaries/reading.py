@@ -143,7 +143,7 @@ def _read_bundles(window: Window, binary: Binary) -> None:
     try:
         for target, code in bundles.code_objects(window):
             _read_code(target, code, binary)
-    except bundles.UnknownForm as reason:
+    except bundles.UnknownFormat as reason:
         binary.unknown_targets.add(str(reason))
 
 

@@ -91,7 +91,7 @@ def _reader_digest() -> str:
 
 
 def _is_binary(entry: Entry) -> bool:
-    """GPU code goes by its name too, so that a form which is not known is not passed over."""
+    """GPU code goes by its name too, so that an unknown format is not skipped."""
     return entry.path.endswith((".hsaco", ".co")) or _head(entry).startswith(_MAGICS)
 
 

@@ -53,8 +53,10 @@ _HEDGES = _words("will not would may never")
 _FILLERS = _words("the a an and or , header headers function functions class struct macro enum alias type")
 _BOUNDS = _FILLERS | _VERBS | _AUXILIARY | _words(". ; : ( ) from with in instead of -> => \u2192")
 _PARTS = _words("parameter parameters argument arguments virtual enumerator")
-_QUIET_HEADING = re.compile(r"add|new|feature|optimi|improve|fix|resolved|deprecat|upcoming", re.IGNORECASE)
-_LOUD_HEADING = re.compile(r"remov|breaking|^chang", re.IGNORECASE)
+_HARMLESS_HEADING = re.compile(
+    r"add|new|feature|optimi|improve|fix|resolved|deprecat|upcoming", re.IGNORECASE
+)
+_BREAKING_HEADING = re.compile(r"remov|breaking|^chang", re.IGNORECASE)
 
 
 def _tokens(text: str) -> Iterator[tuple[str, list[str]]]:
@@ -98,7 +100,7 @@ def _read(entry: Entry) -> tuple[list[Mention], Role, str]:
     role, verb, run = opening, opening_verb, 0  # `run`: where the names of the present clause start
     outer, has_part = role, False
 
-    def recast(to: Role) -> None:
+    def set_role(to: Role) -> None:
         found[run:] = [replace(mention, role=to) for mention in found[run:]]
 
     for index, (word, names) in enumerate(tokens, 1):
@@ -110,15 +112,15 @@ def _read(entry: Entry) -> tuple[list[Mention], Role, str]:
         passive = before in _AUXILIARY - {"to"} or (before == "" and after in (".", ";", ",", ")"))
         has_part = has_part or word in _PARTS
         if word in ("replaces", "supersedes") or (before, word) in (("to", "replace"), ("instead", "of")):
-            recast(Role.OTHER)
+            set_role(Role.OTHER)
             role, verb = Role.SUBJECT, ""
         elif word in _VERBS or (before, word) == ("no", "longer"):
             role, verb = Role.OTHER if hedged else Role.SUBJECT, word
             if passive:
-                recast(role)
+                set_role(role)
         elif word in _HARMLESS:
             if passive:
-                recast(Role.OTHER)
+                set_role(Role.OTHER)
             elif before == "," and word == "deprecated":
                 continue  # "`f`, deprecated since 6.0"
             elif before in _VERBS | _FILLERS - {"and", ","} and verb in _VERBS:
@@ -127,7 +129,7 @@ def _read(entry: Entry) -> tuple[list[Mention], Role, str]:
             if after == "and":
                 continue  # "`f` was deprecated and is now removed"
         elif word in ("remains", "remain", "stays", "still"):
-            recast(Role.OTHER)
+            set_role(Role.OTHER)
             role = Role.OTHER
         elif word in _SUCCESSOR or (word in ("to", "into", "with", "by") and verb in _MOVES | {"replace"}):
             role = Role.OTHER
@@ -154,5 +156,7 @@ def _heading_role(category: str) -> Role:
     if "known" in category.lower():
         return Role.ALTERED
     return (
-        Role.OTHER if _QUIET_HEADING.search(category) and not _LOUD_HEADING.search(category) else Role.SUBJECT
+        Role.OTHER
+        if _HARMLESS_HEADING.search(category) and not _BREAKING_HEADING.search(category)
+        else Role.SUBJECT
     )

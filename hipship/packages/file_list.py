@@ -1,6 +1,6 @@
 """File lists as people save them, from rpm, dpkg, tar, find, dnf or CMake.
 
-Text that is taken for a list by mistake would read as every file removed, so no line is passed over
+Text that is taken for a list by mistake would read as every file removed, so no line is skipped
 unless it is known for what it is.
 """
 
@@ -66,9 +66,9 @@ def _verbose_entries(found: list[Row], first: Row) -> dict[str, Entry]:
 
 
 def _plain_entries(found: list[Row]) -> dict[str, Entry]:
-    if stranger := _first_that_is_no_path(found):
+    if non_path := _first_non_path(found):
         raise Refused(
-            f"it is not a file list: {quote(stranger.number, stranger.name)} is not one of its paths"
+            f"it is not a file list: {quote(non_path.number, non_path.name)} is not one of its paths"
         )
     paths = [_plain_path(row) for row in found]
     folders = _folders_above(paths)
@@ -79,7 +79,7 @@ def _plain_entries(found: list[Row]) -> dict[str, Entry]:
     }
 
 
-def _first_that_is_no_path(found: list[Row]) -> Row | None:
+def _first_non_path(found: list[Row]) -> Row | None:
     relative = [row for row in found if not _ABSOLUTE.match(row.name)]
     bare = [row for row in relative if not _DOTTED.match(row.name)]
     if not bare:

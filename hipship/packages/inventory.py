@@ -1,4 +1,4 @@
-"""One release as every check sees it, whatever form it came in."""
+"""One release as every check sees it, whatever format it came in."""
 
 import posixpath
 from collections.abc import Mapping, Sequence
@@ -79,7 +79,7 @@ class Inventory:
         return headers
 
     def resolve(self, path: str) -> str | None:
-        """The path with every link in it followed, inside this inventory alone. None if it leads nowhere."""
+        """The path with every link in it followed, inside this inventory alone. None for a dangling link."""
         pending = path.split("/")[::-1]
         here, links = "", 0
         while pending:
@@ -152,9 +152,9 @@ def merge(
     for package in packages:
         for entry in package.entries:
             first = entries.get(entry.path)
-            if first is None or _says_little(first):
+            if first is None or _has_unknown_type(first):
                 entries[entry.path], owners[entry.path] = entry, package
-            elif not _says_little(entry) and differs(first, entry):
+            elif not _has_unknown_type(entry) and differs(first, entry):
                 conflicts.append(Conflict(entry.path, (owners[entry.path].origin, package.origin)))
     files = [path for path, entry in entries.items() if entry.type in (FileType.FILE, FileType.SYMLINK)]
     layout = detect_layout(label, files, paths or Paths())
@@ -163,7 +163,7 @@ def merge(
     )
 
 
-def _says_little(entry: Entry) -> bool:
+def _has_unknown_type(entry: Entry) -> bool:
     """A ghost has no content, and what a plain file list calls a file may be a folder or a link."""
     return entry.type is FileType.GHOST or (entry.type is FileType.FILE and entry.size is None)
 

@@ -11,7 +11,7 @@ from hipship.packages.intake import Damaged, Refused
 from hipship.text import decode_name, stream_saved_text
 
 _MAX_LINE = 10_000  # a path, a link's target and the columns before them
-_MAX_IDLE_LINES = 10_000
+_MAX_SKIPPED_LINES = 10_000
 _STRAY = " \t\f\x1a\xa0\u200b\ufeff"  # a BOM turns up in mid-file when lists are joined
 _COLOUR = re.compile(r"\x1b(?:\[[0-9;?]*+[A-Za-z]|\][^\x07\x1b]*+\x07)")
 CONTROL = re.compile(r"[\x00-\x08\x0e-\x19\x1c-\x1f]")
@@ -28,7 +28,7 @@ _PROMPT = re.compile(
 )
 # CMake's manifest has no last line end, so after `cat` the prompt follows the last path.
 _JOINED_PROMPT = re.compile(r"(?:\]|@[\w.-]++:[~/][^$#@]*+)[$#]$")
-_REMARK = re.compile(
+_TOOL_MESSAGE = re.compile(
     r"""(?:rpm:\ |dpkg(?:-\w+)?:\ )?(?:[Ww]arning|WARNING|Warnung|attention|advertencia)\ ?:\ .*
     | \(contains\ no\ files\) | Package\ \S+\ does\ not\ contain\ any\ files.*
     | (?:package\ diverts\ others|locally\ diverted|diverted\ by\ \S+)\ to:?\ /.*
@@ -81,20 +81,22 @@ def quote(number: int, text: str) -> str:
 
 
 def rows(stream: BinaryIO) -> Iterator[Row]:
-    """Every line but the blank ones, prompts and remarks of the tool that made the list."""
-    prompt, idle = "", 0
+    """Every line but the blank ones, prompts and messages of the tool that made the list."""
+    prompt, skipped = "", 0
     for number, line in _lines(stream):
         text = _COLOUR.sub("", line).strip(_STRAY)
         if CONTROL.search(text):
             raise Refused(f"{quote(number, text)} is not text")
         found = _PROMPT.match(text)
-        if found or not text or _REMARK.fullmatch(text):
+        if found or not text or _TOOL_MESSAGE.fullmatch(text):
             prompt = found[0] if found else prompt
-            idle += 1
-            if idle > _MAX_IDLE_LINES:
-                raise Refused(f"it is not a file list: up to line {number}, {idle:,} in a row name no file")
+            skipped += 1
+            if skipped > _MAX_SKIPPED_LINES:
+                raise Refused(
+                    f"it is not a file list: up to line {number}, {skipped:,} in a row name no file"
+                )
             continue
-        idle = 0
+        skipped = 0
         if _FAILURE.fullmatch(text):
             raise Refused(f"{quote(number, text)} is an error, so files may be missing. Save the list again")
         if _JOINED_PROMPT.search(text):
@@ -123,7 +125,9 @@ def _lines(stream: BinaryIO) -> Iterator[tuple[int, str]]:
             yield from enumerate(lines, number + 1)
             number += len(lines)
     except UnicodeDecodeError as error:
-        raise Damaged(f"its {error.encoding[:6].upper()} text breaks off after line {number}") from error
+        raise Damaged(
+            f"its {error.encoding[:6].upper()} text is cut short or invalid after line {number}"
+        ) from error
     yield number + 1, rest
 
 

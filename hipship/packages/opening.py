@@ -11,7 +11,7 @@ from hipship.errors import InputError
 from hipship.options import Limits, Paths, no_progress
 from hipship.packages import git
 from hipship.packages.entries import Package
-from hipship.packages.forms import blaming, read_file
+from hipship.packages.formats import as_input_errors, read_file
 from hipship.packages.intake import CHUNK, Intake, Spool
 from hipship.packages.inventory import Inventory, merge
 from hipship.packages.sets import check_one_release, one_format, packages_in
@@ -101,7 +101,7 @@ class _Reader:
                 hosts=self.limits.allowed_hosts,
             )
         if isinstance(given, str) and given.startswith(git.SCHEME):
-            with blaming(given):
+            with as_input_errors(given):
                 return [git.read_git(given, self.paths.include_roots, self.intake(None))]
         if not given or not os.path.exists(given):
             if "://" in str(given):  # not shown, since it may hold a password
@@ -111,7 +111,7 @@ class _Reader:
 
     def _read_local(self, path: Path) -> list[Package]:
         origin = decode_name(path.name or str(path))
-        with blaming(origin):
+        with as_input_errors(origin):
             if not path.is_dir():
                 file = path if path.is_file() else self._copy_of_pipe(path)
                 return [read_file(file, origin, self.intake(file.stat().st_size))]

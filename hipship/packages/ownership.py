@@ -92,13 +92,13 @@ def may_come_from_elsewhere(inventory: Inventory, path: str, named_by: str) -> b
     elif inventory.layout.prefix == "/usr":
         return True  # every package of the system installs there
     return any(
-        _lacks_companion(inventory, package, name)
+        _lacks_required_package(inventory, package, name)
         for package in inventory.packages
         if len(inventory.packages) == 1 or any(entry.path == named_by for entry in package.entries)
     )
 
 
-def _lacks_companion(inventory: Inventory, package: Package, file_name: str) -> bool:
+def _lacks_required_package(inventory: Inventory, package: Package, file_name: str) -> bool:
     if len(inventory.packages) == 1 and _DEVELOPMENT.search(package.name):
         return True
     given = {name for other in inventory.packages for name in (other.name, *other.provides)}

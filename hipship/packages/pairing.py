@@ -36,12 +36,12 @@ def pair_files(old: Inventory, new: Inventory) -> Pairing:
             kept.append((before.pop(path), new.files[target]))
     moved = _take_pairs(before, after, _file_name)
     # A plain file list has no sizes, and what it calls a file may have been a link all along.
-    gone = {was.path: was for was, now in kept if was.link is None and was.size and _dangles(new, now)}
+    gone = {was.path: was for was, now in kept if was.link is None and was.size and _is_dangling(new, now)}
     kept = [pair for pair in kept if pair[0].path not in gone]
     return Pairing(kept, moved, [*before.values(), *gone.values()], list(after.values()))
 
 
-def _dangles(inventory: Inventory, entry: Entry) -> bool:
+def _is_dangling(inventory: Inventory, entry: Entry) -> bool:
     """A link to another folder is not judged, since it may well lead into another package."""
     return entry.link is not None and "/" not in entry.link and inventory.follow(entry) is None
 

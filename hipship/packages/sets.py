@@ -6,7 +6,7 @@ from pathlib import Path
 
 from hipship.errors import InputError
 from hipship.packages.entries import Package
-from hipship.packages.forms import PACKAGE_SUFFIX, blaming, sniff
+from hipship.packages.formats import PACKAGE_SUFFIX, as_input_errors, sniff
 from hipship.packages.inventory import merge
 from hipship.packages.layout import HEADER_SUFFIXES, is_byproduct
 from hipship.packages.tree import walk
@@ -36,10 +36,10 @@ def packages_in(folder: Path) -> list[Path]:
 
 
 def _is_package(file: Path) -> bool:
-    # The name counts too: a package that is damaged past recognition must be refused, not passed over.
+    # The name counts too: a package that is damaged past recognition must be refused, not skipped.
     if PACKAGE_SUFFIX.search(file.name):
         return True
-    with blaming(file.name), file.open("rb") as stream:
+    with as_input_errors(file.name), file.open("rb") as stream:
         return sniff(stream) not in (None, "list")
 
 

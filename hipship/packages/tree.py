@@ -47,11 +47,11 @@ def read_tree(folder: Path, origin: str, intake: Intake) -> Package:
             entries.append(Entry(path, FileType.FILE, size, _digest(blob), blob=blob))
         else:
             entries.append(Entry(path, FileType.FILE, size))
-    name, notes = decode_name(folder.name), _unopened(origin, entries)
+    name, notes = decode_name(folder.name), _unread_packages_note(origin, entries)
     return Package(name, "", "tree", origin, flatten(entries), intake.wants_contents, notes=notes)
 
 
-def _unopened(origin: str, entries: list[Entry]) -> tuple[str, ...]:
+def _unread_packages_note(origin: str, entries: list[Entry]) -> tuple[str, ...]:
     """A build folder holds both headers and packages, and the packages may be what was meant."""
     packages = [entry.path[1:] for entry in entries if entry.path.endswith((".rpm", ".deb"))]
     if not packages:

@@ -16,7 +16,7 @@ from hipship.toolchain.running import Confinement
 
 _OPTIONS = (
     "--leaf-changes-only",
-    "--changed-fns",  # else a type's changes are told under a variable that has it, and not under its name
+    "--changed-fns",  # else a type's changes are reported under a variable that has it, and not under its name
     "--impacted-interfaces",
     "--no-default-suppression",
     "--no-added-syms",
@@ -86,7 +86,7 @@ def _report(
         with log.open(errors="replace") as stream:
             said = stream.read(_MAX_REPORT)
     if outcome.status is CompileStatus.TIMEOUT:
-        raise ToolchainError(f"abidiff gave no answer on {sides[1][1]} in {options.compile_seconds} s")
+        raise ToolchainError(f"abidiff timed out on {sides[1][1]} after {options.compile_seconds} s")
     if not outcome.passed:
         first = said.replace(f"{inputs}/", "").strip().partition("\n")[0]
         raise ToolchainError(f"abidiff failed on {sides[1][1]}: {first[:300] or 'no message'}")

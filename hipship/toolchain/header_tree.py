@@ -45,9 +45,9 @@ def write_header_tree(
     if hidden := _installed_copy(inventory, [*outside, *system_dirs], absent):
         include_dirs.append(root / ".not-shipped")
         for spelling in hidden:
-            stand_in = include_dirs[-1] / spelling
-            stand_in.parent.mkdir(parents=True, exist_ok=True)
-            stand_in.write_text(f"#error {NOT_SHIPPED}\n")
+            stub = include_dirs[-1] / spelling
+            stub.parent.mkdir(parents=True, exist_ok=True)
+            stub.write_text(f"#error {NOT_SHIPPED}\n")
     if prelude and not inventory.find_header(prelude) and os.path.isfile(prelude):
         outside.append(root / ".prelude")
         outside[-1].mkdir()

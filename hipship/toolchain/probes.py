@@ -8,8 +8,8 @@ from pathlib import Path
 
 from hipship.packages.tree import walk
 from hipship.toolchain.header_tree import HeaderTree
+from hipship.toolchain.include_flattening import Flattener, include_line
 from hipship.toolchain.sources import Source, Sources
-from hipship.toolchain.unrolling import Unroller, include_line
 
 # Compilers read these without being asked: clang for HIP, and GCC.
 _HIP_PREAMBLE, _GCC_PREAMBLE = "__clang_hip_runtime_wrapper.h", "stdc-predef.h"
@@ -41,9 +41,9 @@ def prepare(
 ) -> dict[Probe, Prepared]:
     sources = Sources(tree.root, [*tree.include_dirs, *system_dirs])
     preamble = sources.find(_HIP_PREAMBLE if hip else _GCC_PREAMBLE)
-    # Before any unrolling, which must know of every file that mentions a guard.
+    # Before any flattening, which must know of every file that mentions a guard.
     found = {header: sources.find(header) for probe in probes for header in (*tree.preludes, *probe.headers)}
-    unroller, stamps = Unroller(sources), _Stamps(tree, sources)
+    flattener, stamps = Flattener(sources), _Stamps(tree, sources)
     # What the compiler has read by itself needs no step, unless a header of the release took part and changed that.
     reach = sources.reach(preamble) if preamble else frozenset()
     done = (
@@ -52,7 +52,7 @@ def prepare(
     prepared = {}
     for probe in probes:
         headers = (*tree.preludes, *probe.headers) if probe.headers else ()
-        lines = [line for header in headers for line in unroller.unroll(header, done)]
+        lines = [line for header in headers for line in flattener.flatten(header, done)]
         read = [stamps.of(source) for source in (preamble, *map(found.get, headers))]
         digest = hashlib.sha256(repr((_KEY_VERSION, headers, probe.code, read)).encode()).hexdigest()
         prepared[probe] = Prepared((*lines, *filter(None, [probe.code])), digest)

@@ -75,9 +75,7 @@ class Confinement:
         return read_outcome(process.returncode, log)
 
     def timed_out(self) -> Outcome:
-        return Outcome(
-            CompileStatus.TIMEOUT, f"the compiler gave no answer in {self.seconds} s", settled=False
-        )
+        return Outcome(CompileStatus.TIMEOUT, f"the compiler timed out after {self.seconds} s", settled=False)
 
 
 def stop(process: "subprocess.Popen[str]") -> None:

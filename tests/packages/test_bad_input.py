@@ -13,7 +13,7 @@ from hipship.options import Limits
 from hipship.packages import open_inventory
 from hipship.packages.intake import Refused, installed_path
 from hipship.toolchain.header_tree import write_header_tree
-from tests.packages.test_forms import make_zip
+from tests.packages.test_formats import make_zip
 from tests.support.packaging import make_deb, make_rpm, make_tar, raw_tar, write_tree
 
 SEEDED = settings(derandomize=True, database=None, deadline=None, max_examples=60)

@@ -200,7 +200,7 @@ def test_a_prompt_on_the_last_line_of_a_manifest():
         pytest.param("\n" * 20_000, "name no file", id="blank"),
         ("-rw-r--r-- 0/0 1 2024-01-02 03:04 ../a.h\n", "line 1, .* climbs"),
         ("hrw-r--r-- 0/0 0 2024-01-02 03:04 a.h link to b.h\n", "line 1 .* hard link"),
-        (PLAIN.encode("utf-16")[:-1], "UTF-16 text breaks off"),
+        (PLAIN.encode("utf-16")[:-1], "UTF-16 text is cut short"),
     ],
     ids=lambda value: ascii(value[:24]),
 )

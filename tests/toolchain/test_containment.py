@@ -38,7 +38,7 @@ def test_a_header_that_never_ends_fails_alone(tmp_path, choice):
     }
     found = statuses(write_tree(tmp_path / "include", files), compile_seconds=3, **choice)
     assert "depth" in found["a_deep.h"]
-    assert "no answer in 3 s" in found["b_slow.h"] or "memory" in found["b_slow.h"]
+    assert "timed out after 3 s" in found["b_slow.h"] or "memory" in found["b_slow.h"]
     assert found["c_fine.h"] == "pass"
 
 

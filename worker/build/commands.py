@@ -14,10 +14,10 @@ from pathlib import Path
 from typing import TextIO
 
 from hipship.credentials import hide_credentials
-from worker.build.confinement import Sandbox
 from worker.build.diagnostics import FirstError
+from worker.build.sandbox import Sandbox
 
-_TETHER = Path(__file__).with_name("tether.py")
+_SUPERVISOR = Path(__file__).with_name("supervisor.py")
 _LONGEST_LINE = 1 << 20
 _COLOUR = re.compile(r"\x1b\[[0-9;]*[mK]")
 # The service's settings hold secrets; the rest would send git or the install somewhere else.
@@ -83,7 +83,7 @@ class Runner:
         first_error = FirstError()
         with self._start(arguments, {**self.env, **(env or {})}, gpu) as process:
             assert process.stdin is not None and process.stdout is not None
-            # Closing the tether's input kills the command. Leaving the block closes it too.
+            # Closing the supervisor's input kills the command. Leaving the block closes it too.
             alarm = threading.Timer(
                 min(self.deadline - time.monotonic(), threading.TIMEOUT_MAX), process.stdin.close
             )
@@ -123,7 +123,7 @@ class Runner:
             ]
             arguments, env = [*self.sandbox.command(gpu=gpu), *settings, "--", *arguments], {}
         return subprocess.Popen(
-            [sys.executable, "-I", "-S", _TETHER, *arguments],
+            [sys.executable, "-I", "-S", _SUPERVISOR, *arguments],
             cwd=self.workdir,
             env=env,
             stdin=subprocess.PIPE,

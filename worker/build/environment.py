@@ -1,4 +1,4 @@
-"""The surroundings of a build's commands: a sandbox, and variables that owe nothing to the worker's."""
+"""The environment of a build's commands: a sandbox, and variables that are not inherited from the worker."""
 
 import os
 from collections.abc import Iterable
@@ -9,14 +9,14 @@ from hipship.config_file import default_home, find_config
 from hipship.errors import ToolchainError
 from hipship.toolchain.sandbox import sandbox_problem
 from worker.build.commands import Runner
-from worker.build.confinement import make_sandbox
 from worker.build.model import BuildRequest, Plan
+from worker.build.sandbox import make_sandbox
 from worker.build.tools import find_tool, launcher_files, tool_home
 
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin")
 
 
-def sandbox_obstacle(request: BuildRequest) -> str | None:
+def why_no_sandbox(request: BuildRequest) -> str | None:
     """Why this build has to go without a sandbox, if it may."""
     problem = sandbox_problem()
     if problem and request.require_sandbox:
@@ -32,7 +32,7 @@ def private_paths(request: BuildRequest, workdir: Path, cache_dir: Path | None) 
     return tuple(sorted(paths))
 
 
-def confine(
+def build_runner(
     runner: Runner,
     plan: Plan,
     tools: Iterable[str],

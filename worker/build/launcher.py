@@ -1,4 +1,4 @@
-"""Stands before each compile, and prints its time, its peak memory and whether ccache had it.
+"""A compiler launcher that prints each compile's time, its peak memory and whether ccache had it.
 
 It starts once a source file, under `python -I -S`, so it imports only what is built into the interpreter:
 `os` alone would add half again to its start-up.

@@ -8,7 +8,7 @@ from worker.build.commands import CommandFailed, Runner
 from worker.build.diagnostics import FirstError
 from worker.build.model import Plan
 from worker.build.tools import require_tool
-from worker.build.units import Ledger, relative_to_project
+from worker.build.units import UnitLog, relative_to_project
 
 _STATUS = re.compile(r"\[\d+/\d+\] ")
 _FAILED = re.compile(r"FAILED: (?:\[code=(\d+)\] )?(.+)")
@@ -25,11 +25,11 @@ _KILLED_UNDER_CCACHE = 255
 
 
 def compile_all(
-    plan: Plan, jobs: int, ledger: Ledger, runner: Runner, on_progress: Callable[[str], None]
+    plan: Plan, jobs: int, unit_log: UnitLog, runner: Runner, on_progress: Callable[[str], None]
 ) -> int:
     """Keeps going after a failure, so that all show, and then raises the first. Returns the jobs that fitted."""
     while True:
-        attempt = _Attempt(plan, ledger, runner, on_progress)
+        attempt = _Attempt(plan, unit_log, runner, on_progress)
         error = attempt.run(jobs)
         if not attempt.killed or jobs == 1:
             break
@@ -38,7 +38,7 @@ def compile_all(
         runner.note(f"==> {message}")
         on_progress(message)
         jobs = fewer
-    ledger.close(_wanted(plan, runner) if error else set())
+    unit_log.close(_wanted(plan, runner) if error else set())
     if attempt.killed:
         raise CommandFailed(
             f"Memory ran out for {attempt.killed[0]}, even with one job. "
@@ -53,9 +53,9 @@ class _Attempt:
     """One run of Ninja, which prints each step's output in one piece when the step ends."""
 
     def __init__(
-        self, plan: Plan, ledger: Ledger, runner: Runner, on_progress: Callable[[str], None]
+        self, plan: Plan, unit_log: UnitLog, runner: Runner, on_progress: Callable[[str], None]
     ) -> None:
-        self._plan, self._ledger, self._runner, self._on_progress = plan, ledger, runner, on_progress
+        self._plan, self._unit_log, self._runner, self._on_progress = plan, unit_log, runner, on_progress
         self._errors: list[str] = []
         self._failing: str | None = None
         self._first = FirstError()
@@ -90,7 +90,7 @@ class _Attempt:
                 self._starved |= int(status) == _KILLED
                 self._starved |= int(status) == _KILLED_UNDER_CCACHE and not self._first.text
                 error = self._error()
-            self._ledger.record(output, error, float(seconds), int(peak), cached=source == "ccache")
+            self._unit_log.record(output, error, float(seconds), int(peak), cached=source == "ccache")
         elif self._failing:
             self._first.read(line)
             self._starved |= bool(_OUT_OF_MEMORY.search(line))
@@ -104,9 +104,9 @@ class _Attempt:
     def _end_step(self) -> None:
         if self._failing:
             self._errors.append(self._error())
-            self._ledger.fail(self._failing, self._error())
+            self._unit_log.fail(self._failing, self._error())
             if self._starved:
-                self.killed.append(self._ledger.names.get(self._failing, self._failing))
+                self.killed.append(self._unit_log.names.get(self._failing, self._failing))
         self._failing, self._first, self._starved = None, FirstError(), False
 
 

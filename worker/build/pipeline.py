@@ -18,16 +18,16 @@ from worker.build import cmake, ctest, ninja
 from worker.build.capacity import choose_jobs, measure_capacity
 from worker.build.ccache import key_variables
 from worker.build.commands import CommandFailed, Runner, TimedOut, build_environment
-from worker.build.confinement import check_readable
-from worker.build.detection import detection_key, keep_detection, restore_detection
-from worker.build.environment import confine, private_paths, sandbox_obstacle
+from worker.build.compiler_detection import detection_key, keep_detection, restore_detection
+from worker.build.environment import build_runner, private_paths, why_no_sandbox
 from worker.build.model import UNITS_NAME, BuildRequest, BuildResult, CTestResult, Plan, Provenance, Unit
 from worker.build.packaging.programs import required_tools
 from worker.build.provenance import newest_change, record_provenance
+from worker.build.sandbox import check_readable
 from worker.build.source import check_out
 from worker.build.targets import choose_targets
 from worker.build.tools import find_tool, require_tool
-from worker.build.units import Ledger, relative_to_project
+from worker.build.units import UnitLog, relative_to_project
 from worker.build.untrusted import is_plain_file
 
 
@@ -50,7 +50,7 @@ def run_build(
     origin, ref = _check_request(request, workdir)
     private = private_paths(request, workdir, cache_dir)
     check_readable(recipe.readable, private)
-    obstacle = sandbox_obstacle(request)
+    no_sandbox_reason = why_no_sandbox(request)
     toolchain = find_toolchain(request.compiler)
     targets = choose_targets(request.gpu_targets, recipe, toolchain)
     # Better to learn of these now than after hours of compiling.
@@ -66,9 +66,11 @@ def run_build(
         build = _Build(request, cache_dir, private, runner, on_progress or (lambda _: None))
         try:
             plan = build.check_out(origin, ref, toolchain, targets)
-            if obstacle:
-                build.step(f"Building without a sandbox, since {obstacle}")
-            build.runner = confine(runner, plan, tools, cache_dir, private, sandboxed=not obstacle)
+            if no_sandbox_reason:
+                build.step(f"Building without a sandbox, since {no_sandbox_reason}")
+            build.runner = build_runner(
+                runner, plan, tools, cache_dir, private, sandboxed=not no_sandbox_reason
+            )
             try:
                 build.configure(plan, tools)
                 build.test(plan, build.compile(plan, workdir / UNITS_NAME))
@@ -147,19 +149,19 @@ class _Build:
 
     def compile(self, plan: Plan, units_path: Path) -> int:
         """Returns the number of jobs that memory allowed."""
-        ledger = Ledger(plan, self.runner, units_path)
+        unit_log = UnitLog(plan, self.runner, units_path)
         capacity = measure_capacity()
         jobs = choose_jobs(
-            capacity, self.request.jobs, list(ledger.names.values()), self.request.earlier_peaks
+            capacity, self.request.jobs, list(unit_log.names.values()), self.request.earlier_peaks
         )
         free = f"{capacity.cores} cores and {capacity.memory_bytes / (1 << 30):.1f} GiB free"
         self.step(f"Compiling {jobs} at a time, with {free}")
         env = {**self.runner.env, **key_variables(plan.toolchain, self.runner.workdir)}
         try:
-            return ninja.compile_all(plan, jobs, ledger, replace(self.runner, env=env), self.on_progress)
+            return ninja.compile_all(plan, jobs, unit_log, replace(self.runner, env=env), self.on_progress)
         finally:
-            self.units = ledger.units
-            ledger.write()
+            self.units = unit_log.units
+            unit_log.write()
 
     def test(self, plan: Plan, jobs: int) -> None:
         if plan.recipe.tests:

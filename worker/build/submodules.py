@@ -43,7 +43,7 @@ def _check(address: str, hosts: Sequence[str]) -> None:
         return  # Git itself refuses these in a submodule, unless its protocol.file.allow is set.
     url = _as_url(address)
     if url is None:
-        raise CommandFailed(f"the host of the submodule at {address!r} cannot be told.")
+        raise CommandFailed(f"the host of the submodule at {address!r} cannot be determined.")
     try:
         check_host(url, hosts)
     except InputError as error:

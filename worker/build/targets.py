@@ -29,7 +29,7 @@ def choose_targets(asked: tuple[str, ...] | None, recipe: Recipe, toolchain: Too
         raise InputError("The list of GPU targets is empty, and the recipe refuses an empty list.")
     candidates = recipe.gpu_targets or DEFAULT_GPU_TARGETS
     for target in candidates:
-        if _objection([target], toolchain) is None:
+        if _driver_error([target], toolchain) is None:
             return (target,)
     raise InputError(
         f"The list of GPU targets is empty, and {toolchain.description} can build for none of "
@@ -51,19 +51,21 @@ def target_entries(plan: Plan) -> dict[str, str]:
 
 def target_flags(plan: Plan) -> list[str]:
     """What every HIP compile needs beyond the toolchain's own flags."""
-    return [_COMPRESS] if plan.targets and _objection(plan.targets, plan.toolchain, _COMPRESS) is None else []
+    return (
+        [_COMPRESS] if plan.targets and _driver_error(plan.targets, plan.toolchain, _COMPRESS) is None else []
+    )
 
 
 def check_supported(targets: tuple[str, ...], toolchain: Toolchain) -> None:
     """Left to CMake, a GPU that is newer than the compiler is reported as a broken compiler."""
-    if (together := _objection(targets, toolchain)) is None:
+    if (together := _driver_error(targets, toolchain)) is None:
         return
-    reasons = [f"{target}: {reason}" for target in targets if (reason := _objection([target], toolchain))]
+    reasons = [f"{target}: {reason}" for target in targets if (reason := _driver_error([target], toolchain))]
     said = "; nor for ".join(reasons) or f"{', '.join(targets)} together: {together}"
     raise InputError(f"{toolchain.description} cannot build for {said}.")
 
 
-def _objection(targets: Sequence[str], toolchain: Toolchain, *flags: str) -> str | None:
+def _driver_error(targets: Sequence[str], toolchain: Toolchain, *flags: str) -> str | None:
     # With -###, the driver checks the flags, the targets and their device libraries, and runs nothing.
     command = [str(toolchain.compiler), "-###", "-x", "hip", *(f"--offload-arch={one}" for one in targets)]
     command += [*toolchain.codegen_flags, *flags, "-c", os.devnull]

@@ -1,4 +1,4 @@
-"""What became of each source file, kept on disk as the build goes."""
+"""The result of each compile, kept on disk as the build goes."""
 
 import json
 import os
@@ -14,7 +14,7 @@ from worker.build.untrusted import read_plain
 _WRITING_SHARE = 0.02
 
 
-class Ledger:
+class UnitLog:
     def __init__(self, plan: Plan, runner: Runner, path: Path) -> None:
         self._build, self._path = plan.build, path
         self._units: dict[str, Unit] = {}

@@ -1,6 +1,6 @@
-"""Reads from a folder that a build has had its hands on.
+"""Reads from a folder that a build could write to.
 
-A link that dangles in the sandbox may lead to any file out here, and opening a named pipe waits for ever.
+A link that dangles in the sandbox may lead to any file out here, and opening a named pipe waits forever.
 No process of the build is alive between its commands, so a path that was checked stays as it was.
 """
 

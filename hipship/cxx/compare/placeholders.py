@@ -1,4 +1,4 @@
-"""Placeholder template arguments, with which a declaration can be put to a compiler."""
+"""Placeholder template arguments, with which a declaration can be compiled."""
 
 import re
 from collections.abc import Mapping, Sequence

@@ -51,7 +51,7 @@ class Renames:
                 continue
             if old.kind is Kind.ENUMERATOR and old.type != new.type:
                 continue
-            score = self._sameness(old, new, words)
+            score = self._similarity(old, new, words)
             matcher.set_seq1(new.word)
             if new.word == old.word:
                 score += 2
@@ -61,7 +61,7 @@ class Renames:
                 best = score, new
         return best[1] if best else None
 
-    def _sameness(self, old: Declaration, new: Declaration, words: Mapping[str, str]) -> float:
+    def _similarity(self, old: Declaration, new: Declaration, words: Mapping[str, str]) -> float:
         if old.kind is Kind.ALIAS:
             follows = not words.keys().isdisjoint(old.type.split())  # it names something that was renamed
             return (_SIMILAR_NAME if follows else 0.3) * stands_for_the_same(old, new, words)

@@ -1,6 +1,6 @@
 """Which headers took the place of a removed one.
 
-"None" is a good answer and a wrong one is costly, so no single weak sign is enough: similar text alone pairs
+"None" is a good answer and a wrong one is costly, so no single weak signal is enough: similar text alone pairs
 unrelated files that share boilerplate, and so do names that dozens of headers declare.
 """
 
@@ -40,12 +40,12 @@ class Replacement:
 
 
 @dataclass(frozen=True)
-class _Signs:
+class _Signals:
     header: str
     is_new: bool
     identical: bool
     names: frozenset[str]  # those of the removed header that it provides, and did not before
-    twins: Mapping[str, str]  # those that it defines in the same words, each with its new name
+    renamed_copies: Mapping[str, str]  # those that it defines in the same words, each with its new name
     share: float  # what part of the removed header's own names those two are
     includers: tuple[str, ...]  # former includers of the removed header that took it up
     text: float
@@ -61,23 +61,25 @@ class _Signs:
     def evidence(self) -> str:
         if self.identical:
             return "it has the same content"
-        told = []
+        reasons = []
         if self.names:
             more = f" and {len(self.names) - 1} more of its names" if len(self.names) > 1 else ""
             first = min(self.names, key=lambda name: (name.count("::") or math.inf, name))
-            told.append(f"it now provides {first.rpartition('::')[2]}{more}")
-        if self.twins:
-            old, new = min(self.twins.items())
-            told.append(f"its {new} is defined as {old} was")
+            reasons.append(f"it now provides {first.rpartition('::')[2]}{more}")
+        if self.renamed_copies:
+            old, new = min(self.renamed_copies.items())
+            reasons.append(f"its {new} is defined as {old} was")
         if len(self.includers) == 1:
-            told.append(f"{posixpath.basename(self.includers[0])} now includes it instead")
+            reasons.append(f"{posixpath.basename(self.includers[0])} now includes it instead")
         elif self.includers:
-            told.append(f"{count(len(self.includers), 'former includer')} now include it instead")
+            reasons.append(f"{count(len(self.includers), 'former includer')} now include it instead")
         if self.text >= 0.35:
-            told.append(f"their vocabulary is {self.text:.0%} alike")
+            reasons.append(f"their vocabulary is {self.text:.0%} alike")
         if self.file_name >= 0.5:
-            told.append("the file names are the same" if self.file_name == 1 else "the file names are alike")
-        return "; ".join(told)
+            reasons.append(
+                "the file names are the same" if self.file_name == 1 else "the file names are alike"
+            )
+        return "; ".join(reasons)
 
 
 class _Search:
@@ -92,24 +94,28 @@ class _Search:
         # A header that did not change took nothing over, unless former includers turned to it.
         self._candidates = [h for h in new.outlines if h not in old.outlines or h in changed]
 
-    def ranked(self, header: str) -> list[_Signs]:
+    def ranked(self, header: str) -> list[_Signals]:
         """The convincing candidates, best first."""
-        convincing = [signs for signs in self._all_signs(header) if self._convinces(header, signs)]
-        return sorted(convincing, key=lambda signs: (-signs.score, signs.header))[:_MAX_REPLACEMENTS]
+        convincing = [
+            signals for signals in self._all_signals(header) if self._is_convincing(header, signals)
+        ]
+        return sorted(convincing, key=lambda signals: (-signals.score, signals.header))[:_MAX_REPLACEMENTS]
 
-    def choose(self, header: str, ranked: Sequence[_Signs], taken: Collection[str]) -> list[Replacement]:
+    def choose(self, header: str, ranked: Sequence[_Signals], taken: Collection[str]) -> list[Replacement]:
         """`taken` are the first choices of all removed headers."""
         if not ranked:
             return self._forwarded(header)
         best, *others = ranked
         chosen = [self.judge(header, best.header, best.evidence)]
-        covered = {*best.names, *best.twins}
-        for signs in others:
+        covered = {*best.names, *best.renamed_copies}
+        for signals in others:
             # Only one that holds other declarations, or is as good: a split, not a lookalike.
-            as_good = signs.is_new and signs.header not in taken and signs.score >= 0.9 * best.score
-            if {*signs.names, *signs.twins} - covered or (as_good and (signs.identical or not covered)):
-                chosen.append(self.judge(header, signs.header, signs.evidence))
-                covered |= {*signs.names, *signs.twins}
+            as_good = signals.is_new and signals.header not in taken and signals.score >= 0.9 * best.score
+            if {*signals.names, *signals.renamed_copies} - covered or (
+                as_good and (signals.identical or not covered)
+            ):
+                chosen.append(self.judge(header, signals.header, signals.evidence))
+                covered |= {*signals.names, *signals.renamed_copies}
         return chosen
 
     def _forwarded(self, header: str) -> list[Replacement]:
@@ -127,26 +133,30 @@ class _Search:
             return []
         return [self.judge(header, target, "the removed header only forwarded to it")]
 
-    def _convinces(self, header: str, signs: _Signs) -> bool:
-        if signs.identical or signs.share >= 0.25:
+    def _is_convincing(self, header: str, signals: _Signals) -> bool:
+        if signals.identical or signals.share >= 0.25:
             return True
-        if signs.names and signs.includers and signs.file_name >= 0.5 and signs.text >= 0.35:
+        if signals.names and signals.includers and signals.file_name >= 0.5 and signals.text >= 0.35:
             return True
-        if not signs.is_new or signs.file_name < 0.5 or signs.text < (0.35 if signs.includers else 0.7):
+        if (
+            not signals.is_new
+            or signals.file_name < 0.5
+            or signals.text < (0.35 if signals.includers else 0.7)
+        ):
             return False
         # Siblings in a family share most of their text, and differ in one word of their names.
-        ours, theirs = self._own(self._old, header), self._own(self._new, signs.header)
+        ours, theirs = self._own(self._old, header), self._own(self._new, signals.header)
         related = any(a.kind is b.kind and is_extended(a.word, b.word) for a in ours for b in theirs)
         if not (ours or theirs):
-            return signs.file_name == 1 or signs.text >= 0.9
+            return signals.file_name == 1 or signals.text >= 0.9
         if not related and (
-            signs.text < (0.8 if signs.includers else 0.9)
+            signals.text < (0.8 if signals.includers else 0.9)
             or all(self._is_boilerplate(header, one) for one in ours)
         ):
             return False
-        # Likeness means little if what the new header declares came from some other header.
+        # Similarity means little if what the new header declares came from some other header.
         sources = [self._sources(one) - {header} for one in theirs]
-        if signs.includers:  # then two removed headers may have been merged
+        if signals.includers:  # then two removed headers may have been merged
             sources = [{source for source in found if self._new.header(source)} for found in sources]
         return 2 * sum(map(bool, sources)) <= len(sources) - bool(sources)
 
@@ -170,7 +180,7 @@ class _Search:
         """Drop-in means that with aliases for what was renamed, old code would mean the same."""
         diff = HeaderDiff(self._old, self._new, header, replacement)
         found = sorted(diff.differences(follow_renames=True), key=lambda one: (-one.fit, one.old.is_member))
-        differences = list(dict.fromkeys(_told(one) for one in found if one.fit > Fit.COMPATIBLE))
+        differences = list(dict.fromkeys(_difference_text(one) for one in found if one.fit > Fit.COMPATIBLE))
         if not self._old.declarations(header):  # it was there for what it includes
             included = {self._new.header(one) for one in self._old.includes[header]} - {None}
             lost = included - self._new.closure(replacement)
@@ -206,7 +216,7 @@ class _Search:
             and not (one.kind is not Kind.FUNCTION and is_declared_in(_COMMONPLACE, one, self._old))
         ]
 
-    def _all_signs(self, header: str) -> list[_Signs]:
+    def _all_signals(self, header: str) -> list[_Signals]:
         old, new = self._old, self._new
         # A name that a surviving header gave up too may have come from that one.
         own = {
@@ -220,20 +230,20 @@ class _Search:
             for target in sorted(new.includes[includer] - old.includes[includer]):
                 taken_up.setdefault(target, []).append(includer)
         copies = [other for other in new.outlines if self._is_identical(header, other)]
-        twins = self._twins(header, own.values())
-        signs = []
+        renamed_copies = self._renamed_copies(header, own.values())
+        signals = []
         for candidate in dict.fromkeys([*self._candidates, *taken_up, *copies]):
-            file_name = _name_likeness(header, candidate)
+            file_name = _name_similarity(header, candidate)
             is_new = candidate not in old.outlines
             # Its declarations may have gone to a header that the successor includes.
             through = is_new and candidate in taken_up and file_name >= 0.5
             names = self._gained(own.values(), new.closure(candidate) if through else [candidate])
             identical = candidate in copies and (bool(own) or file_name == 1)
-            same = twins.get(candidate, {})
+            same = renamed_copies.get(candidate, {})
             if names or same or identical or file_name >= 0.5:
                 share = sum(weights[name] for name in {*names, *same}) / (sum(weights.values()) or 1)
-                signs.append(
-                    _Signs(
+                signals.append(
+                    _Signals(
                         candidate,
                         is_new,
                         identical,
@@ -241,12 +251,12 @@ class _Search:
                         same,
                         share,
                         tuple(taken_up.get(candidate, ())),
-                        self._likeness(header, candidate),
+                        self._similarity(header, candidate),
                         file_name,
                         posixpath.dirname(header) == posixpath.dirname(candidate),
                     )
                 )
-        return signs
+        return signals
 
     def _gained(self, own: Collection[Declaration], headers: Collection[str]) -> frozenset[str]:
         """The names that one of these headers declares, and did not before."""
@@ -263,13 +273,13 @@ class _Search:
             and not (header in old.outlines and one.name in old.names(header))
         )
 
-    def _twins(self, header: str, own: Collection[Declaration]) -> dict[str, dict[str, str]]:
+    def _renamed_copies(self, header: str, own: Collection[Declaration]) -> dict[str, dict[str, str]]:
         """By new header, the definitions that it has word for word under another name.
 
         One that the old release had twice is boilerplate, and so is one with nothing in it.
         """
         old, new = self._old, self._new
-        twins: dict[str, dict[str, str]] = {}
+        renamed_copies: dict[str, dict[str, str]] = {}
         for one in own:
             words = parts(one, old.declarations(header)) if "defined" in one.flags else []
             if not words or new.lookup(one.name, one.word):
@@ -286,12 +296,12 @@ class _Search:
                 for elsewhere in old.mentioning(*words)
                 for other in old.declarations(elsewhere)
             ):
-                twins.setdefault(found[0][0], {})[one.name] = found[0][1]
-        return twins
+                renamed_copies.setdefault(found[0][0], {})[one.name] = found[0][1]
+        return renamed_copies
 
-    def _likeness(self, header: str, candidate: str) -> float:
+    def _similarity(self, header: str, candidate: str) -> float:
         """Of their words. What the file name gained or lost, as `_fwd`, those are likely to have too."""
-        renamed = _parts(header) ^ _parts(candidate) if _name_likeness(header, candidate) >= 0.5 else set()
+        renamed = _parts(header) ^ _parts(candidate) if _name_similarity(header, candidate) >= 0.5 else set()
         noise = re.compile(
             "|".join(["_", *sorted((part for part in renamed if len(part) > 1), key=len, reverse=True)])
         )
@@ -303,7 +313,7 @@ class _Search:
         return shared / (sum(one.values()) + sum(other.values()) or 1)
 
 
-def _told(difference: Difference) -> str:
+def _difference_text(difference: Difference) -> str:
     old = difference.old
     name = f"{owner_word(old)}::{old.word}" if old.is_member else old.word
     if is_constructor(old):
@@ -320,7 +330,7 @@ def _parts(header: str) -> set[str]:
     return set(re.findall(r"[a-z]+|\d+[a-z]?", posixpath.splitext(posixpath.basename(header))[0].lower()))
 
 
-def _name_likeness(one: str, other: str) -> float:
+def _name_similarity(one: str, other: str) -> float:
     ours, theirs = _parts(one), _parts(other)
     return 2 * len(ours & theirs) / (len(ours) + len(theirs) or 1)
 
@@ -336,7 +346,7 @@ def find_replacements(
     """`stated` holds a maintainer's answers, which take the place of the search."""
     search = _Search(old, new, changed, is_internal)
     ranked = {header: search.ranked(header) for header in removed if header not in stated}
-    taken = {signs[0].header for signs in ranked.values() if signs}
+    taken = {signals[0].header for signals in ranked.values() if signals}
     found = {}
     for header in removed:
         if header not in stated:

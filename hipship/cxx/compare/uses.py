@@ -45,7 +45,7 @@ class Consumer:
         declaration = target.declaration
         if declaration.word not in self.words or not self.words.issuperset(target.owners):
             return
-        if declaration.arguments is not None:  # which uses chose this specialisation cannot be told
+        if declaration.arguments is not None:  # which uses chose this specialisation is not known
             return
         code = self._code
         for match in re.finditer(rf"\b{re.escape(declaration.word)}\b", code):
@@ -57,11 +57,11 @@ class Consumer:
                 overridden = "virtual" in declaration.flags and _OVERRIDE.match(code, match.end())
                 used = bool(reached or overridden)
             else:
-                used = declaration.kind is Kind.MACRO or self._means(declaration, before)
+                used = declaration.kind is Kind.MACRO or self._resolves_to(declaration, before)
             if used:
                 yield code.count("\n", 0, match.start())
 
-    def _means(self, declaration: Declaration, before: str) -> bool:
+    def _resolves_to(self, declaration: Declaration, before: str) -> bool:
         """Whether the word, with this text before it, is found in the declaration's namespace."""
         if before.endswith((".", "->")):
             return False

@@ -1,6 +1,6 @@
 """Finds the declarations of a header without its includes, a compiler or a choice of #if branches.
 
-It reads only the outline. Function bodies and initialisers are passed over by their brackets, which is what lets it
+It reads only the outline. Function bodies and initialisers are skipped by their brackets, which is what lets it
 cope with code that it has no grammar for. What it cannot place is recorded as a problem, and never guessed.
 """
 
@@ -65,14 +65,14 @@ class _Parser:
                 reader.at += 1
                 if scope.depth:
                     return
-                reader.complain("a brace closes nothing")
+                reader.report_problem("unmatched closing brace")
             elif token in _ACCESS and scope.class_word is not None:
                 scope_now = _with_access(scope, token)
                 reader.skip_past(":")
             else:
                 self._read_declaration(scope_now)
         if scope.depth:
-            reader.complain(f"the braces of {scope.name or 'a block'} are not closed")
+            reader.report_problem(f"the braces of {scope.name or 'a block'} are not closed")
 
     def _read_declaration(self, scope: _Scope) -> None:
         statement = self.reader.statement(scope.class_word)
@@ -147,10 +147,10 @@ class _Parser:
                 word = "".join(part).removesuffix("...").rpartition("::")[2]
                 self._add(Kind.USING, word, statement, scope, "".join(part).removeprefix("typename"))
         else:
-            self._complain(statement)
+            self._report_unreadable(statement)
 
-    def _complain(self, statement: Statement) -> None:
-        self.reader.complain(f"`{' '.join(statement.head[:6])}` could not be read", statement.line)
+    def _report_unreadable(self, statement: Statement) -> None:
+        self.reader.report_problem(f"`{' '.join(statement.head[:6])}` could not be read", statement.line)
 
     def _read_forward(self, statement: Statement, scope: _Scope) -> bool:
         """`struct Name;`, as against `struct Name variable;`."""
@@ -216,7 +216,7 @@ class _Parser:
             elif len(part) == 1 and is_word(part[0]):
                 offset += 1
             else:
-                self.reader.complain(f"an enumerator of {word or 'an enum'} could not be read")
+                self.reader.report_problem(f"an enumerator of {word or 'an enum'} could not be read")
                 origin, offset = _value(" ".join(part))
                 continue
             values[part[0]] = origin, offset
@@ -242,7 +242,7 @@ class _Parser:
             elif not found.name and ":" in part:
                 pass  # a bit field that only pads
             elif not found.name or not found.type or found.type == ["::"]:
-                self._complain(statement)
+                self._report_unreadable(statement)
             elif not found.qualified:
                 if found.default is not None:
                     statement.flags.add("defined")
@@ -258,7 +258,9 @@ class _Parser:
         if found.qualified or (arrow is not None and not returns and not is_special):
             return  # it is declared elsewhere, or is a deduction guide
         if not returns and not is_special:
-            self.reader.complain(f"the macro {found.name} is not defined in the package", statement.line)
+            self.reader.report_problem(
+                f"the macro {found.name} is not defined in the package", statement.line
+            )
             return
         if arrow is not None:
             after = tail[arrow + 1 : -2 if setting else None]
@@ -364,12 +366,14 @@ def parse(source: bytes, macros: Mapping[str, Macro]) -> Parsed:
     try:
         parser.read_scope(_Scope())
     except EndlessExpansion as macro_name:
-        reader.complain(f"macros expand to too much from {macro_name} on")
+        reader.report_problem(f"macros expand to too much from {macro_name} on")
     except (ValueError, IndexError):  # from looking for a token that never comes
-        reader.complain("the brackets do not match, or nest too deeply, from here on")
+        reader.report_problem("the brackets do not match, or nest too deeply, from here on")
     for line in tokens.dropped:
         if not reader.is_in_a_body(line):
-            reader.complain("this #if branch cannot stand beside the first, and was not read", line)
+            reader.report_problem(
+                "this #if branch cannot be parsed together with the first, and was not read", line
+            )
     defined = [
         _macro_declaration(macro, tokens.conditions.get(macro.line, ""))
         for macro in own_macros

@@ -79,9 +79,9 @@ class Reader:
         self._macros = macros
         self._redefined = redefined
         self._expanded = 0
-        self._bodies: list[tuple[int, int]] = []  # the first and last lines of those that were passed over
+        self._bodies: list[tuple[int, int]] = []  # the first and last lines of those that were skipped
 
-    def complain(self, problem: str, line: int | None = None) -> None:
+    def report_problem(self, problem: str, line: int | None = None) -> None:
         if len(self.problems) < _MAX_PROBLEMS:
             self.problems.append(f"line {line or self._line}: {problem}")
 
@@ -220,7 +220,7 @@ class Reader:
                     found.flags.add("defined")
                     break
                 if not head:
-                    self.complain("a block belongs to no declaration", found.line)
+                    self.report_problem("a block belongs to no declaration", found.line)
                     break
                 head += [] if assigned else ["=", "{", "}"]
                 assigned = True
@@ -229,7 +229,7 @@ class Reader:
                 head.append(token)
         else:
             if head:
-                self.complain("the file ends inside a declaration", found.line)
+                self.report_problem("the file ends inside a declaration", found.line)
         found.declares_nothing |= "friend" in found.flags
         found.flags -= {"", "c++"}
         return found
@@ -274,7 +274,7 @@ class Reader:
             if not (alone or before_more) or is_type or follows == "{":
                 return
             if called or "NAMESPACE" in token:
-                self.complain(f"the macro {token} is not defined in the package")
+                self.report_problem(f"the macro {token} is not defined in the package")
             self.at = end
 
     def _skip_constraint(self) -> None:

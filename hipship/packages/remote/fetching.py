@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hipship.errors import InputError
-from hipship.packages import forms, rpm, rpm_header
+from hipship.packages import formats, rpm, rpm_header
 from hipship.packages.entries import Entry, Package
 from hipship.packages.intake import Damaged, Intake
 from hipship.packages.remote import apt, dnf
@@ -71,7 +71,10 @@ class _Fetcher:
     def read_package(self, source: Source, first_range: int | None) -> Package:
         """With `first_range`, only the header of an RPM. Anything else is downloaded whole."""
         origin = shown(source.url)
-        with forms.blaming(origin), closing(RemoteFile(self.session, source.url, first_range)) as file:
+        with (
+            formats.as_input_errors(origin),
+            closing(RemoteFile(self.session, source.url, first_range)) as file,
+        ):
             # Without the file's size, a header alone would not show that the package is cut short.
             if first_range and file.peek(len(rpm_header.MAGIC)) == rpm_header.MAGIC and file.size:
                 self.session.on_progress(f"Reading the header of {origin}")
@@ -86,7 +89,7 @@ class _Fetcher:
         # An archive takes its name and version from its file name.
         name = printable(source.url.path.rpartition("/")[2]) or origin
         try:
-            return replace(forms.read_file(path, name, self.new_intake(path.stat().st_size)), origin=origin)
+            return replace(formats.read_file(path, name, self.new_intake(path.stat().st_size)), origin=origin)
         except InputError as error:
             raise InputError(f"{error} (from {origin})") from error
 
@@ -112,7 +115,7 @@ class _Fetcher:
     def _from_list(self, offer: Offer, form: str, entries: list[Entry]) -> Package:
         origin = f"{shown(offer.source.url)} (the repository's file list, without links or sizes)"
         self.session.on_progress(f"Read {origin}")
-        with forms.blaming(origin):
+        with formats.as_input_errors(origin):
             self.new_intake(None).admit(len(entries))
         note = (
             f"{offer.name} {offer.version} was read from the repository's file list, which has no links or "

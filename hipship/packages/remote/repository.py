@@ -11,7 +11,7 @@ import httpx
 
 from hipship.errors import InputError
 from hipship.packages.compression import decompressed
-from hipship.packages.forms import blaming
+from hipship.packages.formats import as_input_errors
 from hipship.packages.intake import Damaged, Refused
 from hipship.packages.remote.download import Source, save
 from hipship.packages.remote.http import RemoteFile, Session, check_step, shown
@@ -73,7 +73,7 @@ class Repository:
             if (stored := stored + size) > MAX_METADATA:
                 raise Refused(f"it is larger than the limit of {MAX_METADATA:,} bytes for metadata")
 
-        with blaming(shown(source.url)):
+        with as_input_errors(shown(source.url)):
             with closing(RemoteFile(self.session, source.url)) as file:
                 path = save(file, source, self.scratch, admit)
             try:

@@ -14,7 +14,7 @@ from contextlib import contextmanager, nullcontext
 from datetime import datetime
 from pathlib import Path
 
-from hipship.packages.forms import sniff
+from hipship.packages.formats import sniff
 from hipship.service.repositories import apt, channels, dnf
 from hipship.service.repositories.channels import Manager, Repository
 from hipship.service.repositories.programs import ProgramFailed, UnfitPackage

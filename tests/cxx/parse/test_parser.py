@@ -104,7 +104,7 @@ def test_declarations_are_found_in_their_scopes(source):
     ("source", "problem"),
     [
         ("namespace a {\nint x;", "line 2: the braces of a are not closed"),
-        ("int x;\n}", "line 2: a brace closes nothing"),
+        ("int x;\n}", "line 2: unmatched closing brace"),
         ("int x;\nvoid f() { {", "line 2: the brackets do not match"),
         ("int x;\nint y", "line 2: the file ends inside a declaration"),
         ("int x;\n{ int y; }", "line 2: a block belongs to no declaration"),

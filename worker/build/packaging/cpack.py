@@ -6,8 +6,8 @@ from pathlib import Path
 
 from worker.build.commands import CommandFailed, Runner
 from worker.build.model import Plan
+from worker.build.packaging.build_output import walk
 from worker.build.packaging.identity import release_of
-from worker.build.packaging.leftovers import walk
 from worker.build.packaging.rpm import is_system_folder, rpm_environment
 from worker.build.packaging.staging import StagedFile
 from worker.build.tools import require_tool

@@ -84,7 +84,7 @@ def split(files: Sequence[StagedFile], project: str, prefix: str) -> list[Part]:
     return parts
 
 
-def suits_any_architecture(files: Sequence[StagedFile], stage: Path) -> bool:
+def is_noarch(files: Sequence[StagedFile], stage: Path) -> bool:
     for file in files:
         if file.binary or _FOR_ONE_ARCHITECTURE.search(file.path):
             return False

@@ -12,7 +12,7 @@ from hipship.binaries.reading import read_binary
 from hipship.packages import Blob
 from worker.build.commands import CommandFailed, Runner
 from worker.build.model import Plan
-from worker.build.packaging.leftovers import make_empty, walk
+from worker.build.packaging.build_output import make_empty, walk
 from worker.build.tools import require_tool
 from worker.build.untrusted import is_plain_file
 
@@ -81,7 +81,7 @@ def _prepare_rules(plan: Plan, runner: Runner) -> list[str]:
     def on_host(path: str) -> Path | None:
         return plan.build / Path(path).relative_to(inner) if Path(path).is_relative_to(inner) else None
 
-    def forgive(rule: re.Match[str]) -> str:
+    def make_optional(rule: re.Match[str]) -> str:
         sources = filter(None, map(on_host, re.findall(r'"([^"]*)"', rule[3])))
         absent = [source for source in sources if not os.path.lexists(source)]
         if not absent or " OPTIONAL" in rule[2]:
@@ -106,7 +106,7 @@ def _prepare_rules(plan: Plan, runner: Runner) -> list[str]:
                     components[match["component"]] = None
                     on_request = not match["default"]
             if on_request or plan.recipe.build_targets:
-                blocks[number] = _COPY_RULE.sub(forgive, block)
+                blocks[number] = _COPY_RULE.sub(make_optional, block)
         if "".join(blocks) != text:
             script.unlink()
             script.write_text("".join(blocks), "utf-8", "surrogateescape")

@@ -10,13 +10,13 @@ from worker.build import cmake
 from worker.build.commands import CommandFailed, Runner
 from worker.build.model import Plan
 from worker.build.packaging.archives import add_staged, clear_ar_stamps, tar_gz
+from worker.build.packaging.build_output import make_empty
 from worker.build.packaging.cpack import own_config, run_cpack
 from worker.build.packaging.deb import make_debs
 from worker.build.packaging.gpu_code import check_gpu_code
 from worker.build.packaging.identity import Identity, identify
-from worker.build.packaging.leftovers import make_empty
 from worker.build.packaging.rpm import make_rpms
-from worker.build.packaging.splitting import TESTS, Part, split, suits_any_architecture
+from worker.build.packaging.splitting import TESTS, Part, is_noarch, split
 from worker.build.packaging.staging import StagedFile, install
 
 
@@ -54,7 +54,7 @@ def _package_parts(
         if file.binary and file.binary.kind == "archive":
             clear_ar_stamps(file.within(plan.stage))
     parts = split(files, identity.name, plan.recipe.prefix)
-    noarch = suits_any_architecture(files, plan.stage)
+    noarch = is_noarch(files, plan.stage)
     formats = dict.fromkeys(plan.recipe.formats)
     writers: dict[str, Callable[[], list[Path]]] = {
         "deb": lambda: make_debs(parts, identity, noarch, plan, runner.note),

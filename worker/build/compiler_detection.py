@@ -1,6 +1,6 @@
-"""Spares a rebuild CMake's examination of the compilers, which for HIP outlasts compiling from ccache.
+"""Caches CMake's compiler detection, which for HIP takes longer than a rebuild from ccache.
 
-Only what CMake learnt of the compilers and binutils is kept. The project's own checks, options and searches
+Only what CMake found out of the compilers and binutils is kept. The project's own checks, options and searches
 run afresh each time.
 """
 

@@ -1,4 +1,4 @@
-"""Tells what form a file is in by its content, and reads it with that form's reader."""
+"""Detects a file's format by its content, and reads it with that format's reader."""
 
 import re
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ _OLD_TAR = re.compile(rb"[^\0].{98}\0(?:[0-7 ]{7}[\0 ]){3}", re.S)
 
 
 @contextmanager
-def blaming(origin: str) -> Iterator[None]:
+def as_input_errors(origin: str) -> Iterator[None]:
     """Turns whatever goes wrong while reading into an error that names the input."""
     try:
         yield
@@ -54,7 +54,7 @@ def sniff(stream: BinaryIO) -> str | None:
 
 def read_file(path: Path, origin: str, intake: Intake) -> Package:
     name, version = _name_and_version(origin)
-    with blaming(origin), path.open("rb") as stream:
+    with as_input_errors(origin), path.open("rb") as stream:
         match form := sniff(stream):
             case "rpm":
                 return read_rpm(stream, origin, intake)

@@ -1,4 +1,4 @@
-"""Run a command, and kill all that it started once it ends or standard input closes.
+"""A process supervisor: run a command, and kill all that it started once it ends or standard input closes.
 
 The worker holds the other end of standard input, and the kernel closes that however the worker dies.
 A process group would not do, since Ninja gives each compiler its own, so this script adopts its orphaned

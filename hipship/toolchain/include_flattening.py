@@ -1,7 +1,7 @@
 """Rewrites `#include <header>` as a flat run of includes that the compiler cannot tell from it.
 
 A header that starts with `#include "a"` and `#include "b"` compiles exactly as a, then b, then itself, provided
-that reading a and b again does nothing and that neither can notice the header being open. Unrolled so, headers
+that reading a and b again does nothing and that neither can notice the header being open. Flattened so, headers
 that start alike become runs with a common beginning, which is compiled once. A header never sees a file that it
 would not have included. Where a condition is in doubt, the header stays whole.
 """
@@ -15,7 +15,7 @@ from hipship.toolchain.sources import Source, Sources
 _Step = tuple[Source, str]  # a file, and the line that includes it
 
 
-class Unroller:
+class Flattener:
     """Give it `sources` that have found every header already: a guard's owner depends on all of them."""
 
     def __init__(self, sources: Sources) -> None:
@@ -23,7 +23,7 @@ class Unroller:
         self._leading: dict[Source, list[_Step]] = {}
         self._certain: dict[Source, set[Source]] = {}
 
-    def unroll(self, spelling: str, already_read: Iterable[Source]) -> list[str]:
+    def flatten(self, spelling: str, already_read: Iterable[Source]) -> list[str]:
         """Lines that come to `#include <spelling>`, after the files that the compiler reads by itself."""
         header = self._sources.find(spelling)
         if header is None:
@@ -58,14 +58,14 @@ class Unroller:
     def _can_lift(self, target: Source, out_of: Source) -> bool:
         reach = self._sources.reach(target)
         return (
-            self._repeats_as_nothing(target)
+            self._is_idempotent(target)
             and out_of not in reach
             and not any(s.ours and (s.directives.computed or s.content == out_of.content) for s in reach)
             # What include_next finds depends on how its file was found, and a lifted line finds it otherwise.
             and not (target.ours and any(include.is_next for include in target.directives.includes))
         )
 
-    def _repeats_as_nothing(self, source: Source) -> bool:
+    def _is_idempotent(self, source: Source) -> bool:
         if source.ours:
             return self._sources.has_own_guard(source)
         # The standard promises it for its own headers, whose guards are seldom this plain.
