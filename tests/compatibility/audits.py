@@ -1,7 +1,9 @@
 """Runs audits and commands on a release's own copy of the cases, and strips the wording from their JSON."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import chdir
+from functools import partial
 from pathlib import Path
 
 from hipship import AuditOptions, Depth, audit
@@ -25,9 +27,9 @@ COMMAND_LINES = (
     "MAX_FILES=1 audit old new",
     "audit old absent",
     "audit old new --no-such-flag",
-    "audit ../header-unreadable/old ../header-unreadable/new",
+    "audit old old --depth compile --compiler ./absent --format json",
     "inspect old --format json",
-    "compile-check ../header-stops-compiling/old --target host --format json",
+    "compile-check old --target host --format json",
     "compile-check ../header-stops-compiling/new --target host --format json",
 )
 
@@ -84,7 +86,12 @@ def _changelog(case):
     )
 
 
-def run_command_line(folder, line):
+def run_command_lines(folder, lines):
+    with ThreadPoolExecutor(2) as pool:
+        return dict(zip(lines, pool.map(partial(_run_command_line, folder), lines), strict=True))
+
+
+def _run_command_line(folder, line):
     words = line.split()
     settings = dict(word.split("=") for word in words if "=" in word)
     arguments = [word for word in words if "=" not in word]

@@ -1,19 +1,14 @@
-"""Records what the installed hipship offers, as a release that later ones must stay compatible with.
-
-Run it on the released commit, from the repository's root, and commit the folder that it writes:
-
-    .venv/bin/python -m tests.compatibility.record "$(git rev-parse --short HEAD)"
-"""
+"""Records what the installed hipship offers, as a new folder in releases/. README.md says how to run it."""
 
 import json
 import sys
 import tempfile
 from pathlib import Path
 
-import hipship
-from tests.compatibility import audits, surface
+from tests.compatibility import audits, stores, surface
 from tests.compatibility.comparison import RELEASES
 from tests.compatibility.running import published_openapi
+from tests.support.cluster import running_postgres
 
 _CORRECTIONS = """\
 # Results of this release that were wrong and have been corrected. Each line has the path that the failing test
@@ -57,11 +52,18 @@ def record(release, scratch):
     for name, describe in surface.DESCRIBED.items():
         save(name, describe())
     save("openapi", _without_documentation(published_openapi(scratch / "empty")))
-    cases = audits.collect_cases(Path(hipship.__file__).parents[1] / "tests/cases")
+    cases = audits.collect_cases(surface.ROOT / "tests/cases")
     folder = audits.write_cases(cases, scratch / "cases")
     save("cases", cases)
     save("audits", {name: audits.run_audit(folder, name).to_json() for name in audits.audit_names(cases)})
-    save("runs", {line: audits.run_command_line(folder, line) for line in audits.COMMAND_LINES})
+    save("runs", audits.run_command_lines(folder, audits.COMMAND_LINES))
+    stores.write_source(scratch)
+    with running_postgres() as postgres:
+        for database, server in {"sqlite": None, "postgresql": postgres}.items():
+            settings = {"database_url": server.new_database()} if server else {}
+            (release / database).mkdir()
+            save(f"{database}/service", stores.fill(scratch / database, **settings))
+            stores.save(scratch / database, release / database, server, **settings)
 
 
 if __name__ == "__main__":

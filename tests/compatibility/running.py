@@ -41,24 +41,33 @@ def wait_for(probe, what):
 
 
 @contextmanager
-def serving(home, *flags, **settings):
-    """Yields a client of `hipship serve`, on a free loopback port."""
-    log = home.with_name(f"{home.name}.log")
+def started(home, *arguments, **settings):
+    """Runs a command in the folder above the home until the block ends. Yields a reader of its output."""
+    log = home.with_name(f"{arguments[0]}.log")
     with log.open("w") as output:
-        command = [HIPSHIP, "serve", "--port", "0", *flags]
-        server = subprocess.Popen(command, env=_environment(home, settings), stdout=output, stderr=output)
+        environment = _environment(home, settings)
+        process = subprocess.Popen(
+            [HIPSHIP, *arguments], env=environment, cwd=home.parent, stdout=output, stderr=output
+        )
 
-    def announced():
-        assert server.poll() is None, log.read_text()
-        return re.search(r"http://127\.0\.0\.1:\d+(?=\s)", log.read_text())
+    def read():
+        assert process.poll() is None, log.read_text()
+        return log.read_text()
 
     try:
-        url = wait_for(announced, "the server to start")[0]
+        yield read
+    finally:
+        process.terminate()
+        process.wait()
+
+
+@contextmanager
+def serving(home, *flags, **settings):
+    """Yields a client of `hipship serve`, on a free loopback port."""
+    with started(home, "serve", "--port", "0", *flags, **settings) as read:
+        url = wait_for(lambda: re.search(r"http://127\.0\.0\.1:\d+(?=\s)", read()), "the server to start")[0]
         with httpx.Client(base_url=url, timeout=120, trust_env=False) as client:
             yield client
-    finally:
-        server.terminate()
-        server.wait()
 
 
 def published_openapi(home):

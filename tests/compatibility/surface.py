@@ -1,9 +1,14 @@
-"""Describes the commands, settings, routes and Python API, as trees for `comparison`."""
+"""Describes the commands, settings, routes, Python API and installed library, as trees for `comparison`."""
 
 import dataclasses
 import inspect
+import re
+import subprocess
+import sys
+import tempfile
 import typing
 from enum import Enum
+from pathlib import Path
 
 import typer
 from pydantic import TypeAdapter
@@ -14,6 +19,7 @@ import hipship.options
 from tests.compatibility.comparison import LIMITS
 from tests.compatibility.internals import Recipe, Settings, cli
 
+ROOT = Path(hipship.__file__).parents[1]
 _BOUNDS = (
     *("minimum", "exclusiveMinimum", "minLength", "minItems"),
     *("maximum", "exclusiveMaximum", "maxLength", "maxItems", "pattern"),
@@ -209,4 +215,28 @@ def _default(value, owner, name):
     return value.__name__ if callable(value) else value
 
 
-DESCRIBED = {"commands": commands, "settings": settings, "recipe": recipe, "python": python_api}
+def ck_kernels():
+    """The installed headers, CMake files and targets. Installing those needs no build."""
+    cmake = Path(sys.executable).with_name("cmake")
+    with tempfile.TemporaryDirectory() as scratch:
+        prefix = Path(scratch, "prefix")
+        for arguments in (
+            ["-S", ROOT / "ck_kernels", "-B", "build", "-DGPU_TARGETS="],
+            ["--install", "build", "--component", "devel", "--prefix", prefix],
+        ):
+            subprocess.run([cmake, *arguments], cwd=scratch, check=True, stdout=subprocess.DEVNULL)
+        files = sorted(path for path in prefix.rglob("*") if path.is_file())
+        exports = "".join(path.read_text() for path in files if path.suffix == ".cmake")
+    return {
+        "files": {str(path.relative_to(prefix)): True for path in files},
+        "targets": dict(re.findall(r"add_library\((\S+) (\w+) IMPORTED", exports)),
+    }
+
+
+DESCRIBED = {
+    "commands": commands,
+    "settings": settings,
+    "recipe": recipe,
+    "python": python_api,
+    "ck_kernels": ck_kernels,
+}

@@ -10,7 +10,7 @@ import jsonschema
 import pytest
 
 from hipship import Finding, Report, Severity
-from tests.compatibility.audits import run_audit, run_command_line, without_wording, write_cases
+from tests.compatibility.audits import run_audit, run_command_lines, without_wording, write_cases
 from tests.compatibility.comparison import assert_holds, differences, recorded
 from tests.compatibility.internals import Format, write_report
 from tests.compatibility.running import output_of
@@ -40,7 +40,7 @@ def test_audits_differ_in_wording_alone(release, released, reports):
 
 def test_exit_statuses_and_printed_json(release, cases):
     runs = recorded(release, "runs")
-    assert_holds(release, "runs", runs, {line: run_command_line(cases, line) for line in runs})
+    assert_holds(release, "runs", runs, run_command_lines(cases, runs))
 
 
 def test_released_reports_load_whole(released):

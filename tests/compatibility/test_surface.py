@@ -1,4 +1,4 @@
-"""Each release's commands, settings, recipe keys, routes and Python API are still there."""
+"""Each release's commands, settings, recipe keys, routes, Python API and installed headers are still there."""
 
 import pytest
 
