@@ -190,17 +190,7 @@ async def run_audit_job(place: Workplace, audit_id: int) -> None:
     if started is None:
         return
     old, new = started.old, started.new
-    options = settings.model_copy(update=new.project.compile).audit_options(
-        limits=replace(settings.limits, allowed_hosts=settings.allowed_hosts),
-        depth=started.depth,
-        release=started.release,
-        changelog=started.changelog,
-        # A host-only stub has no targets, but its users still compile its headers for theirs.
-        targets=tuple(new.gpu_targets or new.project.recipe.gpu_targets or settings.targets),
-        compiler=settings.compilers.get(started.toolchain),
-        require_sandbox=not settings.allow_unsandboxed,
-        on_progress=print_progress,
-    )
+    options = replace(started.options(settings), on_progress=print_progress)
     on_progress = _dispensable()(partial(runs.report_audit_progress, store, audit_id))
     with _attempt_folder(place, f"audit-{audit_id}") as folder:
 

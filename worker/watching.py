@@ -14,7 +14,7 @@ from hipship.packages.remote.repository import Repository
 from hipship.service import watches
 from hipship.service.builds import submissions
 from hipship.service.idempotency import Once
-from hipship.service.watches import _unseen, check_repository
+from hipship.service.watches import check_repository, select_unseen
 from hipship.settings import Settings
 from hipship.store.database import Store
 from hipship.store.tables import Origin, Project, Watch
@@ -44,14 +44,14 @@ def poll_due_watches(settings: Settings, store: Store) -> None:
 
 
 def _poll(settings: Settings, store: Store, watch: Watch, project: Project) -> None:
-    spec = check_repository(watch.repository, settings)
+    spec = check_repository(watch.repository, settings.allowed_hosts)
     with (
         tempfile.TemporaryDirectory(prefix=_FOLDER_PREFIX, dir=store.work_dir) as scratch,
         open_session(log.debug, settings.allowed_hosts) as http,
     ):
         repository = Repository(http, spec.url, Path(scratch))
         http.bypass_caches = watch.error is not None
-        new = _unseen(store, watch, list_published(repository, spec))
+        new = select_unseen(store, watch, list_published(repository, spec))
         for published in new:
             build_id = error = None
             try:

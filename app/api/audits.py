@@ -2,18 +2,16 @@
 
 from fastapi import APIRouter, Depends, Request, Response
 
-from app.api import waivers
 from app.api.idempotency import OnceDep
 from app.api.json_route import JsonRoute
-from app.api.schemas import AuditDetail, AuditOut, NewAudit, PageDep
+from app.api.paging import PageDep
+from app.api.schemas import AuditDetail, AuditOut, NewAudit
 from app.web.access import CiDep, SessionDep, StoreDep, authorize_builds, require_reader
 from app.web.addresses import PREFIX
 from hipship.service import audits, builds, projects
 from hipship.service.audits import reports, scheduling
 
-router = APIRouter(
-    prefix="/audits", tags=["audits"], route_class=JsonRoute, dependencies=[Depends(waivers.current_verdicts)]
-)
+router = APIRouter(prefix="/audits", tags=["audits"], route_class=JsonRoute)
 
 
 @router.get("", dependencies=[Depends(require_reader)])

@@ -11,7 +11,7 @@ from starlette.concurrency import run_in_threadpool
 from app.api.downloads import NO_SNIFF
 from app.web.access import SessionDep, StoreDep, require_reader
 from hipship.service import builds
-from hipship.service.builds import unpruned
+from hipship.service.builds import check_not_pruned
 from hipship.service.builds.logs import LogPiece, read_piece
 from hipship.store.database import Store
 
@@ -31,7 +31,7 @@ def get_log(
     follow: Annotated[bool, Query(description="Go on sending until the build has ended.")] = False,
 ) -> StreamingResponse:
     """The log so far, or as it grows."""
-    unpruned(builds.get_build(session, build_id))
+    check_not_pruned(builds.get_build(session, build_id))
     session.close()  # Or each request would hold one connection while it waits for another.
     first = read_piece(store, build_id, offset)  # Now, while a fault can still be told by the status.
     stopping = request.app.state.stopping

@@ -2,7 +2,6 @@
 
 from fastapi import APIRouter, Depends, Request
 
-from app.api import waivers
 from app.api.json_route import JsonRoute
 from app.api.paging import PageDep
 from app.api.schemas import (
@@ -17,9 +16,7 @@ from hipship.service import builds, projects
 from hipship.store.tables import Status
 from worker.build import CTestResult
 
-router = APIRouter(
-    prefix="/builds", tags=["builds"], route_class=JsonRoute, dependencies=[Depends(waivers.current_verdicts)]
-)
+router = APIRouter(prefix="/builds", tags=["builds"], route_class=JsonRoute)
 
 
 @router.get("", dependencies=[Depends(require_reader)])

@@ -5,7 +5,6 @@ from collections import Counter
 from fastapi import APIRouter, Depends
 from pydantic import BaseModel, Field
 
-from app.api import waivers
 from app.api.json_route import JsonRoute
 from app.api.paging import WindowDep
 from app.web.access import SessionDep, require_reader
@@ -14,14 +13,14 @@ from hipship.findings import HeaderResult
 from hipship.report.header_states import HeaderStanding, HeaderState, select_headers
 from hipship.service import builds
 from hipship.service.audits.reports import find_catalogue
-from hipship.service.builds.compile_status import _why_not_checked, compare_with_baseline
+from hipship.service.builds.compile_status import compare_with_baseline, why_not_checked
 from worker.build import Unit
 
 router = APIRouter(
     prefix="/builds",
     tags=["builds"],
     route_class=JsonRoute,
-    dependencies=[Depends(require_reader), Depends(waivers.current_verdicts)],
+    dependencies=[Depends(require_reader)],
 )
 
 
@@ -67,5 +66,5 @@ def get_compile_status(build_id: int, session: SessionDep) -> CompileStatusOut:
     return CompileStatusOut(
         units=[Unit(**unit) for unit in builds.get_build_detail(session, build).units],
         results=results,
-        not_checked=None if results else _why_not_checked(build, report),
+        not_checked=None if results else why_not_checked(build, report),
     )

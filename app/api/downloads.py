@@ -10,7 +10,7 @@ from fastapi.responses import StreamingResponse
 
 from app.web.access import SessionDep, StoreDep, require_reader
 from hipship.service import builds
-from hipship.service.builds import unpruned
+from hipship.service.builds import check_not_pruned
 from hipship.store.blobs import Blobs
 from hipship.store.tables import Artifact
 
@@ -32,7 +32,7 @@ def download_artifact(
     build_id: int, name: str, request: Request, session: SessionDep, store: StoreDep
 ) -> Response:
     """One of a build's packages. Honours `Range`, `If-Range`, `If-Match` and `If-None-Match`."""
-    unpruned(builds.get_build(session, build_id))
+    check_not_pruned(builds.get_build(session, build_id))
     return send_artifact(request, store.blobs, builds.get_artifact(session, build_id, name))
 
 

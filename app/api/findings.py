@@ -5,7 +5,6 @@ from typing import Annotated, Any, Self
 from fastapi import APIRouter, Depends, Query
 from pydantic import BaseModel, Field
 
-from app.api import waivers
 from app.api.json_route import JsonRoute
 from app.api.paging import WindowDep
 from app.web.access import SessionDep, StoreDep, require_reader
@@ -20,7 +19,7 @@ router = APIRouter(
     prefix="/audits/{audit_id}/findings",
     tags=["audits"],
     route_class=JsonRoute,
-    dependencies=[Depends(require_reader), Depends(waivers.current_verdicts)],
+    dependencies=[Depends(require_reader)],
 )
 
 

@@ -5,22 +5,17 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
-from sqlmodel import Session
 
 from app.api.json_route import JsonRoute
 from app.api.paging import MAX_LIMIT, PageDep
-from app.api.waivers import current_verdicts
 from app.web.access import SessionDep, require_reader
 from app.web.parameters import MAX_PATH
 from hipship.findings import Verdict
 from hipship.service import audits, history, projects
 from hipship.service.history import kernels
-from hipship.service.history.kernels import _why_no_kernels, count_kernel_rows, list_kernel_tallies
-from hipship.store.tables import DEFAULT_LINE, Audit
+from hipship.store.tables import DEFAULT_LINE
 
-router = APIRouter(
-    tags=["history"], route_class=JsonRoute, dependencies=[Depends(require_reader), Depends(current_verdicts)]
-)
+router = APIRouter(tags=["history"], route_class=JsonRoute, dependencies=[Depends(require_reader)])
 
 
 _PASSED = {
@@ -200,21 +195,9 @@ def list_kernels(
     limit: Annotated[int, Query(ge=1, le=MAX_LIMIT)] = 50,
 ) -> KernelsOut:
     """Registers, spills and memory of each kernel that both builds have, on each target."""
-    found = read_kernels(session, audits.get_audit(session, audit_id), target, q, after, limit)
+    audit = audits.get_audit(session, audit_id)
+    found = kernels.read_kernels(session, audit, target=target, name=q, after=after, limit=limit)
     if len(found.kernels) == limit:
         following = request.url.include_query_params(after=found.kernels[-1].rank)
         response.headers["Link"] = f'<{following}>; rel="next"'
-    return found
-
-
-def read_kernels(
-    session: Session, audit: Audit, target: str | None, name: str | None, after: int, limit: int
-) -> KernelsOut:
-    tallies = list_kernel_tallies(session, audit)
-    rows = kernels.list_kernels(session, audit, target=target, name=name, after=after, limit=limit)
-    return KernelsOut(
-        targets=list(map(KernelTargetOut.model_validate, tallies)),
-        kept=count_kernel_rows(session, audit),
-        kernels=list(map(KernelPairOut.model_validate, rows)),
-        not_compared=None if tallies else _why_no_kernels(session, audit),
-    )
+    return KernelsOut.model_validate(found, from_attributes=True)

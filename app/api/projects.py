@@ -1,8 +1,5 @@
 """Projects, and the two ways to add a build to one."""
 
-import os
-from typing import Any
-
 from fastapi import APIRouter, Depends, Request, Response
 from sqlmodel import Session
 from starlette.concurrency import run_in_threadpool
@@ -26,21 +23,13 @@ from app.api.schemas import (
 from app.web.access import CiDep, OwnerDep, SessionDep, SettingsDep, StoreDep, require_reader
 from app.web.addresses import PREFIX
 from app.web.uploads import receive_upload
-from hipship.options import AuditOptions, CompileSetup
 from hipship.recipe import Recipe
-from hipship.recipe_validation import check_recipe, check_source
 from hipship.service import baselines, builds, projects, releases
 from hipship.service.builds import submissions
 from hipship.service.projects import read_project
 from hipship.store.tables import DEFAULT_LINE, Project
-from hipship.toolchain.passes import check_choices
 
-router = APIRouter(
-    prefix="/projects",
-    tags=["projects"],
-    route_class=JsonRoute,
-    dependencies=[Depends(waivers.current_verdicts)],
-)
+router = APIRouter(prefix="/projects", tags=["projects"], route_class=JsonRoute)
 router.include_router(waivers.router)
 router.include_router(watches.router)
 
@@ -64,9 +53,9 @@ def create_project(
     project = projects.create_project(
         store,
         body.name,
-        Recipe(**_checked(body, Recipe())),
+        Recipe(**body.recipe_fields()),
         depth=body.depth,
-        compile_settings=body.compile.model_dump(exclude_unset=True),
+        compile_settings=body.compile,
         by=token.name,
         once=once and once.about(body),
     )
@@ -81,23 +70,12 @@ def change_project(name: str, token: OwnerDep, body: ProjectChanges, store: Stor
     project = projects.change_project(
         store,
         name,
-        _checked(body, read_project(store, name).recipe),
+        body.recipe_fields(),
         depth=body.depth if "depth" in given else None,
-        compile_settings=body.compile.model_dump(exclude_unset=True) if "compile" in given else None,
+        compile_settings=body.compile if "compile" in given else None,
         by=token.name,
     )
     return ProjectOut.of(project)
-
-
-def _checked(body: ProjectChanges, current: Recipe) -> dict[str, Any]:
-    """The recipe's fields that the request sets, once the result is known to be sound."""
-    fields = body.recipe_fields()
-    check_recipe(current.model_copy(update=fields))
-    if body.source and os.path.isdir(body.source):  # The worker may start in another directory.
-        fields["source"] = os.path.abspath(body.source)
-    chosen = body.compile
-    check_choices(AuditOptions(standards=chosen.standards, setup=CompileSetup(chosen.flags, chosen.defines)))
-    return fields
 
 
 @router.get("/{name}", dependencies=[Depends(require_reader)])
@@ -140,9 +118,6 @@ def start_build(
 ) -> BuildOut:
     """Queue a build of the project's source."""
     body = body or NewBuild()
-    source = read_project(store, name).recipe.source
-    if source and body.ref is not None:
-        check_source(source, body.ref)
     build = submissions.queue_build(
         store,
         name,

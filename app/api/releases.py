@@ -6,18 +6,12 @@ from pydantic import BaseModel, Field
 from app.api.idempotency import OnceDep
 from app.api.json_route import JsonRoute
 from app.api.schemas import BuildOut
-from app.api.waivers import current_verdicts
 from app.web.access import CiDep, ManagerDep, SessionDep, StoreDep, require_reader
 from app.web.addresses import PREFIX
 from hipship.service import builds, releases
 from hipship.service.builds import submissions
 
-router = APIRouter(
-    prefix="/builds/{build_id}",
-    tags=["builds"],
-    route_class=JsonRoute,
-    dependencies=[Depends(current_verdicts)],
-)
+router = APIRouter(prefix="/builds/{build_id}", tags=["builds"], route_class=JsonRoute)
 
 
 @router.post("/cancel")

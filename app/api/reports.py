@@ -11,7 +11,6 @@ from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel, Field
 from rich.console import Console
 
-from app.api import waivers
 from app.api.json_route import JsonRoute
 from app.web.access import SessionDep, require_reader
 from hipship.findings import Report
@@ -27,7 +26,7 @@ router = APIRouter(
     prefix="/audits/{audit_id}",
     tags=["audits"],
     route_class=JsonRoute,
-    dependencies=[Depends(require_reader), Depends(waivers.current_verdicts)],
+    dependencies=[Depends(require_reader)],
 )
 
 ReportFormat = Literal["json", "text", "markdown", "html", "junit", "sarif"]

@@ -12,16 +12,14 @@ from pydantic import BaseModel, Field
 
 from app.api.downloads import BYTES, FILE_RESPONSES, NO_SNIFF, has_already, send_artifact
 from app.web.access import SessionDep, SettingsDep, StoreDep, require_reader
+from app.web.addresses import api_url
 from hipship.service import builds, projects
-from hipship.service.builds import unpruned
-from hipship.service.repositories import channels
+from hipship.service.repositories import channels, versions
 from hipship.service.repositories.channels import Channel, Manager, Repository
 from hipship.service.repositories.instructions import Installation, address, installations, setup_lines
 from hipship.service.repositories.programs import RepositoryError
-from hipship.service.repositories.publishing import KEY_FILE, read_metadata
-from hipship.service.repositories.versions import _CHANGES_SERVED, _moments, _stamp
+from hipship.service.repositories.publishing import KEY_FILE
 from hipship.settings import Settings
-from hipship.store.blobs import MissingBlobError
 from hipship.store.database import Store
 
 log = logging.getLogger("hipship.repositories")
@@ -49,23 +47,25 @@ def list_repositories(
     name: str, request: Request, session: SessionDep, settings: SettingsDep
 ) -> list[RepositoryOut]:
     """A dnf and an apt repository for the released builds, and the same for the candidates."""
-    project, base_url = projects.get_project(session, name), str(request.base_url)
+    project, api = projects.get_project(session, name), api_url(request)
     return [
         RepositoryOut(
             channel=each.channel,
             manager=each.manager,
-            url=address(base_url, each),
-            key_url=f"{address(base_url, each)}/{KEY_FILE}" if settings.signing_key else None,
-            setup=setup_lines(settings, base_url, each),
+            url=address(api, each),
+            key_url=f"{address(api, each)}/{KEY_FILE}" if settings.signing_key else None,
+            setup=setup_lines(settings, api, each),
         )
         for each in (Repository(project, channel, manager) for channel in Channel for manager in Manager)
     ]
 
 
 @router.get("/builds/{build_id}/install")
-def get_installation(build_id: int, request: Request, session: SessionDep) -> list[Installation]:
+def get_installation(
+    build_id: int, request: Request, session: SessionDep, store: StoreDep, settings: SettingsDep
+) -> list[Installation]:
     """The shell lines that install exactly this build with dnf and with apt, or why there are none."""
-    return installations(request, builds.get_build(session, build_id))
+    return installations(settings, store, api_url(request), builds.get_build(session, build_id))
 
 
 def _repository(name: str, channel: Channel, manager: Manager, session: SessionDep) -> Repository:
@@ -97,26 +97,17 @@ def _answer(
     parts = _PATH.fullmatch(path)
     assert parts is not None
     stamp, path = parts.groups()
-    with store.read() as session:
-        if package := _PACKAGE.fullmatch(path):
+    if package := _PACKAGE.fullmatch(path):
+        with store.read() as session:
             artifact = channels.find_package(session, repository, package[1])
-            unpruned(builds.get_build(session, artifact.build_id))
-            return send_artifact(request, store.blobs, artifact)
-        changes = channels.list_changes(session, repository, _CHANGES_SERVED)
+            builds.check_not_pruned(builds.get_build(session, artifact.build_id))
+        return send_artifact(request, store.blobs, artifact)
     if path == "mirrorlist" and repository.manager is Manager.DNF:
         # repomd.xml and its signature are two requests. At this address no release can come between them.
-        mirror = f"{address(str(request.base_url), repository)}/at/{_stamp(changes[0])}/\n"
+        mirror = f"{address(api_url(request), repository)}/at/{versions.latest_stamp(store, repository)}/\n"
         return PlainTextResponse(mirror, headers=_HEADERS)
-    for moment in _moments(changes, stamp, path, repository.manager):
-        try:
-            content = read_metadata(settings, store, repository, moment, path)
-        except MissingBlobError:
-            if moment == changes[0]:
-                raise
-            continue  # Retention has since deleted one of that moment's packages.
-        if content is not None:
-            headers = {"ETag": f'"{hashlib.sha256(content).hexdigest()}"', **_HEADERS}
-            if has_already(request, headers["ETag"]):
-                return Response(status_code=304, headers=headers)
-            return Response(content, headers=headers, media_type=BYTES)
-    raise HTTPException(404, f"The repository has no file {path!r}.")
+    content = versions.read_file(settings, store, repository, path, stamp)
+    headers = {"ETag": f'"{hashlib.sha256(content).hexdigest()}"', **_HEADERS}
+    if has_already(request, headers["ETag"]):
+        return Response(status_code=304, headers=headers)
+    return Response(content, headers=headers, media_type=BYTES)

@@ -13,14 +13,13 @@ from pydantic import (
 )
 from sqlmodel import Session
 
-from app.api.paging import PageDep as PageDep
 from app.web.access import get_store
-from app.web.addresses import PREFIX
-from hipship.credentials import hide_address_secrets, hide_credentials
+from app.web.addresses import api_url
 from hipship.findings import Verdict
 from hipship.options import Depth, Release
 from hipship.recipe import GpuTargets, Recipe, Tier
 from hipship.service import workers
+from hipship.service.projects import CompileSettings, ProjectSettings, without_secrets
 from hipship.service.waivers import WaiverState, waiver_state
 from hipship.store.tables import DEFAULT_LINE, Artifact, Audit, Build, Origin, Project, Status, Waiver
 from worker.build import CTestResult, Provenance
@@ -36,23 +35,8 @@ class _Body(BaseModel):
     model_config = ConfigDict(extra="forbid")  # A mistyped field must not silently become its default.
 
 
-class CompileSettings(_Body):
-    """For compiling a project's headers. What is left out comes from the service's settings."""
-
-    standards: tuple[str, ...] = ()
-    flags: tuple[str, ...] = ()
-    defines: tuple[str, ...] = ()
-    dependencies: tuple[str, ...] = Field(
-        default=(), description="Packages on the worker's machine, or their URLs."
-    )
-    prelude: str | None = None
-
-
-class ProjectChanges(Recipe):
+class ProjectChanges(ProjectSettings):
     """A recipe, and how the project's builds are audited."""
-
-    depth: Depth = Depth.COMPILE
-    compile: CompileSettings = CompileSettings()
 
     def recipe_fields(self) -> dict[str, Any]:
         """Those that the request gave."""
@@ -97,14 +81,7 @@ class ProjectOut(Recipe):
 
     @classmethod
     def of(cls, project: Project, **more: Any) -> Self:
-        recipe = project.recipe
-        dependencies = [hide_address_secrets(each) for each in project.compile.get("dependencies", ())]
-        shown = {
-            "source": recipe.source and hide_credentials(recipe.source),
-            "cmake_options": [hide_credentials(option) for option in recipe.cmake_options],
-            "compile": CompileSettings.model_validate(project.compile | {"dependencies": dependencies}),
-        }
-        return cls(**_fields(cls, project, **recipe.model_dump() | shown, **more))
+        return cls(**_fields(cls, project, **dict(without_secrets(project)), **more))
 
 
 class BuildSummary(BaseModel):
@@ -147,8 +124,7 @@ class ArtifactOut(BaseModel):
 
     @classmethod
     def of(cls, artifact: Artifact, request: Request) -> Self:
-        base = str(request.base_url).rstrip("/")
-        url = f"{base}{PREFIX}/builds/{artifact.build_id}/artifacts/{quote(artifact.name, safe='')}"
+        url = f"{api_url(request)}/builds/{artifact.build_id}/artifacts/{quote(artifact.name, safe='')}"
         return cls(**_fields(cls, artifact, url=url))
 
 

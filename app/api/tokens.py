@@ -9,6 +9,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, field_validato
 from app.api.json_route import JsonRoute
 from app.api.paging import WindowDep
 from app.web.access import OwnerDep, SessionDep, StoreDep
+from hipship.errors import InputError
 from hipship.service import tokens
 from hipship.store.tables import Role, Token
 
@@ -26,9 +27,11 @@ class NewToken(BaseModel):
     @field_validator("expires_at")
     @classmethod
     def _storable(cls, moment: datetime | None) -> datetime | None:
-        # The last day of the year 9999 does not exist in every time zone, the database's included.
-        if moment and not 1970 <= moment.year < 9999:
-            raise ValueError("the year must be from 1970 to 9998")
+        try:
+            if moment:
+                tokens.check_expiry_year(moment)
+        except InputError as error:  # So that the problem names the field.
+            raise ValueError(str(error)) from error
         return moment
 
 

@@ -14,11 +14,6 @@ from hipship.service.waivers import lifecycle
 router = APIRouter(prefix="/{name}/waivers", route_class=JsonRoute)
 
 
-def current_verdicts(store: StoreDep) -> None:
-    """For routes that show a verdict or a baseline, which an expiry changes with no request."""
-    lifecycle.expire_waivers(store)
-
-
 @router.get("", dependencies=[Depends(require_reader)])
 def list_waivers(
     name: str, session: SessionDep, page: PageDep, baseline: int | None = None

@@ -12,9 +12,7 @@ from app.api.json_route import JsonRoute
 from app.api.paging import WindowDep
 from app.web.access import OwnerDep, SessionDep, SettingsDep, StoreDep, require_reader, require_role
 from app.web.addresses import PREFIX
-from hipship.credentials import hide_address_secrets
 from hipship.service import projects, watches
-from hipship.service.watches import check_repository
 from hipship.store.tables import DEFAULT_LINE, Role, Watch
 
 router = APIRouter(prefix="/{name}/watches", route_class=JsonRoute)
@@ -45,13 +43,7 @@ class WatchOut(BaseModel):
 
     @classmethod
     def of(cls, watch: Watch, session: Session) -> Self:
-        seen = watches.list_seen(session, watch)
-        return cls(
-            **watch.model_dump(exclude={"repository"}),
-            repository=hide_address_secrets(watch.repository),
-            builds=sorted(row.build_id for row in seen if row.build_id),
-            refused=sorted(row.error for row in seen if row.error),
-        )
+        return cls(**vars(watches.read_status(session, watch)))
 
 
 @router.get("", dependencies=[Depends(require_reader)])
@@ -72,13 +64,13 @@ def create_watch(
     response: Response,
 ) -> WatchOut:
     """Import and audit the repository's newest build, and each one that it publishes from now on."""
-    check_repository(body.repository, settings)
     watch = watches.create_watch(
         store,
         name,
         body.repository,
         line=body.line,
         interval_seconds=body.interval_seconds,
+        allowed_hosts=settings.allowed_hosts,
         by=token.name,
         once=once and once.about(body),
     )

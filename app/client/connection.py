@@ -7,13 +7,12 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from datetime import UTC, datetime
-from email.utils import parsedate_to_datetime
 from typing import Any, TypeVar
 
 import httpx
 
 from hipship.errors import HipshipError, InputError
+from hipship.retry_after import parse_retry_after
 from hipship.text import printable
 from hipship.version import __version__
 
@@ -36,7 +35,7 @@ class RefusedError(HipshipError):
     def __init__(self, response: httpx.Response) -> None:
         super().__init__(_explain(response))
         self.status = response.status_code
-        self.retry_after = retry_after(response.headers.get("retry-after"))
+        self.retry_after = parse_retry_after(response.headers.get("retry-after", ""), _LONGEST_RETRY_AFTER)
 
 
 class Connection:
@@ -127,21 +126,6 @@ class Connection:
             failures += 1
             self.say(f"{fault} Retry {failures} of {self._retries} in {delay:.1f} s.")
             self.pause(delay)
-
-
-def retry_after(header: str | None) -> float | None:
-    """The seconds that a Retry-After header asks for, as a number or as a date."""
-    if header is None:
-        return None
-    try:
-        if header.strip().isdecimal():
-            seconds = float(header)
-        else:
-            moment = parsedate_to_datetime(header)
-            seconds = (moment.replace(tzinfo=moment.tzinfo or UTC) - datetime.now(UTC)).total_seconds()
-    except (ValueError, OverflowError):
-        return None
-    return min(max(seconds, 0.0), _LONGEST_RETRY_AFTER)
 
 
 def _checked_url(given: str) -> str:

@@ -1,8 +1,7 @@
-"""The dashboard: pages rendered on the server, from the same queries as the API."""
+"""The dashboard: pages rendered on the server, and forms that call the service."""
 
 from fastapi import Depends, FastAPI
 
-from app.api.waivers import current_verdicts
 from app.dashboard import (
     audit_pages,
     history_pages,
@@ -27,8 +26,7 @@ _PARTS = (
 
 def install(app: FastAPI) -> None:
     """Call it after the API's error handlers are in place, since the error pages take their words."""
-    guards = [Depends(require_reader), Depends(current_verdicts)]
     for part in _PARTS:
-        app.include_router(part.router, include_in_schema=False, dependencies=guards)
+        app.include_router(part.router, include_in_schema=False, dependencies=[Depends(require_reader)])
     app.include_router(sign_in.router, include_in_schema=False)
     install_error_pages(app)

@@ -23,6 +23,7 @@ from hipship.service.audits.file_comparison import choose_pair, compare_headers,
 from hipship.service.audits.reports import find_catalogue, get_catalogue, get_finding_of
 from hipship.service.builds.compile_status import compare_with_baseline
 from hipship.service.history import kernels
+from hipship.service.waivers import can_waive
 from hipship.store.errors import ConflictError
 from hipship.store.tables import Audit
 
@@ -206,6 +207,5 @@ def _about(audit: Audit, report: Report) -> dict[str, Any]:
         "audit": audit,
         "report": report,
         "header_pairs": header_pairs,
-        # A released build's verdict is frozen.
-        "waivable": audit.old is not None and not (audit.gates and audit.new.released_at),
+        "waivable": can_waive(audit),
     }

@@ -15,9 +15,9 @@ from fastapi.responses import HTMLResponse, RedirectResponse
 from app.dashboard.csrf import check_csrf_token, refuse_other_sites
 from app.dashboard.rendering import render
 from app.web.access import ReaderDep, authorize
+from app.web.problems import status_of
 from hipship.errors import InputError
 from hipship.service.idempotency import Once
-from hipship.store.errors import ConflictError, NotFoundError
 from hipship.store.tables import Role, Token
 
 Choice = TypeVar("Choice", bound=StrEnum)
@@ -63,9 +63,8 @@ class Form:
 
     def refuse(self, error: InputError, template: str, **context: object) -> HTMLResponse:
         """The form's page again, with the reason and what was typed."""
-        status = 404 if isinstance(error, NotFoundError) else 409 if isinstance(error, ConflictError) else 422
         context |= {"refusal": str(error), "typed": self.fields}
-        return render(self.request, template, status=status, headers=None, **context)
+        return render(self.request, template, status=status_of(error), headers=None, **context)
 
 
 def go_to(address: str) -> RedirectResponse:

@@ -5,12 +5,12 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse
 
-from app.api.history import read_kernels
 from app.dashboard import charts
 from app.dashboard.rendering import render
 from app.web.access import SessionDep
 from app.web.parameters import MAX_PATH
 from hipship.service import audits, history, projects
+from hipship.service.history.kernels import read_kernels
 from hipship.store.tables import DEFAULT_LINE
 
 WINDOWS = (20, 50, 100, 200)
@@ -82,9 +82,11 @@ def show_kernels(
     audit_id: int, request: Request, session: SessionDep, target: Text = "", q: Text = "", after: int = 0
 ) -> HTMLResponse:
     audit = audits.get_audit(session, audit_id)
-    found = read_kernels(session, audit, target, q.strip(), after, KERNELS_IN_PAGE + 1)
+    found = read_kernels(
+        session, audit, target=target, name=q.strip(), after=after, limit=KERNELS_IN_PAGE + 1
+    )
     rows = found.kernels[:KERNELS_IN_PAGE]
-    most = max((cost.vgprs for row in rows for cost in (row.old, row.new)), default=0)
+    most = max((cost["vgprs"] for row in rows for cost in (row.old, row.new)), default=0)
     return render(
         request,
         "charts_kernels.html",

@@ -8,8 +8,6 @@ from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
 from sqlmodel import Session
 
-from app.api.schemas import ProjectOut
-from app.api.watches import WatchOut
 from app.dashboard.rendering import render
 from app.web.access import SessionDep, StoreDep
 from hipship.service import audits, events, projects, watches, workers
@@ -104,7 +102,7 @@ def show_project(
         request,
         "project.html",
         project=project,
-        recipe=ProjectOut.of(project),  # Without credentials.
+        recipe=projects.without_secrets(project),
         lines=lines,
         baselines=_baselines(lines),
         builds=builds,
@@ -117,7 +115,7 @@ def show_project(
         ],
         subjects=find_subjects(session, waivers[:BUILDS_IN_PAGE]),
         older_waivers=waivers[-2].id if len(waivers) > BUILDS_IN_PAGE else None,
-        watches=[WatchOut.of(watch, session) for watch in watches.list_watches(session, project)],
+        watches=[watches.read_status(session, watch) for watch in watches.list_watches(session, project)],
         live=any(map(_in_progress, builds)),
     )
 

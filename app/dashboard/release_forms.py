@@ -7,13 +7,10 @@ from app.dashboard.forms import FOR_MANAGER, CiForm, ManagerForm, go_to
 from app.dashboard.rendering import render
 from app.web.access import SessionDep, StoreDep
 from hipship.errors import InputError
-from hipship.gate.waivers import select
 from hipship.service import audits, builds, releases, waivers
-from hipship.service.audits.reports import find_catalogue
 from hipship.service.builds import submissions
 from hipship.service.waivers import lifecycle
 from hipship.service.waivers.subjects import find_subjects
-from hipship.store.errors import ConflictError
 
 router = APIRouter()
 
@@ -50,9 +47,7 @@ def unpin_build(build_id: int, form: ManagerForm, store: StoreDep) -> Response:
 @router.get("/builds/{build_id}/release", dependencies=FOR_MANAGER)
 def confirm_release(build_id: int, request: Request, session: SessionDep) -> HTMLResponse:
     build = builds.get_build(session, build_id)
-    baseline = build.gate and build.gate.old
-    granted = waivers.list_waivers(session, build.project, baseline=baseline, limit=500) if baseline else []
-    held = [w for w in granted if waivers.waiver_state(session, w) not in ("revoked", "expired")]
+    held = waivers.list_in_force(session, build.gate)
     subjects = find_subjects(session, held, build.gate)
     return render(request, "release.html", build=build, waivers=held, subjects=subjects)
 
@@ -75,16 +70,10 @@ def ask_for_waiver(audit_id: int, request: Request, session: SessionDep, finding
 def waive(audit_id: int, form: ManagerForm, store: StoreDep, session: SessionDep) -> Response:
     audit = audits.get_audit(session, audit_id)
     try:
-        if audit.old_id is None:
-            raise ConflictError("A waiver holds against one baseline, and this audit has none.")
-        catalogue = find_catalogue(session, audit)
-        if catalogue and not select(form.text("finding"), catalogue.report.findings):
-            raise InputError("No finding of this audit has that id or fits that pattern.")
-        lifecycle.create_waiver(
+        lifecycle.waive_findings(
             store,
-            audit.new.project.name,
+            audit_id,
             finding=form.text("finding"),
-            baseline_id=audit.old_id,
             reason=" ".join(form.text("reason").split()),
             author=form.token.name,
             expires=form.day("expires"),

@@ -4,7 +4,6 @@ import secrets
 from collections.abc import Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
-from functools import partial
 from importlib.resources import files
 from urllib.parse import urlsplit
 
@@ -15,7 +14,8 @@ from markupsafe import Markup
 
 from app.dashboard.csrf import csrf_token
 from app.dashboard.release_status import shipping
-from app.web.addresses import PREFIX
+from app.web.access import get_settings, get_store
+from app.web.addresses import PREFIX, api_url
 from hipship.credentials import hide_credentials
 from hipship.report.templates import allow_inline, create_environment, read_stylesheet
 from hipship.service.repositories.instructions import installations
@@ -119,7 +119,9 @@ def render(
         "here": here,
         "path_here": request.url.path,
         "base_url": str(request.base_url).rstrip("/"),
-        "installations": partial(installations, request),
+        "installations": lambda build: installations(
+            get_settings(request), get_store(request), api_url(request), build
+        ),
         "live": False,
         "refusal": None,
         "typed": {},

@@ -1,24 +1,20 @@
 """The forms that give the workers something new: a build, an upload, a comparison."""
 
 import re
-from collections.abc import AsyncIterator
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse
-from python_multipart.multipart import parse_options_header
 from sqlmodel import Session
 from starlette.concurrency import run_in_threadpool
-from starlette.types import Message
 
 from app.dashboard.csrf import check_csrf_token, refuse_other_sites
 from app.dashboard.forms import FOR_CI, CiForm, Form, acting_as, go_to
 from app.dashboard.rendering import render
 from app.web.access import SessionDep, SettingsDep, StoreDep, authorize_builds
-from app.web.uploads import receive_upload
+from app.web.uploads import peek_fields, receive_upload
 from hipship.errors import InputError
 from hipship.options import Depth, Release
-from hipship.recipe_validation import check_source
 from hipship.service import builds, projects
 from hipship.service.audits import scheduling
 from hipship.service.builds import submissions
@@ -30,7 +26,6 @@ from hipship.toolchain.targets import parse_targets
 router = APIRouter()
 
 _SUGGESTED_BUILDS = 20
-_LEADING_BYTES = 16 << 10
 _OWN_FIELDS = ("csrf", "once", "back")  # Those that the API's upload does not have.
 
 
@@ -44,8 +39,6 @@ def start_build(name: str, form: CiForm, store: StoreDep, session: SessionDep) -
     project = projects.get_project(session, name)
     ref, targets = form.text("ref") or None, form.text("gpu_targets")
     try:
-        if project.recipe.source and ref:
-            check_source(project.recipe.source, ref)
         build = submissions.queue_build(
             store,
             name,
@@ -79,11 +72,14 @@ async def upload_packages(
 ) -> Response:
     refuse_other_sites(request)
     project = await run_in_threadpool(read_project, store, name)
-    fields, remainder = await _read_leading_fields(request)
+    # A browser sends fields in the form's order, so the CSRF token is known before a byte is stored.
+    fields, body = await peek_fields(request)
     check_csrf_token(request, fields.get("csrf", ""))
     form = Form(request, token, fields)
     try:
-        async with receive_upload(remainder, store.work_dir, settings.max_upload_bytes) as upload:
+        async with receive_upload(
+            request, store.work_dir, settings.max_upload_bytes, body=body, ignored=_OWN_FIELDS
+        ) as upload:
             build = await upload.add_to(store, name, by=token.name, once=form.once)
     except (InputError, HTTPException) as error:
         if is_disk_full(error):
@@ -91,42 +87,6 @@ async def upload_packages(
         refusal = error if isinstance(error, InputError) else InputError(error.detail)
         return form.refuse(refusal, "upload.html", project=project, max_bytes=settings.max_upload_bytes)
     return go_to(f"/builds/{build.id}")
-
-
-async def _read_leading_fields(request: Request) -> tuple[dict[str, str], Request]:
-    """The text before the first file, and the request without the dashboard's own fields.
-
-    A browser sends fields in the form's order, so the CSRF token is known before a byte is stored.
-    """
-    boundary = parse_options_header(request.headers.get("content-type"))[1].get(b"boundary", b"")
-    stream, head = request.stream(), b""
-    async for chunk in stream:
-        head += chunk
-        if len(head) > _LEADING_BYTES:
-            break
-    part = re.compile(
-        rb'--%b\r\ncontent-disposition: form-data; name="(\w+)"\r\n\r\n(.*?)\r\n(?=--%b)'
-        % ((re.escape(boundary),) * 2),
-        re.IGNORECASE | re.DOTALL,
-    )
-    fields, kept, position = {}, b"", 0
-    while found := part.match(head, position):
-        name, position = found[1].decode(), found.end()
-        fields[name] = found[2].decode(errors="replace")
-        kept += b"" if name in _OWN_FIELDS else found[0]
-
-    async def replay() -> AsyncIterator[bytes]:
-        yield kept + head[position:]
-        async for chunk in stream:
-            yield chunk
-
-    chunks = replay()
-
-    async def receive() -> Message:
-        chunk = await anext(chunks, None)
-        return {"type": "http.request", "body": chunk or b"", "more_body": chunk is not None}
-
-    return fields, Request(request.scope, receive)
 
 
 @router.get("/compare", dependencies=FOR_CI)

@@ -1,6 +1,6 @@
 """Tokens, for an admin of the whole service."""
 
-from datetime import UTC, datetime, time
+from datetime import UTC, date, datetime, time
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
@@ -21,6 +21,11 @@ def _context(session: Session) -> dict[str, object]:
     return {"tokens": listed, "projects": [project.name for project in projects.list_projects(session)]}
 
 
+def _end_of(day: date) -> datetime:
+    """The form takes any day, since people type 9999-12-31 to mean never."""
+    return min(datetime.combine(day, time(23, 59, 59), UTC), tokens.LATEST_EXPIRY)
+
+
 @router.get("/tokens", dependencies=FOR_OWNER)
 def show_tokens(request: Request, session: SessionDep) -> HTMLResponse:
     return render(request, "tokens.html", status=200, headers=None, **_context(session))
@@ -37,7 +42,7 @@ def create_token(form: OwnerForm, store: StoreDep) -> Response:
                 form.text("name"),
                 form.choice("role", Role) or Role.VIEWER,
                 project=form.text("project") or None,
-                expires_at=datetime.combine(last_day, time(23, 59, 59), UTC) if last_day else None,
+                expires_at=_end_of(last_day) if last_day else None,
                 by=form.token.name,
             )
     except InputError as error:
@@ -51,9 +56,7 @@ def create_token(form: OwnerForm, store: StoreDep) -> Response:
 
 @router.post("/tokens/revoke")
 def revoke_token(form: OwnerForm, store: StoreDep) -> Response:
-    name = form.text("name")
     with store.write() as session:
-        named = [token for token in tokens.list_tokens(session) if token.name == name]
-        if not named or any(token.live for token in named):  # Otherwise this is a second click.
-            tokens.revoke_token(session, name, by=form.token.name)
+        # A second click is no error.
+        tokens.revoke_token(session, form.text("name"), by=form.token.name, ended_ok=True)
     return go_to("/tokens")

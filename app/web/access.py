@@ -12,6 +12,7 @@ from sqlmodel import Session
 
 from hipship.service import audits, builds, projects
 from hipship.service.tokens import find_token
+from hipship.service.waivers.lifecycle import expire_waivers
 from hipship.settings import Settings
 from hipship.store.database import Store
 from hipship.store.errors import NotFoundError
@@ -35,8 +36,15 @@ def get_store(request: Request) -> Store:
     return store
 
 
+def _up_to_date_store(request: Request) -> Store:
+    """A waiver expires with no request. Every route gets its store or session here, so none can forget that."""
+    store = get_store(request)
+    expire_waivers(store)
+    return store
+
+
 SettingsDep = Annotated[Settings, Depends(get_settings)]
-StoreDep = Annotated[Store, Depends(get_store)]
+StoreDep = Annotated[Store, Depends(_up_to_date_store)]
 
 
 def get_session(request: Request, store: StoreDep, settings: SettingsDep) -> Iterator[Session]:
@@ -79,7 +87,6 @@ def require_role(role: Role, *, everywhere: bool = False) -> Callable[..., Token
 
 CiDep = Annotated[Token, Depends(require_role(Role.CI))]
 ManagerDep = Annotated[Token, Depends(require_role(Role.MANAGER))]
-AdminDep = Annotated[Token, Depends(require_role(Role.ADMIN))]
 # For what reaches beyond one project.
 OwnerDep = Annotated[Token, Depends(require_role(Role.ADMIN, everywhere=True))]
 

@@ -15,13 +15,14 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from hipship.errors import HipshipError, InputError
-from hipship.store.errors import ConflictError, NotFoundError
+from hipship.store.errors import ConflictError, GoneError, NotFoundError
 from hipship.store.escaping import storable
 from hipship.store.transient_errors import is_disk_full, passing_fault, what_is_away
 
 log = logging.getLogger("hipship.api")
 
 MEDIA_TYPE = "application/problem+json"
+_STATUSES = {NotFoundError: 404, ConflictError: 409, GoneError: 410}
 _DISK_FULL = "The server's disk is full, and the request took no effect."
 
 
@@ -49,6 +50,10 @@ def problem(
     return JSONResponse(body.model_dump(exclude_none=True), status, headers, MEDIA_TYPE)
 
 
+def status_of(error: InputError) -> int:
+    return next((status for kind, status in _STATUSES.items() if isinstance(error, kind)), 422)
+
+
 def install_problems(app: FastAPI) -> None:
     @app.exception_handler(HTTPException)
     async def refused(request: Request, error: HTTPException) -> JSONResponse:
@@ -62,8 +67,7 @@ def install_problems(app: FastAPI) -> None:
     async def bad_input(request: Request, error: InputError) -> JSONResponse:
         if is_disk_full(error):  # A package that found no room to unpack in is not a bad package.
             return problem(507, _DISK_FULL)
-        status = 404 if isinstance(error, NotFoundError) else 409 if isinstance(error, ConflictError) else 422
-        return problem(status, str(error))
+        return problem(status_of(error), str(error))
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> JSONResponse:

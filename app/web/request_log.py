@@ -5,6 +5,7 @@ import time
 from contextlib import suppress
 from http import HTTPMethod
 
+from cachetools import LRUCache
 from fastapi import HTTPException, Request
 from sqlalchemy.exc import SQLAlchemyError
 from starlette.concurrency import run_in_threadpool
@@ -21,7 +22,8 @@ _PROBES = ("/healthz", "/readyz")
 class RequestLog:
     def __init__(self, app: ASGIApp, metrics: HttpMetrics) -> None:
         self._app, self._metrics = app, metrics
-        self._names: dict[int, str] = {}  # Of tokens, by the hash of what was sent. A name never changes.
+        # Of tokens, by the hash of what was sent. One token has countless spellings as a Basic password.
+        self._names: LRUCache[int, str] = LRUCache(1000)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -58,8 +60,6 @@ class RequestLog:
         if key not in self._names:
             with suppress(HTTPException, SQLAlchemyError):
                 if token := await run_in_threadpool(require_reader, request, get_settings(request), None):
-                    if len(self._names) >= 1000:  # One token has countless spellings as a Basic password.
-                        self._names.clear()
                     self._names[key] = token.name
         return self._names.get(key)
 

@@ -8,7 +8,7 @@ import fcntl
 import os
 import shutil
 import tempfile
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from io import BytesIO
@@ -16,9 +16,9 @@ from pathlib import Path
 from typing import BinaryIO
 
 from fastapi import HTTPException, Request
-from python_multipart import MultipartParser
+from python_multipart import FormParser, MultipartParser
 from python_multipart.exceptions import FormParserError
-from python_multipart.multipart import parse_options_header
+from python_multipart.multipart import Field, parse_options_header
 from starlette.concurrency import run_in_threadpool
 
 from hipship.changelog import sections as changelog_sections
@@ -31,6 +31,7 @@ from hipship.store.database import Store
 from hipship.store.tables import DEFAULT_LINE, Build
 
 _MAX_FILES = 1000
+_PEEKED_BYTES = 64 << 10
 _FIELD_BYTES = {"label": 4096, "line": 4096, "release": 4096, "changelog": changelog_sections.MAX_BYTES}
 _BATCH_BYTES = 4 << 20  # Each write waits for a thread behind every other request, so there are few.
 _FOLDER_PREFIX = "_upload-"  # No host, and so no worker, has a name that starts like this.
@@ -62,8 +63,8 @@ class Upload:
 class _Form:
     """Takes the parser's events, and writes each file straight to its place."""
 
-    def __init__(self, folder: Path, boundary: bytes) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path, boundary: bytes, ignored: Collection[str]) -> None:
+        self._folder, self._ignored = folder, ignored
         self._fields: dict[str, BytesIO] = {}
         self._files: list[Path] = []
         self._header = [b"", b""]
@@ -98,6 +99,8 @@ class _Form:
         field = self._field = options.get(b"name", b"").decode(errors="replace")
         if field == "files":
             self._part = self._create_file(options.get(b"filename"))
+        elif field in self._ignored:
+            return
         elif field not in _FIELD_BYTES:
             raise InputError(
                 f"An upload has the fields {', '.join(_FIELD_BYTES)} and files, and no {field!r}."
@@ -119,6 +122,8 @@ class _Form:
         return path.open("xb")
 
     def _write(self, data: memoryview) -> None:
+        if self._field in self._ignored:
+            return
         self._part.write(data)
         if isinstance(self._part, BytesIO) and self._part.tell() > _FIELD_BYTES[self._field]:
             raise InputError(f"The {self._field} may be up to {_FIELD_BYTES[self._field]} bytes long.")
@@ -152,11 +157,50 @@ class _Form:
         return Upload(text["label"], text.get("line") or DEFAULT_LINE, self._files, release, changelog)
 
 
-@asynccontextmanager
-async def receive_upload(request: Request, work_dir: Path, max_bytes: int) -> AsyncIterator[Upload]:
-    """The request's form. Its files are deleted when the block ends."""
+async def peek_fields(request: Request) -> tuple[dict[str, str], AsyncIterator[bytes]]:
+    """The text fields at the start of a form, read with nothing stored, and the whole body to read on."""
+    stream, head = request.stream(), b""
+    async for chunk in stream:
+        head += chunk
+        if len(head) >= _PEEKED_BYTES:
+            break
+    fields: dict[str, str] = {}
+
+    def keep(field: Field) -> None:
+        name, value = field.field_name or b"", field.value or b""
+        fields[name.decode(errors="replace")] = value.decode(errors="replace")
+
+    async def body() -> AsyncIterator[bytes]:
+        yield head
+        async for chunk in stream:
+            yield chunk
+
+    with suppress(FormParserError):  # Reading the body reports it.
+        if boundary := _boundary(request):
+            # It keeps a file of this size in memory.
+            FormParser("multipart/form-data", keep, None, boundary=boundary).write(head[:_PEEKED_BYTES])
+    return fields, body()
+
+
+def _boundary(request: Request) -> bytes | None:
     media_type, options = parse_options_header(request.headers.get("content-type"))
-    if media_type != b"multipart/form-data" or not options.get(b"boundary"):
+    return options.get(b"boundary") if media_type == b"multipart/form-data" else None
+
+
+@asynccontextmanager
+async def receive_upload(
+    request: Request,
+    work_dir: Path,
+    max_bytes: int,
+    *,
+    body: AsyncIterator[bytes] | None = None,
+    ignored: Collection[str] = (),
+) -> AsyncIterator[Upload]:
+    """The request's form. Its files are deleted when the block ends.
+
+    `body` is that of `peek_fields`, and `ignored` names the fields that the caller has taken from there.
+    """
+    if not (boundary := _boundary(request)):
         raise HTTPException(415, "Send the upload as multipart/form-data, with the fields label and files.")
     _check_size(int(request.headers.get("content-length", 0)), max_bytes)
     folder = Path(tempfile.mkdtemp(prefix=_FOLDER_PREFIX, dir=work_dir))
@@ -164,7 +208,7 @@ async def receive_upload(request: Request, work_dir: Path, max_bytes: int) -> As
     try:
         fcntl.flock(in_use, fcntl.LOCK_SH)
         try:
-            yield await _read_form(request, folder, options[b"boundary"], max_bytes)
+            yield await _read_form(body or request.stream(), folder, boundary, max_bytes, ignored)
         except InputError as error:  # The client knows its files by name, and not by where they lay here.
             raise type(error)(str(error).replace(f"{folder}/", "")) from error
     finally:
@@ -172,12 +216,14 @@ async def receive_upload(request: Request, work_dir: Path, max_bytes: int) -> As
         os.close(in_use)
 
 
-async def _read_form(request: Request, folder: Path, boundary: bytes, max_bytes: int) -> Upload:
+async def _read_form(
+    body: AsyncIterator[bytes], folder: Path, boundary: bytes, max_bytes: int, ignored: Collection[str]
+) -> Upload:
     received, pending = 0, bytearray()
     try:
-        form = _Form(folder, boundary)
+        form = _Form(folder, boundary, ignored)
         try:
-            async for chunk in request.stream():
+            async for chunk in body:
                 received += len(chunk)
                 _check_size(received, max_bytes)
                 pending += chunk

@@ -44,7 +44,7 @@ def find_baseline(
     return None
 
 
-def _baseline_may_change(session: Session, build: Build) -> bool:
+def baseline_may_change(session: Session, build: Build) -> bool:
     """Whether an earlier build of the line has yet to get its verdict: if it passes, it is the baseline."""
     # From the few unfinished jobs: going through the line would take longer with each build.
     unfinished = union_all(
@@ -60,7 +60,7 @@ def _baseline_may_change(session: Session, build: Build) -> bool:
     return session.exec(earlier.limit(1)).first() is not None
 
 
-def _new_baseline(session: Session, build: Build) -> Build | None:
+def moved_baseline(session: Session, build: Build) -> Build | None:
     """The baseline, if a pin or a release has moved it since the audit: a break against it would go unseen."""
     baseline = find_baseline(session, build.project, build.line, before=build.id, pruned=True)
     if baseline is None or build.gate is None or baseline.id == build.gate.old_id:
@@ -70,7 +70,7 @@ def _new_baseline(session: Session, build: Build) -> Build | None:
     return baseline if baseline.pinned_at or baseline.released_at or was_only_pinned else None
 
 
-def _lost_baseline(session: Session, build: Build) -> str | None:
+def why_baseline_is_lost(session: Session, build: Build) -> str | None:
     """A new audit would be against some other build or against nothing, and its breaks would vanish."""
     baseline = find_baseline(session, build.project, build.line, before=build.id, pruned=True)
     if baseline and baseline.pruned_at:

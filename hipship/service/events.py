@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlmodel import Session, col, select
 
 from hipship.store.escaping import storable
-from hipship.store.rows import MAX_ID
+from hipship.store.rows import clamp_id
 from hipship.store.tables import Action, Build, Event, Project
 
 # Actors that are no token.
@@ -42,6 +42,6 @@ def list_events(
         query = query.where(Event.project_id == project.id)
     if build is not None:
         query = query.where(Event.build_id == build.id)
-    if before is not None and before <= MAX_ID:
-        query = query.where(Event.id < max(before, 0))
+    if before is not None:
+        query = query.where(Event.id < clamp_id(before))
     return session.exec(query).all()

@@ -1,18 +1,55 @@
-"""Creates and changes projects."""
+"""Projects: their recipes, how their builds are audited, and their release lines."""
 
+import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from pydantic import BaseModel, ConfigDict, Field
 from sqlmodel import Session, SQLModel, func, select
 
-from hipship.options import Depth
+from hipship.credentials import hide_address_secrets, hide_credentials
+from hipship.options import AuditOptions, CompileSetup, Depth
 from hipship.recipe import Recipe
+from hipship.recipe_validation import check_recipe
 from hipship.service import events
 from hipship.service.idempotency import Once, recall, remember
 from hipship.service.names import check_name
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError, NotFoundError
 from hipship.store.tables import Action, Project
+from hipship.toolchain.passes import check_choices
+
+
+class CompileSettings(BaseModel):
+    """For compiling a project's headers. What is left out comes from the service's settings."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    standards: tuple[str, ...] = ()
+    flags: tuple[str, ...] = ()
+    defines: tuple[str, ...] = ()
+    dependencies: tuple[str, ...] = Field(
+        default=(), description="Packages on the worker's machine, or their URLs."
+    )
+    prelude: str | None = None
+
+
+class ProjectSettings(Recipe):
+    depth: Depth = Depth.COMPILE
+    compile: CompileSettings = CompileSettings()
+
+
+def without_secrets(project: Project) -> ProjectSettings:
+    """Its settings as any reader may see them."""
+    recipe = project.recipe
+    dependencies = [hide_address_secrets(each) for each in project.compile.get("dependencies", ())]
+    shown = {
+        "source": recipe.source and hide_credentials(recipe.source),
+        "cmake_options": [hide_credentials(option) for option in recipe.cmake_options],
+        "depth": project.depth,
+        "compile": project.compile | {"dependencies": dependencies},
+    }
+    return ProjectSettings.model_validate(recipe.model_dump() | shown)
 
 
 def create_project(
@@ -21,15 +58,15 @@ def create_project(
     recipe: Recipe | None = None,
     *,
     depth: Depth = Depth.COMPILE,
-    compile_settings: Mapping[str, Any] | None = None,
+    compile_settings: CompileSettings | None = None,
     by: str = events.SERVICE,
     once: Once | None = None,
 ) -> Project:
     project = Project(
         name=check_name("project name", name),
-        recipe=recipe or Recipe(),
+        recipe=_checked_recipe(recipe or Recipe()),
         depth=depth,
-        compile=dict(compile_settings or {}),
+        compile=_checked_compile_settings(compile_settings or CompileSettings()),
     )
     with store.write() as session:
         if recall(session, once):
@@ -54,21 +91,37 @@ def change_project(
     recipe_fields: Mapping[str, Any],
     *,
     depth: Depth | None = None,
-    compile_settings: Mapping[str, Any] | None = None,
+    compile_settings: CompileSettings | None = None,
     by: str = events.SERVICE,
 ) -> Project:
     """Change what is given. A build that is already queued keeps the recipe that it was queued with."""
     with store.write() as session:
         project = get_project(session, name)
         before = _fields(project)
-        project.recipe = project.recipe.model_copy(update=recipe_fields)
+        project.recipe = _checked_recipe(
+            project.recipe.model_copy(update=recipe_fields), source_is_new="source" in recipe_fields
+        )
         project.depth = depth or project.depth
         if compile_settings is not None:
-            project.compile = dict(compile_settings)
+            project.compile = _checked_compile_settings(compile_settings)
         # Names only: a value may hold a password.
         if changed := [field for field, value in _fields(project).items() if value != before[field]]:
             events.record(session, by, Action.PROJECT_CHANGED, project, f"Changed {', '.join(changed)}")
     return project
+
+
+def _checked_recipe(recipe: Recipe, *, source_is_new: bool = True) -> Recipe:
+    check_recipe(recipe)
+    if source_is_new and recipe.source and os.path.isdir(recipe.source):
+        # The worker may start in another directory.
+        return recipe.model_copy(update={"source": os.path.abspath(recipe.source)})
+    return recipe
+
+
+def _checked_compile_settings(chosen: CompileSettings) -> dict[str, Any]:
+    """Only those that were given, so that the rest follow the service's settings."""
+    check_choices(AuditOptions(standards=chosen.standards, setup=CompileSetup(chosen.flags, chosen.defines)))
+    return chosen.model_dump(exclude_unset=True)
 
 
 def _fields(project: Project) -> dict[str, Any]:

@@ -6,8 +6,8 @@ from hipship.findings import Verdict
 from hipship.service import events
 from hipship.service.audits.scheduling import queue_ready_audits
 from hipship.service.audits.verdicts import reopen_gates_after
-from hipship.service.baselines import _lost_baseline, _new_baseline
-from hipship.service.builds import get_build, read_build
+from hipship.service.baselines import moved_baseline, why_baseline_is_lost
+from hipship.service.builds import get_build, read_build, why_pruned
 from hipship.service.waivers.lifecycle import expire_waivers
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError
@@ -32,7 +32,7 @@ def release_obstacle(session: Session, build: Build) -> str | None:
     )
     if newer := session.exec(later.limit(1)).first():
         return f"Build {newer}, which is later in the line {build.line!r}, has been released."
-    if baseline := _new_baseline(session, build):
+    if baseline := moved_baseline(session, build):
         remedy = _lacks_packages(baseline) or "Audit it again."
         return f"Build {baseline.id} has become the baseline since build {build.id} was audited. {remedy}"
     return None
@@ -42,9 +42,9 @@ def can_audit_again(session: Session, build: Build) -> bool:
     gate = build.gate
     if build.released_at or build.pruned_at or gate is None or not gate.status.finished:
         return False
-    if _lost_baseline(session, build):
+    if why_baseline_is_lost(session, build):
         return False
-    return gate.verdict != Verdict.PASS or _new_baseline(session, build) is not None
+    return gate.verdict != Verdict.PASS or moved_baseline(session, build) is not None
 
 
 def last_released_id(session: Session, project: Project, line: str) -> int | None:
@@ -103,7 +103,7 @@ def audit_again(store: Store, build_id: int, *, by: str) -> Build:
         if gate is None or gate.status.finished:  # Otherwise what was asked for is under way.
             if gate is None or not can_audit_again(session, build):
                 settled = "is released" if build.released_at else "has passed against its baseline"
-                lost = None if build.released_at else _lost_baseline(session, build)
+                lost = None if build.released_at else why_baseline_is_lost(session, build)
                 raise ConflictError(_lacks_packages(build) or lost or f"Build {build.id} {settled}.")
             gate.gates = False
             session.flush()  # A build has one gate at a time.
@@ -124,8 +124,8 @@ def _unpin(session: Session, build: Build, by: str) -> None:
 
 
 def _lacks_packages(build: Build) -> str | None:
-    if build.pruned_at:
-        return f"Retention has removed the packages of build {build.id}."
+    if reason := why_pruned(build):
+        return reason
     if build.status is not Status.SUCCEEDED:
         return f"Build {build.id} has no packages: its status is {build.status}."
     return None

@@ -3,7 +3,7 @@
 import hashlib
 import secrets
 from collections.abc import Sequence
-from datetime import datetime
+from datetime import UTC, datetime
 
 from sqlmodel import Session, col, select
 
@@ -13,6 +13,9 @@ from hipship.service.names import check_text
 from hipship.service.projects import get_project
 from hipship.store.errors import ConflictError, NotFoundError
 from hipship.store.tables import Action, Role, Token, now
+
+# The last day of the year 9999 does not exist in every time zone, the database's included.
+LATEST_EXPIRY = datetime(9998, 12, 31, 23, 59, 59, tzinfo=UTC)
 
 
 def _digest(secret: str) -> str:
@@ -25,6 +28,11 @@ def _find_live(session: Session, name: str) -> Token | None:
     return next(
         (token for token in session.exec(select(Token).where(Token.name == name)) if token.live), None
     )
+
+
+def check_expiry_year(moment: datetime) -> None:
+    if not 1970 <= moment.year <= LATEST_EXPIRY.year:
+        raise InputError(f"the year must be from 1970 to {LATEST_EXPIRY.year}")
 
 
 def create_token(
@@ -45,6 +53,8 @@ def create_token(
         )
     if expires_at and expires_at <= now():
         raise InputError(f"The expiry {expires_at:%Y-%m-%d %H:%M} is in the past.")
+    if expires_at:
+        check_expiry_year(expires_at)
     only = None if project is None else get_project(session, project)
     secret = f"hipship_{secrets.token_urlsafe(32)}"
     session.add(
@@ -70,10 +80,14 @@ def list_tokens(session: Session) -> Sequence[Token]:
     return session.exec(select(Token).order_by(col(Token.id))).all()
 
 
-def revoke_token(session: Session, name: str, *, by: str = events.COMMAND_LINE) -> Token:
-    token = _find_live(session, name)
-    if token is None:
-        raise NotFoundError(f"There is no live token named {name!r}.")
-    token.revoked_at = now()
-    events.record(session, by, Action.TOKEN_REVOKED, token.project, f"Revoked the token {name}")
-    return token
+def revoke_token(
+    session: Session, name: str, *, by: str = events.COMMAND_LINE, ended_ok: bool = False
+) -> Token:
+    """With `ended_ok`, a token that has expired or was revoked is left as it is, and that is no error."""
+    if token := _find_live(session, name):
+        token.revoked_at = now()
+        events.record(session, by, Action.TOKEN_REVOKED, token.project, f"Revoked the token {name}")
+        return token
+    if ended_ok and (ended := session.exec(select(Token).where(Token.name == name)).first()):
+        return ended
+    raise NotFoundError(f"There is no live token named {name!r}.")

@@ -1,10 +1,12 @@
 """Watched repositories, and what has been seen in each."""
 
 from collections.abc import Iterable, Sequence
-from datetime import timedelta
+from dataclasses import dataclass
+from datetime import datetime, timedelta
 
 from sqlmodel import Session, col, delete, select
 
+from hipship.credentials import hide_address_secrets
 from hipship.errors import InputError
 from hipship.packages.remote.hosts import check_host
 from hipship.packages.remote.published import Published
@@ -13,12 +15,26 @@ from hipship.service import events
 from hipship.service.idempotency import Once, recall, remember
 from hipship.service.names import check_line
 from hipship.service.projects import get_project
-from hipship.settings import Settings
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError, NotFoundError
 from hipship.store.escaping import storable
 from hipship.store.rows import MAX_ID
 from hipship.store.tables import Action, Project, Watch, WatchedBuild, now
+
+
+@dataclass(frozen=True)
+class WatchStatus:
+    """A watch as any reader may see it."""
+
+    id: int
+    repository: str  # Without its password and query string.
+    line: str
+    interval_seconds: int
+    due_at: datetime
+    polled_at: datetime | None
+    error: str | None
+    builds: list[int]  # Those that it has imported.
+    refused: list[str]
 
 
 def create_watch(
@@ -28,9 +44,11 @@ def create_watch(
     *,
     line: str,
     interval_seconds: int,
+    allowed_hosts: Sequence[str],
     by: str = events.SERVICE,
     once: Once | None = None,
 ) -> Watch:
+    check_repository(repository, allowed_hosts)
     check_line(line)
     with store.write() as session:
         project = get_project(session, project_name)
@@ -65,6 +83,16 @@ def get_watch(session: Session, project: Project, watch_id: int) -> Watch:
 
 def list_seen(session: Session, watch: Watch) -> Sequence[WatchedBuild]:
     return session.exec(select(WatchedBuild).where(WatchedBuild.watch_id == watch.id)).all()
+
+
+def read_status(session: Session, watch: Watch) -> WatchStatus:
+    seen = list_seen(session, watch)
+    return WatchStatus(
+        **watch.model_dump(exclude={"repository", "project_id", "created_at"}),
+        repository=hide_address_secrets(watch.repository),
+        builds=sorted(row.build_id for row in seen if row.build_id),
+        refused=sorted(row.error for row in seen if row.error),
+    )
 
 
 def delete_watch(store: Store, project_name: str, watch_id: int, *, by: str = events.SERVICE) -> None:
@@ -129,16 +157,17 @@ def record_poll(store: Store, watch: Watch, error: str | None) -> None:
             stored.polled_at, stored.error = now(), error and storable(error)
 
 
-def check_repository(repository: str, settings: Settings) -> RepositorySpec:
+def check_repository(repository: str, allowed_hosts: Sequence[str]) -> RepositorySpec:
     """Uses no network."""
     spec = parse_spec(repository) if repository.isprintable() else None
     if not isinstance(spec, RepositorySpec) or spec.version:
         raise InputError("Give the repository as dnf:URL#NAME[,NAME...] or apt:URL#[SUITE/]NAME[,NAME...].")
-    check_host(spec.url, settings.allowed_hosts)
+    check_host(spec.url, allowed_hosts)
     return spec
 
 
-def _unseen(store: Store, watch: Watch, published: list[Published]) -> list[Published]:
+def select_unseen(store: Store, watch: Watch, published: list[Published]) -> list[Published]:
+    """The published builds that the watch has yet to import."""
     with store.read() as session:
         seen = {row.fingerprint for row in list_seen(session, watch)}
     if seen:

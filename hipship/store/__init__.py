@@ -1,1 +1,1 @@
-"""The service's state: SQL tables, artifact storage and the job queue's client."""
+"""The tables, the database, the job queue's client, artifact storage and backups. It has no rules."""

@@ -9,3 +9,7 @@ class NotFoundError(InputError):
 
 class ConflictError(InputError):
     """The request is well formed, and what is stored now rules it out."""
+
+
+class GoneError(InputError):
+    """It existed, and retention has removed it."""

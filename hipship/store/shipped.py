@@ -1,4 +1,7 @@
-"""What a build ships, from its packages' file lists alone, so that it can be known of a pruned build too."""
+"""What a build ships, from its packages' file lists alone, so that it can be known of a pruned build too.
+
+Migration 0004 fills the history tables with it, and imports it by this name.
+"""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass

@@ -5,9 +5,9 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal
 
-from hipship.service.builds import get_build
 from hipship.store.database import Store
 from hipship.store.references import needed_hashes, references
+from hipship.store.tables import Build
 
 State = Literal["missing", "damaged"]
 
@@ -60,7 +60,8 @@ def describe_fault(store: Store, sha256: str, state: State) -> Fault:
     """It has no builds if retention has pruned them since the file was found to be needed."""
     with store.read() as session:
         uses = [
-            (get_build(session, use.build_id), use.name) for use in references(session.connection(), sha256)
+            (session.get_one(Build, use.build_id), use.name)
+            for use in references(session.connection(), sha256)
         ]
     builds = (
         AffectedBuild(build.id, build.project.name, build.line, build.label, name) for build, name in uses

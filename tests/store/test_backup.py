@@ -18,9 +18,10 @@ from hipship.service.statistics import queue_loads
 from hipship.service.waivers import lifecycle
 from hipship.settings import Settings
 from hipship.store.backup import rows, writing
-from hipship.store.backup.manifest import Manifest, listed_files, read_manifest, sha256_of, write_manifest
+from hipship.store.backup.manifest import Manifest, listed_files, read_manifest, write_manifest
 from hipship.store.backup.restoring import restore_backup
 from hipship.store.backup.writing import write_backup
+from hipship.store.blobs import sha256_of
 from hipship.store.connections import connect_storage
 from hipship.store.database import alembic_config, open_store
 from hipship.store.tables import LogChunk, Status, now

@@ -24,8 +24,15 @@ class Watched:
         self.kind, self.store, self.site = kind, store, site
         create_project(store, "lib", depth=Depth.FILES)
         spec = f"{kind}:{site.url}#lib,lib-dev"
-        self.watch = watches.create_watch(store, "lib", spec, line="nightly", interval_seconds=900)
         self.settings = Settings(allowed_hosts=[site.url.removeprefix("http://")])
+        self.watch = watches.create_watch(
+            store,
+            "lib",
+            spec,
+            line="nightly",
+            interval_seconds=900,
+            allowed_hosts=self.settings.allowed_hosts,
+        )
 
     def publish(self, version, names=("lib", "lib-dev"), text="int x;"):
         root = self.site.root

@@ -16,6 +16,7 @@ import httpx
 
 from hipship.errors import InputError
 from hipship.packages.remote.hosts import check_host
+from hipship.retry_after import parse_retry_after
 
 TIMEOUT = 30.0  # seconds, to connect and between bytes
 BACK_OFF = (0.5, 1.0, 2.0, 4.0)
@@ -47,7 +48,7 @@ class Forbidden(InputError):
 
 
 class _Transient(Exception):
-    def __init__(self, cause: str, retry_after: int = 0) -> None:
+    def __init__(self, cause: str, retry_after: float = 0) -> None:
         super().__init__(cause)
         self.retry_after = retry_after
 
@@ -248,8 +249,8 @@ class RemoteFile:
         server = response.url.netloc.decode() if elsewhere else "the server"
         cause = f"{server} answered {status} {httpx.codes.get_reason_phrase(status)}".strip()
         if status in _TRANSIENT:
-            wait = response.headers.get("retry-after", "")
-            raise _Transient(cause, int(wait) if re.fullmatch(r"[0-9]{1,9}", wait) else 0)
+            wait = parse_retry_after(response.headers.get("retry-after", ""), _MAX_RETRY_AFTER)
+            raise _Transient(cause, wait or 0)
         kind = {401: Forbidden, 403: Forbidden, 404: Missing, 410: Missing, 416: Stale}.get(
             status, InputError
         )
@@ -263,7 +264,7 @@ class RemoteFile:
             self._failures = 0
         if self._failures == len(BACK_OFF):
             raise self._error(f"{cause} (tried {self._failures + 1} times)") from None
-        asked = min(error.retry_after, _MAX_RETRY_AFTER) if isinstance(error, _Transient) else 0
+        asked = error.retry_after if isinstance(error, _Transient) else 0
         self._session.on_progress(f"Retrying {shown(self._url)}: {cause}")
         time.sleep(max(BACK_OFF[self._failures], asked))
         self._failures += 1

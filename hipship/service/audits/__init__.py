@@ -6,12 +6,12 @@ from typing import Any
 from sqlalchemy.orm import selectinload
 from sqlmodel import Session, col, or_, select
 
-from hipship.store.rows import MAX_ID, _get
+from hipship.store.rows import clamp_id, get_row
 from hipship.store.tables import Audit, Build, Project
 
 
 def get_audit(session: Session, audit_id: int) -> Audit:
-    return _get(session, Audit, audit_id)
+    return get_row(session, Audit, audit_id)
 
 
 def list_audits(
@@ -29,6 +29,6 @@ def list_audits(
         query = query.where(Audit.project_id == project.id)
     if build is not None:
         query = query.where(or_(Audit.old_id == build.id, Audit.new_id == build.id))
-    if before is not None and before <= MAX_ID:
-        query = query.where(Audit.id < max(before, 0))
+    if before is not None:
+        query = query.where(Audit.id < clamp_id(before))
     return session.exec(query).all()

@@ -7,16 +7,17 @@ import sys
 import tempfile
 import threading
 import zlib
-from collections import OrderedDict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from cachetools import LRUCache, cached
 from pydantic import BaseModel, Field
 from sqlmodel import Session, col, select
 
 from hipship.findings import Finding, Report, Side
 from hipship.report.file_diff import DiffRow
+from hipship.service.builds import why_pruned
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError, NotFoundError
 from hipship.store.tables import Artifact, Audit, Build, PackageFile
@@ -41,8 +42,6 @@ class _Place:
 
 
 _readers = threading.Semaphore(2)
-_lock = threading.Lock()
-_compared: OrderedDict[tuple[_Place, ...], bytes] = OrderedDict()
 
 
 def header_pairs(finding: Finding) -> list[tuple[str, str]]:
@@ -71,26 +70,22 @@ def compare_headers(
     if audit.old is None or report.old is None:
         raise ConflictError("There is no earlier build to compare with.")
     places = _find(session, audit.old, report.old, pair[0]), _find(session, audit.new, report.new, pair[1])
-    with _lock:
-        packed = _compared.get(places)
-    if packed is None:
-        if not _readers.acquire(timeout=3):
-            raise ConflictError("The server is reading other packages. Try again in a moment.")
-        try:
-            packed = zlib.compress(_compare(store, places), 1)
-        finally:
-            _readers.release()
-    with _lock:
-        _compared[places] = packed
-        _compared.move_to_end(places)
-        if len(_compared) > _KEPT:
-            _compared.popitem(last=False)
-    return Comparison.model_validate_json(zlib.decompress(packed))
+    return Comparison.model_validate_json(zlib.decompress(_compressed_comparison(store, places)))
+
+
+@cached(LRUCache(_KEPT), key=lambda store, places: places, lock=threading.Lock())
+def _compressed_comparison(store: Store, places: tuple[_Place, ...]) -> bytes:
+    if not _readers.acquire(timeout=3):
+        raise ConflictError("The server is reading other packages. Try again in a moment.")
+    try:
+        return zlib.compress(_compare(store, places), 1)
+    finally:
+        _readers.release()
 
 
 def _find(session: Session, build: Build, side: Side, header: str) -> _Place:
-    if build.pruned_at:
-        raise ConflictError(f"Retention has removed the packages of build {build.id}.")
+    if reason := why_pruned(build):
+        raise ConflictError(reason)
     paths = [posixpath.join(root, header) for root in side.include_roots]
     query = select(PackageFile.path, Artifact).where(
         PackageFile.artifact_id == Artifact.id,

@@ -3,9 +3,9 @@
 import hashlib
 import json
 import threading
-from collections import OrderedDict
-from typing import Any
+from typing import Any, NamedTuple
 
+from cachetools import LRUCache, cached
 from sqlalchemy import Text, cast
 from sqlmodel import Session, col, select
 
@@ -15,9 +15,6 @@ from hipship.store.errors import ConflictError, NotFoundError
 from hipship.store.tables import Audit, AuditReport, Status
 
 _KEPT_CHARACTERS = 24 << 20  # Of JSON. Parsed, it takes several times as much memory.
-
-_lock = threading.Lock()
-_parsed: OrderedDict[bytes, tuple[Catalogue, int]] = OrderedDict()
 
 
 def find_catalogue(session: Session, audit: Audit | None) -> Catalogue | None:
@@ -29,16 +26,22 @@ def find_catalogue(session: Session, audit: Audit | None) -> Catalogue | None:
         return None
     query = select(cast(col(AuditReport.document), Text)).where(AuditReport.audit_id == audit.id)
     text = session.exec(query).first()
-    if text is None:
-        return None
-    key = hashlib.sha256(text.encode()).digest()
-    with _lock:  # Held while parsing, so that many readers of a new report parse it once.
-        if key not in _parsed:
-            _parsed[key] = Catalogue(Report.from_json(json.loads(text))), len(text)
-        _parsed.move_to_end(key)
-        while len(_parsed) > 1 and sum(size for _, size in _parsed.values()) > _KEPT_CHARACTERS:
-            _parsed.popitem(last=False)
-        return _parsed[key][0]
+    return None if text is None else _parse(text).catalogue
+
+
+class _Parsed(NamedTuple):
+    catalogue: Catalogue
+    characters: int
+
+
+@cached(
+    # A report that is larger than the whole cache is kept alone.
+    LRUCache(_KEPT_CHARACTERS, getsizeof=lambda parsed: min(parsed.characters, _KEPT_CHARACTERS)),
+    key=lambda text: hashlib.sha256(text.encode()).digest(),
+    condition=threading.Condition(),  # Many readers of a new report wait for one to parse it.
+)
+def _parse(text: str) -> _Parsed:
+    return _Parsed(Catalogue(Report.from_json(json.loads(text))), len(text))
 
 
 def get_catalogue(session: Session, audit: Audit) -> Catalogue:

@@ -1,13 +1,14 @@
 """What a worker records as it runs an audit: the start, its progress and the result."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from hipship.findings import Report
-from hipship.options import Changelog, Depth, Release
+from hipship.options import AuditOptions, Changelog, Depth, Release
 from hipship.service.audits import get_audit
-from hipship.service.audits.scheduling import _fail, queue_ready_audits
+from hipship.service.audits.scheduling import mark_failed, queue_ready_audits
 from hipship.service.audits.verdicts import record_verdict
 from hipship.service.history.recording import record_audit
+from hipship.settings import Settings
 from hipship.store.database import Store
 from hipship.store.escaping import storable
 from hipship.store.tables import Build, ChangelogText, Status, now
@@ -21,6 +22,20 @@ class AuditJob:
     release: Release | None
     changelog: Changelog | None
     toolchain: str
+
+    def options(self, settings: Settings) -> AuditOptions:
+        """The worker's settings, under those of the new build's project."""
+        new = self.new
+        return settings.model_copy(update=new.project.compile).audit_options(
+            limits=replace(settings.limits, allowed_hosts=settings.allowed_hosts),
+            depth=self.depth,
+            release=self.release,
+            changelog=self.changelog,
+            # A host-only stub has no targets, but its users still compile its headers for theirs.
+            targets=tuple(new.gpu_targets or new.project.recipe.gpu_targets or settings.targets),
+            compiler=settings.compilers.get(self.toolchain),
+            require_sandbox=not settings.allow_unsandboxed,
+        )
 
 
 def start_audit(store: Store, audit_id: int, worker: str | None = None) -> AuditJob | None:
@@ -58,5 +73,5 @@ def fail_audit(store: Store, audit_id: int, error: str) -> None:
     with store.write() as session:
         audit = get_audit(session, audit_id)
         if not audit.status.finished:
-            _fail(audit, error)
+            mark_failed(audit, error)
             queue_ready_audits(store, session)

@@ -1,4 +1,4 @@
-"""The life of an audit: asked for, waiting for its builds or its baseline, queued, run, finished.
+"""When an audit gets its job: once its builds have finished and its baseline is settled.
 
 A waiting audit has no job, so it holds no place in a queue. Each transaction that finishes a build or an
 audit calls `queue_ready_audits`, which gives a job to every audit that has nothing left to wait for.
@@ -11,8 +11,8 @@ from hipship.options import Depth, Release
 from hipship.service import events
 from hipship.service.audits import get_audit
 from hipship.service.audits.verdicts import lapse_waivers
-from hipship.service.baselines import _baseline_may_change, find_baseline
-from hipship.service.builds import get_build
+from hipship.service.baselines import baseline_may_change, find_baseline
+from hipship.service.builds import get_build, why_pruned
 from hipship.service.idempotency import Once, recall, remember
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError
@@ -71,9 +71,9 @@ def queue_ready_audits(store: Store, session: Session) -> None:
         new = get_build(session, audit.new_id)
         if audit.gates:
             if reason := _lacks_packages(new):
-                _fail(audit, reason)
+                mark_failed(audit, reason)
                 continue
-            if _baseline_may_change(session, new):
+            if baseline_may_change(session, new):
                 continue
             baseline = find_baseline(session, new.project, new.line, before=new.id)
             audit.old_id = baseline.id if baseline else None
@@ -81,7 +81,7 @@ def queue_ready_audits(store: Store, session: Session) -> None:
             assert audit.old_id is not None
             old = get_build(session, audit.old_id)
             if reason := _lacks_packages(old, new):
-                _fail(audit, reason)
+                mark_failed(audit, reason)
                 continue
             if not (old.status.finished and new.status.finished):
                 continue
@@ -94,12 +94,12 @@ def _lacks_packages(*builds: Build) -> str | None:
         if build.status in (Status.FAILED, Status.CANCELLED):
             outcome = "failed" if build.status is Status.FAILED else "was cancelled"
             return f"Build {build.id} {outcome}, so it has no packages to audit."
-        if build.pruned_at:
-            return f"Retention has removed the packages of build {build.id}."
+        if reason := why_pruned(build):
+            return reason
     return None
 
 
-def _fail(audit: Audit, error: str) -> None:
+def mark_failed(audit: Audit, error: str) -> None:
     audit.status, audit.finished_at, audit.waiting = Status.FAILED, now(), False
     # Not checked is never passed, and a pipeline that polls for a verdict must get one.
     audit.verdict, audit.error, audit.progress = Verdict.INCOMPLETE.value, storable(error), None

@@ -30,11 +30,16 @@ def record_verdict(session: Session, audit: Audit, report: Report) -> None:
     session.merge(AuditReport(audit_id=audit.id, document=storable_json(report.to_json())))
 
 
+def is_frozen(audit: Audit) -> bool:
+    """The verdict that a build was released on never changes."""
+    return audit.gates and audit.new.released_at is not None
+
+
 def judge_again(session: Session, baseline_id: int) -> None:
     """After a change in a baseline's waivers. The caller then queues the audits that this may add."""
     query = select(Audit).where(Audit.old_id == baseline_id, Audit.status == Status.SUCCEEDED)
     for audit in session.exec(query.order_by(col(Audit.id))).all():
-        if audit.gates and audit.new.released_at:
+        if is_frozen(audit):
             continue
         report = find_report(session, audit)
         assert report is not None

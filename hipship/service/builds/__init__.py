@@ -2,17 +2,16 @@
 
 from collections.abc import Sequence
 
-from fastapi import HTTPException
 from sqlmodel import Session, col, select
 
 from hipship.store.database import Store
-from hipship.store.errors import NotFoundError
-from hipship.store.rows import MAX_ID, _get
+from hipship.store.errors import GoneError, NotFoundError
+from hipship.store.rows import clamp_id, get_row
 from hipship.store.tables import Artifact, Build, BuildDetail, PackageFile, Project, Status
 
 
 def get_build(session: Session, build_id: int) -> Build:
-    return _get(session, Build, build_id)
+    return get_row(session, Build, build_id)
 
 
 def get_build_detail(session: Session, build: Build) -> BuildDetail:
@@ -37,16 +36,16 @@ def list_builds(
         query = query.where(Build.line == line)
     if status is not None:
         query = query.where(Build.status == status)
-    if before is not None and before <= MAX_ID:
-        query = query.where(Build.id < max(before, 0))
+    if before is not None:
+        query = query.where(Build.id < clamp_id(before))
     return session.exec(query).all()
 
 
 def get_artifact(session: Session, build_id: int, name: str) -> Artifact:
     """One whose bytes are still stored."""
     build = get_build(session, build_id)
-    if build.pruned_at:
-        raise NotFoundError(f"Retention has removed the packages of build {build_id}.")
+    if reason := why_pruned(build):
+        raise NotFoundError(reason)
     for artifact in build.artifacts:
         if artifact.name == name:
             return artifact
@@ -66,10 +65,13 @@ def read_build(store: Store, build_id: int) -> Build:
         return get_build(session, build_id)
 
 
-def unpruned(build: Build) -> Build:
+def check_not_pruned(build: Build) -> None:
     if build.pruned_at:
-        raise HTTPException(
-            410,
-            f"Retention removed the packages and the log of build {build.id} on {build.pruned_at:%Y-%m-%d}.",
+        raise GoneError(
+            f"Retention removed the packages and the log of build {build.id} on {build.pruned_at:%Y-%m-%d}."
         )
-    return build
+
+
+def why_pruned(build: Build) -> str | None:
+    """The reason to give for a build that retention has pruned. None for any other."""
+    return f"Retention has removed the packages of build {build.id}." if build.pruned_at else None

@@ -7,7 +7,7 @@ from typing import Any
 from sqlmodel import col, select
 
 from hipship.service.builds import get_build, get_build_detail
-from hipship.service.builds.completion import _end, _succeed
+from hipship.service.builds.completion import complete_build, end_build
 from hipship.service.builds.logs import drop_chunks
 from hipship.service.builds.packages import StoredPackage
 from hipship.store.database import Store
@@ -91,9 +91,9 @@ def finish_build(store: Store, build_id: int, attempt: str, outcome: Outcome) ->
             BuildDetail(build_id=build.id, units=units, tests=outcome.tests, provenance=outcome.provenance)
         )
         if outcome.error is None:
-            _succeed(store, session, build, outcome.packages)
+            complete_build(store, session, build, outcome.packages)
         else:
-            _end(store, session, build, Status.FAILED, outcome.error)
+            end_build(store, session, build, Status.FAILED, outcome.error)
 
 
 def fail_build(store: Store, build_id: int, error: str) -> None:
@@ -101,4 +101,4 @@ def fail_build(store: Store, build_id: int, error: str) -> None:
     with store.write() as session:
         build = get_build(session, build_id)
         if not build.status.finished:
-            _end(store, session, build, Status.FAILED, error)
+            end_build(store, session, build, Status.FAILED, error)

@@ -21,13 +21,13 @@ class HeaderStatus:
 def compare_with_baseline(session: Session, build: Build) -> HeaderStatus:
     catalogue = find_catalogue(session, build.gate)
     if not (build.gate and catalogue and catalogue.report.header_status):
-        return HeaderStatus([], False, _why_not_checked(build, catalogue.report if catalogue else None))
+        return HeaderStatus([], False, why_not_checked(build, catalogue.report if catalogue else None))
     baseline = find_catalogue(session, build.gate.old.gate) if build.gate.old else None
     earlier = baseline.report.header_status if baseline else ()
     return HeaderStatus(compare_headers(catalogue.report, earlier), bool(earlier), None)
 
 
-def _why_not_checked(build: Build, report: Report | None) -> str:
+def why_not_checked(build: Build, report: Report | None) -> str:
     if build.gate is None:
         return f"Headers are checked once a build has succeeded, and this one's status is {build.status}."
     if build.gate.depth is not Depth.COMPILE:

@@ -14,7 +14,7 @@ from hipship.store.shipped import FileList, shipped_by
 from hipship.store.tables import Artifact, Audit, Build, PackageFile, Status, now
 
 
-def _succeed(store: Store, session: Session, build: Build, packages: Sequence[StoredPackage]) -> None:
+def complete_build(store: Store, session: Session, build: Build, packages: Sequence[StoredPackage]) -> None:
     """The status, the artifacts and the gate audit go in one transaction: none is seen without the others."""
     for package in packages:
         artifact = Artifact(
@@ -36,10 +36,10 @@ def _succeed(store: Store, session: Session, build: Build, packages: Sequence[St
             session.connection().execute(insert(PackageFile), rows)
     record_build(session, build, shipped_by([FileList(p.file_name, p.size, p.files) for p in packages]))
     session.add(Audit.gate_of(build))
-    _end(store, session, build, Status.SUCCEEDED)
+    end_build(store, session, build, Status.SUCCEEDED)
 
 
-def _end(store: Store, session: Session, build: Build, status: Status, error: str | None = None) -> None:
+def end_build(store: Store, session: Session, build: Build, status: Status, error: str | None = None) -> None:
     build.status, build.finished_at, build.progress = status, now(), None
     build.error = error and storable(error)
     queue_ready_audits(store, session)

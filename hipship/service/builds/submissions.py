@@ -1,4 +1,4 @@
-"""The life of a build: queued or uploaded, run, finished with its gate audit."""
+"""What a caller can ask for: queue a build, retry it, cancel it, or upload packages as one."""
 
 from collections.abc import Iterable, Sequence
 from pathlib import Path
@@ -6,10 +6,11 @@ from pathlib import Path
 from hipship.errors import InputError
 from hipship.options import Release
 from hipship.recipe import EmptyTargets
+from hipship.recipe_validation import check_source
 from hipship.service import events
 from hipship.service.audits.scheduling import add_changelog
 from hipship.service.builds import get_build, read_build
-from hipship.service.builds.completion import _end, _succeed
+from hipship.service.builds.completion import complete_build, end_build
 from hipship.service.builds.packages import store_packages
 from hipship.service.idempotency import Once, is_known, recall, remember
 from hipship.service.names import check_line, check_text
@@ -40,10 +41,12 @@ def queue_build(
     changelog: str | None = None,
     by: str = events.SERVICE,
     once: Once | None = None,
+    is_retry: bool = False,
 ) -> Build:
     """Queue a build. What is not given comes from the project.
 
     A build runs the code in `source`, so only a caller with an admin's rights may pass one.
+    A retry's ref was checked the first time, or came from the recipe.
     """
     check_line(line)
     if label is not None:
@@ -55,6 +58,8 @@ def queue_build(
         recipe = project.recipe.model_copy(update={"source": source}) if source else project.recipe
         if not recipe.source:
             raise ConflictError(f"The project {project.name!r} has no source to build. Upload its packages.")
+        if ref is not None and not is_retry:
+            check_source(recipe.source, ref)
         if ref is not None and not recipe.allows(ref):
             allowed = ", ".join(dict.fromkeys(filter(None, (recipe.ref, *recipe.refs)))) or "none"
             raise InputError(
@@ -102,6 +107,7 @@ def retry_build(store: Store, build_id: int, *, by: str, once: Once | None = Non
         changelog=changelog.text if changelog else None,
         by=by,
         once=once,
+        is_retry=True,
     )
 
 
@@ -148,7 +154,7 @@ def add_upload(
         )
         session.add(build)
         session.flush()
-        _succeed(store, session, build, packages)
+        complete_build(store, session, build, packages)
         verb = "Imported" if origin is Origin.WATCHED else "Uploaded"
         events.record(session, by, Action.BUILD_UPLOADED, build, f"{verb} {label} to the line {line}")
         remember(session, once, build.id)
@@ -161,7 +167,7 @@ def cancel_build(store: Store, build_id: int, *, by: str = events.SERVICE) -> Bu
         if build.status in (Status.SUCCEEDED, Status.FAILED):
             raise ConflictError(f"Build {build.id} has {build.status} already.")
         if build.status is not Status.CANCELLED:
-            _end(store, session, build, Status.CANCELLED)
+            end_build(store, session, build, Status.CANCELLED)
             events.record(session, by, Action.BUILD_CANCELLED, build, f"Cancelled {build.label}")
     # The row decides. Should we die here, the job finds the row ended and publishes nothing.
     store.jobs.cancel(build)

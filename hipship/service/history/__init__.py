@@ -1,6 +1,6 @@
-"""Reads of history: figures over builds, a header's runs of builds, and the kernels of a pair.
+"""Reads of history: figures over a line's builds, and a header's runs of builds.
 
-Each takes a project or an audit, which a project-limited session has already had to give.
+Each takes a project, which a project-limited session has already had to give.
 """
 
 import posixpath
@@ -16,7 +16,7 @@ from sqlmodel import Session, col, select
 from hipship.service.projects import list_lines
 from hipship.store.escaping import storable
 from hipship.store.history_tables import BuildFigures, HeaderRemoval, HeaderRun
-from hipship.store.rows import MAX_ID, _bound
+from hipship.store.rows import MAX_ID, clamp_id
 from hipship.store.tables import Audit, Build, Project
 
 _INCLUDE_MARKS = " \t<>\"'"
@@ -87,7 +87,7 @@ def list_points(
     session: Session, project: Project, line: str, *, before: int | None = None, limit: int = 50
 ) -> list[Point]:
     """Newest first."""
-    return [_point(row) for row in _latest_of(session, project, storable(line), _bound(before), limit)]
+    return [_point(row) for row in _latest_of(session, project, storable(line), clamp_id(before), limit)]
 
 
 def _cleaned(text: str) -> str:
@@ -151,7 +151,7 @@ def list_runs(
     """Of every line, newest first by the id of their first build."""
     first = col(HeaderRun.first_id)
     query = select(HeaderRun).where(
-        HeaderRun.project_id == project.id, HeaderRun.header == header, first < _bound(before)
+        HeaderRun.project_id == project.id, HeaderRun.header == header, first < clamp_id(before)
     )
     runs = session.exec(query.order_by(first.desc()).limit(limit)).all()
     drops = {run.dropped_id for run in runs if run.dropped_id}

@@ -1,6 +1,7 @@
 """The registers and memory of the kernels that both builds of an audit have."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 
 from sqlalchemy import func
 from sqlmodel import Session, col, select
@@ -9,8 +10,16 @@ from hipship.findings import CheckStatus
 from hipship.service.audits import reports
 from hipship.store.escaping import storable
 from hipship.store.history_tables import KernelRow, KernelTally
-from hipship.store.rows import _bound
+from hipship.store.rows import clamp_id
 from hipship.store.tables import Audit, Status
+
+
+@dataclass(frozen=True)
+class KernelPage:
+    targets: Sequence[KernelTally]
+    kept: int  # How many rows the audit has, on all pages.
+    kernels: Sequence[KernelRow]
+    not_compared: str | None  # Why there are no targets.
 
 
 def list_kernel_tallies(session: Session, audit: Audit) -> Sequence[KernelTally]:
@@ -18,7 +27,7 @@ def list_kernel_tallies(session: Session, audit: Audit) -> Sequence[KernelTally]
     return session.exec(query.order_by(KernelTally.target)).all()
 
 
-def list_kernels(
+def read_kernels(
     session: Session,
     audit: Audit,
     *,
@@ -26,18 +35,20 @@ def list_kernels(
     name: str | None = None,
     after: int = 0,
     limit: int = 50,
-) -> Sequence[KernelRow]:
+) -> KernelPage:
     """Biggest change first. `after` (a rank) turns the page."""
-    query = select(KernelRow).where(KernelRow.audit_id == audit.id, KernelRow.rank > _bound(after))
+    query = select(KernelRow).where(KernelRow.audit_id == audit.id, KernelRow.rank > clamp_id(after))
     if target:
         query = query.where(KernelRow.target == storable(target))
     if name:
         query = query.where(col(KernelRow.kernel).icontains(storable(name), autoescape=True))
-    return session.exec(query.order_by(col(KernelRow.rank)).limit(limit)).all()
-
-
-def count_kernel_rows(session: Session, audit: Audit) -> int:
-    return session.exec(select(func.max(KernelRow.rank)).where(KernelRow.audit_id == audit.id)).one() or 0
+    tallies = list_kernel_tallies(session, audit)
+    return KernelPage(
+        targets=tallies,
+        kept=session.exec(select(func.max(KernelRow.rank)).where(KernelRow.audit_id == audit.id)).one() or 0,
+        kernels=session.exec(query.order_by(col(KernelRow.rank)).limit(limit)).all(),
+        not_compared=None if tallies else _why_no_kernels(session, audit),
+    )
 
 
 def _why_no_kernels(session: Session, audit: Audit) -> str:

@@ -1,1 +1,1 @@
-"""Writes and signs the metadata of dnf and apt repositories, with the standard tools."""
+"""Each project's dnf and apt repositories: what they hold, their signed metadata, and how to add them."""

@@ -6,14 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from urllib.parse import quote
 
-from fastapi import Request
-
-from app.web.access import get_settings, get_store
-from app.web.addresses import PREFIX
 from hipship.service.repositories import channels
 from hipship.service.repositories.channels import CANDIDATES_IN_LINE, Channel, Manager, Repository
 from hipship.service.repositories.publishing import KEY_FILE
 from hipship.settings import Settings
+from hipship.store.database import Store
 from hipship.store.tables import Artifact, Build
 
 _TOKEN = "${HIPSHIP_TOKEN:?}"
@@ -36,20 +33,18 @@ class Installation:
     obstacle: str | None = None
 
 
-def address(base_url: str, repository: Repository) -> str:
-    """It needs no quoting in a here-document, though `base_url` comes from the request's Host header."""
-    base = quote(base_url.rstrip("/"), safe=":/[]%")
-    return (
-        f"{base}{PREFIX}/projects/{repository.project.name}/repos/{repository.channel}/{repository.manager}"
-    )
+def address(api_url: str, repository: Repository) -> str:
+    """It needs no quoting in a here-document, though `api_url` comes from a request's Host header."""
+    base = quote(api_url, safe=":/[]%")
+    return f"{base}/projects/{repository.project.name}/repos/{repository.channel}/{repository.manager}"
 
 
-def setup_lines(settings: Settings, base_url: str, repository: Repository) -> str:
+def setup_lines(settings: Settings, api_url: str, repository: Repository) -> str:
     # Neither dnf nor apt takes a + in this name.
     name = f"hipship-{repository.project.name.replace('+', '_plus_')}-{repository.channel}"
     lines = _dnf_lines if repository.manager is Manager.DNF else _apt_lines
     signed = settings.signing_key is not None
-    return "\n".join(lines(name, address(base_url, repository), signed=signed, public=settings.public))
+    return "\n".join(lines(name, address(api_url, repository), signed=signed, public=settings.public))
 
 
 def _dnf_lines(name: str, url: str, *, signed: bool, public: bool) -> list[str]:
@@ -87,9 +82,8 @@ def _write(path: str, lines: Sequence[str], *, secret: bool) -> list[str]:
     return [f"sudo install -D -m {600 if secret else 644} /dev/stdin {path} <<EOF", *lines, "EOF"]
 
 
-def installations(request: Request, build: Build) -> list[Installation]:
+def installations(settings: Settings, store: Store, api_url: str, build: Build) -> list[Installation]:
     """One for each of dnf and apt that the build has packages for."""
-    settings, base_url = get_settings(request), str(request.base_url)
     channel = Channel.RELEASED if build.released_at else Channel.CANDIDATES
     found = []
     for manager in Manager:
@@ -98,7 +92,7 @@ def installations(request: Request, build: Build) -> list[Installation]:
             continue
         wanted = [artifact for artifact in own if not _EXTRA.search(artifact.package or "")] or own
         repository = Repository(build.project, channel, manager)
-        with get_store(request).read() as session:
+        with store.read() as session:
             obstacle = _obstacle(wanted, channels.list_packages(session, repository))
         found.append(
             Installation(
@@ -106,7 +100,7 @@ def installations(request: Request, build: Build) -> list[Installation]:
                 manager,
                 signed=settings.signing_key is not None,
                 needs_token=not settings.public,
-                setup=None if obstacle else setup_lines(settings, base_url, repository),
+                setup=None if obstacle else setup_lines(settings, api_url, repository),
                 install=None if obstacle else _install_line(manager, wanted),
                 obstacle=obstacle,
             )

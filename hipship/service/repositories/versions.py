@@ -4,8 +4,12 @@ import re
 from datetime import UTC, datetime, timedelta
 from itertools import pairwise
 
-from hipship.service.repositories.channels import Manager
-from hipship.service.repositories.publishing import INDEXES_KEPT, KEY_FILE
+from hipship.service.repositories.channels import Manager, Repository, list_changes
+from hipship.service.repositories.publishing import INDEXES_KEPT, KEY_FILE, read_metadata
+from hipship.settings import Settings
+from hipship.store.blobs import MissingBlobError
+from hipship.store.database import Store
+from hipship.store.errors import NotFoundError
 from hipship.store.tables import now
 
 _BY_CHECKSUM = re.compile(r"repodata/[0-9a-f]{64}-[a-z]{1,20}\.xml\.gz|by-hash/SHA256/[0-9a-f]{64}")
@@ -16,6 +20,33 @@ _BY_NAME = {
 _EPOCH, _TICK = datetime.fromtimestamp(0, UTC), timedelta(microseconds=1)
 _CHANGES_SERVED = 200
 _UPDATE_LASTS = timedelta(hours=1)
+
+
+def latest_stamp(store: Store, repository: Repository) -> str:
+    """Names the present version, so that a client can read several files of one."""
+    return _stamp(_list_changes(store, repository)[0])
+
+
+def read_file(
+    settings: Settings, store: Store, repository: Repository, path: str, stamp: str | None
+) -> bytes:
+    """A file of metadata, from the version with this stamp, or else from the newest that has it."""
+    changes = _list_changes(store, repository)
+    for moment in _moments(changes, stamp, path, repository.manager):
+        try:
+            content = read_metadata(settings, store, repository, moment, path)
+        except MissingBlobError:
+            if moment == changes[0]:
+                raise
+            continue  # Retention has since deleted one of that moment's packages.
+        if content is not None:
+            return content
+    raise NotFoundError(f"The repository has no file {path!r}.")
+
+
+def _list_changes(store: Store, repository: Repository) -> list[datetime]:
+    with store.read() as session:
+        return list_changes(session, repository, _CHANGES_SERVED)
 
 
 def _moments(changes: list[datetime], stamp: str | None, path: str, manager: Manager) -> list[datetime]:

@@ -6,17 +6,18 @@ from typing import Any, Literal
 from sqlalchemy.orm import selectinload
 from sqlmodel import Session, col, select
 
+from hipship.service.audits.verdicts import is_frozen
 from hipship.service.baselines import find_baseline
 from hipship.service.projects import list_lines
 from hipship.store.errors import NotFoundError
-from hipship.store.rows import MAX_ID, _get
-from hipship.store.tables import Build, Project, Waiver, now
+from hipship.store.rows import clamp_id, get_row
+from hipship.store.tables import Audit, Build, Project, Waiver, now
 
 WaiverState = Literal["active", "other-baseline", "expired", "revoked"]
 
 
 def get_waiver(session: Session, project: Project, waiver_id: int) -> Waiver:
-    waiver = _get(session, Waiver, waiver_id)
+    waiver = get_row(session, Waiver, waiver_id)
     if waiver.project_id != project.id:
         raise NotFoundError(f"The project {project.name!r} has no waiver {waiver_id}.")
     return waiver
@@ -36,8 +37,8 @@ def list_waivers(
     query = query.order_by(col(Waiver.id).desc()).limit(limit)
     if baseline is not None:
         query = query.where(Waiver.baseline_id == baseline.id)
-    if before is not None and before <= MAX_ID:
-        query = query.where(Waiver.id < max(before, 0))
+    if before is not None:
+        query = query.where(Waiver.id < clamp_id(before))
     return session.exec(query).all()
 
 
@@ -53,3 +54,16 @@ def waiver_state(session: Session, waiver: Waiver) -> WaiverState:
         found = (find_baseline(session, project, line) for line in list_lines(session, project))
         session.info[key] = {baseline.id for baseline in found if baseline}
     return "active" if waiver.baseline_id in session.info[key] else "other-baseline"
+
+
+def list_in_force(session: Session, gate: Audit | None) -> list[Waiver]:
+    """Those against a gate's baseline that are neither revoked nor expired."""
+    if gate is None or gate.old is None:
+        return []
+    granted = list_waivers(session, gate.new.project, baseline=gate.old, limit=500)
+    return [waiver for waiver in granted if waiver_state(session, waiver) not in ("revoked", "expired")]
+
+
+def can_waive(audit: Audit) -> bool:
+    """Whether a waiver could change its verdict."""
+    return audit.old is not None and not is_frozen(audit)

@@ -3,7 +3,10 @@
 from datetime import date
 
 from hipship.errors import InputError
+from hipship.gate.waivers import select
 from hipship.service import events
+from hipship.service.audits import get_audit
+from hipship.service.audits.reports import find_catalogue
 from hipship.service.audits.scheduling import queue_ready_audits
 from hipship.service.audits.verdicts import due_waivers, judge_again
 from hipship.service.builds import get_build
@@ -11,7 +14,7 @@ from hipship.service.idempotency import Once, recall, remember
 from hipship.service.names import check_text
 from hipship.service.projects import get_project
 from hipship.service.waivers import get_waiver
-from hipship.service.waivers.subjects import _what
+from hipship.service.waivers.subjects import describe_waiver
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError, NotFoundError
 from hipship.store.tables import Action, Status, Waiver, now
@@ -28,6 +31,7 @@ def create_waiver(
     expires: date | None = None,
     once: Once | None = None,
 ) -> Waiver:
+    """It need not match any finding yet: it may be meant for a build that is still to come."""
     check_text("finding", finding, longest=1000)
     check_text("reason", reason, longest=1000)
     with store.write() as session:
@@ -53,9 +57,39 @@ def create_waiver(
         judge_again(session, baseline.id)
         queue_ready_audits(store, session)
         remember(session, once, waiver.id)
-        summary = f"Waived {_what(session, waiver)} against {baseline.label}: {reason}"
+        summary = f"Waived {describe_waiver(session, waiver)} against {baseline.label}: {reason}"
         events.record(session, author, Action.WAIVER_CREATED, baseline, summary)
     return waiver
+
+
+def waive_findings(
+    store: Store,
+    audit_id: int,
+    *,
+    finding: str,
+    reason: str,
+    author: str,
+    expires: date | None = None,
+    once: Once | None = None,
+) -> Waiver:
+    """A waiver against an audit's baseline, which must match a finding if the audit has its report."""
+    with store.read() as session:
+        audit = get_audit(session, audit_id)
+        project, catalogue = audit.new.project, find_catalogue(session, audit)
+    if audit.old_id is None:
+        raise ConflictError("A waiver holds against one baseline, and this audit has none.")
+    if catalogue and not select(finding, catalogue.report.findings):
+        raise InputError("No finding of this audit has that id or fits that pattern.")
+    return create_waiver(
+        store,
+        project.name,
+        finding=finding,
+        baseline_id=audit.old_id,
+        reason=reason,
+        author=author,
+        expires=expires,
+        once=once,
+    )
 
 
 def revoke_waiver(store: Store, project_name: str, waiver_id: int, *, by: str) -> Waiver:
@@ -65,7 +99,7 @@ def revoke_waiver(store: Store, project_name: str, waiver_id: int, *, by: str) -
         if waiver.revoked_at is None:
             waiver.revoked_at, waiver.revoked_by = now(), by
             baseline = get_build(session, waiver.baseline_id)
-            summary = f"Revoked the waiver of {_what(session, waiver)} against {baseline.label}"
+            summary = f"Revoked the waiver of {describe_waiver(session, waiver)} against {baseline.label}"
             events.record(session, by, Action.WAIVER_REVOKED, baseline, summary)
             judge_again(session, waiver.baseline_id)
             queue_ready_audits(store, session)
@@ -73,7 +107,7 @@ def revoke_waiver(store: Store, project_name: str, waiver_id: int, *, by: str) -
 
 
 def expire_waivers(store: Store) -> None:
-    """Call this before showing a verdict. It writes only on the first call after an expiry."""
+    """Bring stored verdicts up to date with the calendar. It writes only on the first call after an expiry."""
     with store.read() as session:
         if not due_waivers(session):
             return

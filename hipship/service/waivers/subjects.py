@@ -30,7 +30,7 @@ def _newest_gate(session: Session, baseline_id: int) -> Audit | None:
     return next((a for a in audits if a.gates and a.old_id == baseline_id and a.verdict), None)
 
 
-def _what(session: Session, waiver: Waiver) -> str:
+def describe_waiver(session: Session, waiver: Waiver) -> str:
     """A finding's id means nothing in a log, so its subject is taken from the baseline's latest audit."""
     audits = select(Audit).where(
         Audit.old_id == waiver.baseline_id,

@@ -1,6 +1,5 @@
 """The layout of a backup's folder, and the checksums that cover all of it."""
 
-import hashlib
 import re
 from collections.abc import Callable, Iterator
 from datetime import datetime
@@ -10,6 +9,7 @@ from typing import Annotated
 from pydantic import BaseModel, Field, ValidationError
 
 from hipship.errors import InputError
+from hipship.store.blobs import sha256_of
 
 FORMAT = 1
 MANIFEST = "manifest.json"
@@ -43,11 +43,6 @@ def table_path(folder: Path, name: str) -> Path:
 
 def file_path(folder: Path, sha256: str) -> Path:
     return folder / "files" / sha256[:2] / sha256
-
-
-def sha256_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def write_manifest(folder: Path, manifest: Manifest) -> None:

@@ -13,7 +13,8 @@ from typing import Any
 
 import sqlalchemy as sa
 
-from hipship.store.backup.manifest import TableDump, sha256_of, table_path
+from hipship.store.backup.manifest import TableDump, table_path
+from hipship.store.blobs import sha256_of
 
 _FETCH_ROWS = 200  # Few, since one report can be megabytes.
 _INSERT_BYTES = 1 << 20

@@ -11,9 +11,9 @@ from sqlalchemy import Connection
 from sqlmodel import SQLModel
 
 from hipship.errors import InputError
-from hipship.store.backup.manifest import FILE_LIST, FORMAT, Manifest, file_path, sha256_of, write_manifest
+from hipship.store.backup.manifest import FILE_LIST, FORMAT, Manifest, file_path, write_manifest
 from hipship.store.backup.rows import dump_tables
-from hipship.store.blobs import DamagedBlobError
+from hipship.store.blobs import DamagedBlobError, sha256_of
 from hipship.store.database import Store
 from hipship.store.references import needed_hashes
 from hipship.store.tables import now

@@ -85,7 +85,14 @@ def seed(store, folder):
     attempts.fail_build(store, submissions.queue_build(store, "lib").id, "It failed.")
     submissions.queue_build(store, "lib")
     lifecycle.create_waiver(store, "lib", finding="lib/c.h", baseline_id=1, reason="Unused", author="admin")
-    watches.create_watch(store, "lib", "dnf:https://repo.invalid/el9#lib", line="main", interval_seconds=900)
+    watches.create_watch(
+        store,
+        "lib",
+        "dnf:https://repo.invalid/el9#lib",
+        line="main",
+        interval_seconds=900,
+        allowed_hosts=["repo.invalid"],
+    )
 
 
 @pytest.fixture(scope="module")

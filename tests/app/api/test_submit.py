@@ -5,8 +5,6 @@ import os
 import re
 import subprocess
 import sys
-from datetime import UTC, datetime, timedelta
-from email.utils import format_datetime
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -14,7 +12,6 @@ import pytest
 from check_jsonschema import main as check_jsonschema
 
 from app.cli.main import main
-from app.client.connection import retry_after
 from tests.support.proxy import Relay, running_proxy
 from tests.support.service import header_package
 
@@ -163,12 +160,6 @@ def test_a_redirect_is_not_followed_and_retries_end(api_service, project, proxy,
     status, _, err = submit(project, "--retries", 4)
     assert (status, len(proxy.requests)) == (2, 6)
     assert err.endswith("answered with 503 Service Unavailable.\n")
-
-
-def test_retry_after_is_a_number_or_a_date():
-    later = format_datetime(datetime.now(UTC) + timedelta(days=1), usegmt=True)
-    given = ["7", later, "Sun, 06 Nov 1994 08:49:37 GMT", "soon", "-1", "nan", None]
-    assert list(map(retry_after, given)) == [7, 3600, 0, None, None, None, None]
 
 
 def test_the_client_loads_nothing_of_the_server():

@@ -131,7 +131,7 @@ def test_every_form_refuses_who_may_not_send_it(site):
 
 def test_an_upload_without_its_csrf_token_is_never_stored(site, monkeypatch):
     monkeypatch.setattr(
-        "app.dashboard.submission_forms.receive_upload", lambda *_: pytest.fail("it was read")
+        "app.dashboard.submission_forms.receive_upload", lambda *_, **__: pytest.fail("it was read")
     )
     sign_in(site, "ci")
     assert send(site, "/projects/lib/upload", {"label": "3"}).status_code == 403
@@ -256,7 +256,9 @@ def test_a_pruned_build_says_so_and_offers_no_download(site):
 def test_a_project_shows_why_a_watch_failed_and_not_its_password(site):
     sign_in(site, "viewer")
     repository = "dnf:https://me:secret-word@repo.invalid/el9#lib"
-    watch = watches.create_watch(site.store, "other", repository, line="main", interval_seconds=900)
+    watch = watches.create_watch(
+        site.store, "other", repository, line="main", interval_seconds=900, allowed_hosts=["repo.invalid"]
+    )
     watches.record_poll(site.store, watch, MARKUP)
     page = site.client.get("/projects/other").text
     assert html.escape(MARKUP) in page and "secret-word" not in page
