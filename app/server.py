@@ -32,7 +32,7 @@ from app.dashboard import install as install_dashboard
 from app.web import health, metrics
 from app.web.access import require_reader
 from app.web.addresses import PREFIX
-from app.web.concurrency_limit import Turns
+from app.web.concurrency_limit import ConcurrencyLimit
 from app.web.problems import MEDIA_TYPE, Problem, install_problems
 from app.web.request_log import RequestLog
 from app.web.uploads import remove_abandoned_uploads
@@ -66,7 +66,7 @@ _PROBLEMS: dict[int | str, dict[str, Any]] = {
 class _Application(FastAPI):
     def build_middleware_stack(self) -> ASGIApp:
         # add_middleware would put it inside the handler of crashes, where their status is not known.
-        return RequestLog(Turns(super().build_middleware_stack()), self.state.http_metrics)
+        return RequestLog(ConcurrencyLimit(super().build_middleware_stack()), self.state.http_metrics)
 
     def openapi(self) -> dict[str, Any]:
         if self.openapi_schema is None:

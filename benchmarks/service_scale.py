@@ -174,7 +174,7 @@ def measure(route: Route, token: str, homes: list[Home], servers: list[Server], 
     address = re.sub(r":\w+}", "}", f"{route.path}?{route.query}".removesuffix("?"))
     label = address.replace(PREFIX, "API ", 1) + (" (limited token)" if token == "limited" else "")
     if lacking := set(re.findall(r"{(\w+)}", address)) - homes[0].values.keys():
-        print(f"{'':38}not timed, for want of {', '.join(sorted(lacking))}: {label}")
+        print(f"{'':38}not timed, missing {', '.join(sorted(lacking))}: {label}")
         return False
 
     def timed(**more: int) -> tuple[list[float], list[httpx.Response]]:

@@ -26,18 +26,18 @@ from hipship.store.tables import Build, Status
 from worker.build import BuildRequest, BuildResult, run_build
 from worker.build.model import UNITS_NAME
 from worker.isolation import print_progress, run_isolated
-from worker.retries import Progress, _dispensable, patiently
+from worker.retries import Progress, ignoring_transient_faults, with_retries
 
 log = logging.getLogger("hipship.worker")
 
 
-_SHIPPING_SECONDS = 1
-_ROOM_TO_START = 1 << 20
+_SEND_EVERY_SECONDS = 1
+_MIN_FREE_BYTES = 1 << 20
 _JOB_ERRORS = (HipshipError, OSError, StorageError)
 
 
 @dataclass(frozen=True)
-class Workplace:
+class JobContext:
     settings: Settings
     store: Store
     worker_id: str
@@ -45,9 +45,9 @@ class Workplace:
 
 
 @contextmanager
-def _attempt_folder(place: Workplace, job: str) -> Iterator[Path]:
+def _attempt_folder(context: JobContext, job: str) -> Iterator[Path]:
     """A new name each time: a worker that was wrongly taken for dead is still using the last."""
-    folder = place.folder / f"{job}-{secrets.token_hex(6)}"
+    folder = context.folder / f"{job}-{secrets.token_hex(6)}"
     try:
         yield folder
     finally:
@@ -56,7 +56,7 @@ def _attempt_folder(place: Workplace, job: str) -> Iterator[Path]:
 
 def _make_folder(folder: Path) -> None:
     # A worker with a full disk would otherwise fail every job in the queue, in seconds.
-    if shutil.disk_usage(folder.parent).free < _ROOM_TO_START:
+    if shutil.disk_usage(folder.parent).free < _MIN_FREE_BYTES:
         raise OSError(errno.ENOSPC, "No space left on device", str(folder.parent))
     folder.mkdir(mode=0o700)
 
@@ -65,52 +65,56 @@ def _describe(error: Exception) -> str:
     return str(error).partition("\n\nDebug source")[0]  # obstore appends a dump of its own structures.
 
 
-async def run_build_job(place: Workplace, build_id: int) -> None:
-    store = place.store
-    with _attempt_folder(place, f"build-{build_id}") as folder:
+async def run_build_job(context: JobContext, build_id: int) -> None:
+    store = context.store
+    with _attempt_folder(context, f"build-{build_id}") as folder:
         attempt = folder.name
-        build = await patiently(partial(attempts.start_build, store, build_id, attempt, place.worker_id))
+        build = await with_retries(partial(attempts.start_build, store, build_id, attempt, context.worker_id))
         if build is None:
             return
         log.info("Build %d of %s started", build.id, build.project.name)
-        on_progress = _dispensable()(partial(attempts.report_build_progress, store, build_id, attempt))
+        on_progress = ignoring_transient_faults()(
+            partial(attempts.report_build_progress, store, build_id, attempt)
+        )
         try:
-            outcome = await _build(place, build, folder, on_progress)
+            outcome = await _build(context, build, folder, on_progress)
         except asyncio.CancelledError:
             # Otherwise the worker is stopping, and the build must stay unfinished for the next one.
-            with _dispensable():
+            with ignoring_transient_faults():
                 if builds.read_build(store, build_id).status is Status.CANCELLED:
                     attempts.finish_build(
                         store, build_id, attempt, attempts.Outcome(log_sha256=_store_log(store, folder))
                     )
             log.info("Build %d was stopped", build_id)
             raise
-        await patiently(partial(attempts.finish_build, store, build_id, attempt, outcome))
+        await with_retries(partial(attempts.finish_build, store, build_id, attempt, outcome))
         log.info("Build %d %s", build_id, f"failed: {outcome.error}" if outcome.error else "succeeded")
 
 
-async def _build(place: Workplace, build: Build, folder: Path, on_progress: Progress) -> attempts.Outcome:
-    store, outcome = place.store, attempts.Outcome()
+async def _build(context: JobContext, build: Build, folder: Path, on_progress: Progress) -> attempts.Outcome:
+    store, outcome = context.store, attempts.Outcome()
     try:
-        await patiently(partial(_make_folder, folder), on_progress)
-        result = await _run_and_ship(place, build, folder, on_progress)
+        await with_retries(partial(_make_folder, folder), on_progress)
+        result = await _run_and_send_log(context, build, folder, on_progress)
         outcome = _outcome_of(result)
         await asyncio.to_thread(_clear_all_but, folder, result.packages)
         if result.succeeded:
-            packages = await patiently(partial(store_packages, store, result.packages), on_progress)
+            packages = await with_retries(partial(store_packages, store, result.packages), on_progress)
             outcome = replace(outcome, packages=packages)
     except _JOB_ERRORS as error:
         outcome = replace(outcome, error=_describe(error))
         await asyncio.to_thread(_clear_all_but, folder, ())
-    with suppress(*_JOB_ERRORS):  # Then the log that was shipped stays in the database.
+    with suppress(*_JOB_ERRORS):  # Then the log that was sent stays in the database.
         outcome = replace(
-            outcome, log_sha256=await patiently(partial(_store_log, store, folder), on_progress)
+            outcome, log_sha256=await with_retries(partial(_store_log, store, folder), on_progress)
         )
     return outcome
 
 
-async def _run_and_ship(place: Workplace, build: Build, folder: Path, on_progress: Progress) -> BuildResult:
-    settings = place.settings
+async def _run_and_send_log(
+    context: JobContext, build: Build, folder: Path, on_progress: Progress
+) -> BuildResult:
+    settings = context.settings
     assert build.recipe is not None  # An upload has no job.
     request = BuildRequest(
         build.recipe,
@@ -121,17 +125,17 @@ async def _run_and_ship(place: Workplace, build: Build, folder: Path, on_progres
         require_sandbox=not settings.allow_unsandboxed,
         allowed_hosts=settings.allowed_hosts,
         private=(settings.home,),
-        earlier_peaks=await patiently(partial(attempts.earlier_peaks, place.store, build)),
+        earlier_peaks=await with_retries(partial(attempts.earlier_peaks, context.store, build)),
     )
     ccache_dir = settings.cache_dir / "ccache" / str(build.project_id)
     work = partial(run_build, request, folder, ccache_dir=ccache_dir, on_progress=print_progress)
     running = asyncio.create_task(run_isolated(work, folder, on_progress))
-    shipper = _Shipper(place.store, build.id, folder)
+    sender = _LogSender(context.store, build.id, folder)
     try:
-        while not (await asyncio.wait([running], timeout=_SHIPPING_SECONDS))[0]:
-            if not await asyncio.to_thread(shipper.ship):
+        while not (await asyncio.wait([running], timeout=_SEND_EVERY_SECONDS))[0]:
+            if not await asyncio.to_thread(sender.send):
                 raise HipshipError("It was cancelled, or another worker has taken it over.")
-        await asyncio.to_thread(shipper.ship)
+        await asyncio.to_thread(sender.send)
         return running.result()
     finally:
         running.cancel()
@@ -139,22 +143,22 @@ async def _run_and_ship(place: Workplace, build: Build, folder: Path, on_progres
 
 
 @dataclass
-class _Shipper:
+class _LogSender:
     store: Store
     build_id: int
     folder: Path
     _units: bytes = b""
 
-    def ship(self) -> bool:
+    def send(self) -> bool:
         """Send the database what is new in the log and the units. False once the attempt is not wanted."""
         attempt = self.folder.name
-        with _dispensable(), suppress(FileNotFoundError):
+        with ignoring_transient_faults(), suppress(FileNotFoundError):
             with self.store.read() as session:
                 if not logs.is_current(session, self.build_id, attempt):
                     return False
-            logs.ship_log(self.store, self.build_id, attempt, self.folder / logs.LOG_NAME)
+            logs.append_log(self.store, self.build_id, attempt, self.folder / logs.LOG_NAME)
             if (units := (self.folder / UNITS_NAME).read_bytes()) != self._units:
-                logs.ship_units(self.store, self.build_id, attempt, json.loads(units))
+                logs.save_units(self.store, self.build_id, attempt, json.loads(units))
                 self._units = units
         return True
 
@@ -184,26 +188,26 @@ def _store_log(store: Store, folder: Path) -> str | None:
     return store.blobs.put(path) if path.exists() else None
 
 
-async def run_audit_job(place: Workplace, audit_id: int) -> None:
-    store, settings = place.store, place.settings
-    started = await patiently(partial(runs.start_audit, store, audit_id, place.worker_id))
+async def run_audit_job(context: JobContext, audit_id: int) -> None:
+    store, settings = context.store, context.settings
+    started = await with_retries(partial(runs.start_audit, store, audit_id, context.worker_id))
     if started is None:
         return
     old, new = started.old, started.new
     options = replace(started.options(settings), on_progress=print_progress)
-    on_progress = _dispensable()(partial(runs.report_audit_progress, store, audit_id))
-    with _attempt_folder(place, f"audit-{audit_id}") as folder:
+    on_progress = ignoring_transient_faults()(partial(runs.report_audit_progress, store, audit_id))
+    with _attempt_folder(context, f"audit-{audit_id}") as folder:
 
         async def fetch(build: Build, side: str) -> list[Path]:
-            return await patiently(partial(fetch_packages, store, build, folder / side), on_progress)
+            return await with_retries(partial(fetch_packages, store, build, folder / side), on_progress)
 
         try:
-            await patiently(partial(_make_folder, folder), on_progress)
+            await with_retries(partial(_make_folder, folder), on_progress)
             work = partial(audit, await fetch(old, "old") if old else None, await fetch(new, "new"), options)
             report = await run_isolated(work, folder, on_progress)
         except _JOB_ERRORS as error:
-            await patiently(partial(runs.fail_audit, store, audit_id, _describe(error)))
+            await with_retries(partial(runs.fail_audit, store, audit_id, _describe(error)))
             log.info("Audit %d failed: %s", audit_id, _describe(error))
         else:
-            await patiently(partial(runs.finish_audit, store, audit_id, report))
+            await with_retries(partial(runs.finish_audit, store, audit_id, report))
             log.info("Audit %d of build %d, before waivers: %s", audit_id, new.id, report.verdict)

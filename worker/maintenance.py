@@ -1,4 +1,4 @@
-"""What a worker does beside its jobs: its heartbeat, taking over from the dead, and periodic chores."""
+"""What a worker does beside its jobs: its heartbeat, recovering the jobs of dead workers, and periodic tasks."""
 
 import logging
 import threading
@@ -19,14 +19,14 @@ from hipship.settings import Settings
 from hipship.store.database import Store
 from hipship.store.jobs import job_id, list_unfinished_jobs
 from hipship.store.tables import Build
-from hipship.store.transient_errors import passing_fault
+from hipship.store.transient_errors import transient_fault
 from worker.watching import poll_due_watches
 
 log = logging.getLogger("hipship.worker")
 
 # Each is called when the worker starts, and again so many seconds after it has returned, on a thread of its
 # own. Every worker calls it, so it must be safe to run on several machines at once.
-CHORES: tuple[tuple[Callable[[Settings, Store], object], float], ...] = (
+PERIODIC_TASKS: tuple[tuple[Callable[[Settings, Store], object], float], ...] = (
     (poll_due_watches, 1),
     (apply_retention, 3600),
 )
@@ -57,7 +57,7 @@ class Heartbeat:
         """Let another worker take this one's jobs over without waiting for it to fall silent."""
         _attempt("signing off", partial(self._record, timedelta()))
 
-    def in_touch_for(self) -> timedelta:
+    def connected_for(self) -> timedelta:
         return timedelta(seconds=0 if self._has_lapsed() else self._last - self._first)
 
     def _has_lapsed(self) -> bool:
@@ -65,12 +65,12 @@ class Heartbeat:
 
 
 @contextmanager
-def keeping_up(settings: Settings, store: Store, heartbeat: Heartbeat) -> Iterator[None]:
+def running_maintenance(settings: Settings, store: Store, heartbeat: Heartbeat) -> Iterator[None]:
     """The heartbeat has a thread to itself, so that nothing slow can make a live worker look dead."""
     tasks: list[tuple[str, Callable[[], object], float]] = [
         ("heartbeat", heartbeat.beat, heartbeat.interval),
-        ("upkeep", partial(_tend_jobs, store, heartbeat), heartbeat.interval),
-        *((chore.__name__, partial(chore, settings, store), seconds) for chore, seconds in CHORES),
+        ("job check", partial(_check_jobs, store, heartbeat), heartbeat.interval),
+        *((task.__name__, partial(task, settings, store), seconds) for task, seconds in PERIODIC_TASKS),
     ]
     stop = threading.Event()
     threads = [
@@ -83,7 +83,7 @@ def keeping_up(settings: Settings, store: Store, heartbeat: Heartbeat) -> Iterat
     finally:
         stop.set()
         for thread in threads:
-            thread.join(5)  # A chore may be in a download of gigabytes, which a stop does not wait for.
+            thread.join(5)  # A task may be in a download of gigabytes, which a stop does not wait for.
 
 
 def _repeat(name: str, task: Callable[[], object], seconds: float, stop: threading.Event) -> None:
@@ -96,18 +96,18 @@ def _attempt(name: str, task: Callable[[], object]) -> None:
     try:
         task()
     except Exception as error:  # Whatever it was, the next round may go better.
-        if fault := passing_fault(error):
+        if fault := transient_fault(error):
             log.warning("The worker's %s failed: %s", name, fault)
         else:
             log.exception("The worker's %s failed", name)
 
 
-def _tend_jobs(store: Store, heartbeat: Heartbeat) -> None:
+def _check_jobs(store: Store, heartbeat: Heartbeat) -> None:
     with store.read() as session:
         rows = list_unfinished_jobs(session)
     jobs = store.jobs.states(rows)
     holders = {job.executor_id for job in jobs.values() if job.status == "PENDING" and job.executor_id}
-    _take_over_from_the_dead(store, heartbeat, holders)
+    _recover_jobs_of_dead_workers(store, heartbeat, holders)
     for row in rows:
         # A row that outlived its job would otherwise hold up every later build of its line.
         if (job := jobs.get(job_id(row))) and (reason := _ABANDONED.get(job.status)):
@@ -128,13 +128,13 @@ def hand_back_jobs(store: Store, worker_id: str) -> None:
     _attempt("handing back of jobs", hand_back)
 
 
-def _take_over_from_the_dead(store: Store, heartbeat: Heartbeat, holders: set[str]) -> None:
-    in_touch_for = heartbeat.in_touch_for()
+def _recover_jobs_of_dead_workers(store: Store, heartbeat: Heartbeat, holders: set[str]) -> None:
+    connected_for = heartbeat.connected_for()
     with store.read() as session:
-        dead = workers.list_dead_workers(session, in_touch_for=in_touch_for)
+        dead = workers.list_dead_workers(session, connected_for=connected_for)
         # A worker that was forgotten can still hold a job, if the attempt to take it over failed.
         forgotten = holders - {worker.id for worker in workers.list_workers(session)}
-    gone = {worker.id for worker in dead} | (forgotten if in_touch_for >= heartbeat.timeout else set())
+    gone = {worker.id for worker in dead} | (forgotten if connected_for >= heartbeat.timeout else set())
     for worker_id in gone:
         if jobs := DBOS.recover_workflows([worker_id]):
             log.warning("Worker %s is gone; %d of its jobs are queued again", worker_id, len(jobs))

@@ -30,9 +30,9 @@ from hipship.store.jobs import (
     routes_for,
 )
 from hipship.toolchain.discovery import find_toolchain
-from worker.jobs import Workplace, run_audit_job, run_build_job
-from worker.maintenance import Heartbeat, hand_back_jobs, keeping_up
-from worker.retries import patiently
+from worker.jobs import JobContext, run_audit_job, run_build_job
+from worker.maintenance import Heartbeat, hand_back_jobs, running_maintenance
+from worker.retries import with_retries
 
 log = logging.getLogger("hipship.worker")
 
@@ -54,17 +54,17 @@ def running_worker(settings: Settings, store: Store) -> Iterator[str]:
     with _claim_identity(store.work_dir) as (worker_id, folder):
         shutil.rmtree(folder, ignore_errors=True)  # What a killed worker left.
         folder.mkdir(exist_ok=True)
-        place = Workplace(settings, store, worker_id, folder)
+        context = JobContext(settings, store, worker_id, folder)
         heartbeat = Heartbeat(store, worker_id, toolchains, settings.worker_timeout_seconds)
         heartbeat.beat()
         try:
-            logging.getLogger("dbos").addFilter(_is_news)
+            logging.getLogger("dbos").addFilter(_is_worth_logging)
             DBOS(config=_config(store, worker_id))
-            _register(BUILD_WORKFLOW, partial(_build, place, asyncio.Lock()))
-            _register(AUDIT_WORKFLOW, partial(_audit, place, asyncio.Lock()))
+            _register(BUILD_WORKFLOW, partial(_build, context, asyncio.Lock()))
+            _register(AUDIT_WORKFLOW, partial(_audit, context, asyncio.Lock()))
             DBOS.listen_queues([route.name for route in routes])
             DBOS.launch()
-            with keeping_up(settings, store, heartbeat):
+            with running_maintenance(settings, store, heartbeat):
                 for route in routes:
                     jobs = _CONCURRENCY[route.queue]
                     DBOS.register_queue(
@@ -117,29 +117,31 @@ def _claim_identity(work_dir: Path) -> Iterator[tuple[str, Path]]:
             return
 
 
-async def _build(place: Workplace, turn: asyncio.Lock, build_id: int) -> None:
-    await _one_at_a_time(place.store, turn, partial(run_build_job, place, build_id))
+async def _build(context: JobContext, lock: asyncio.Lock, build_id: int) -> None:
+    await _one_at_a_time(context.store, lock, partial(run_build_job, context, build_id))
 
 
-async def _audit(place: Workplace, turn: asyncio.Lock, audit_id: int) -> None:
+async def _audit(context: JobContext, lock: asyncio.Lock, audit_id: int) -> None:
     def find_queue() -> Queue:
-        with place.store.read() as session:
+        with context.store.read() as session:
             return route_of(get_audit(session, audit_id)).queue
 
-    job = partial(run_audit_job, place, audit_id)
-    await (job() if await patiently(find_queue) is Queue.QUICK else _one_at_a_time(place.store, turn, job))
+    job = partial(run_audit_job, context, audit_id)
+    await (
+        job() if await with_retries(find_queue) is Queue.QUICK else _one_at_a_time(context.store, lock, job)
+    )
 
 
-async def _one_at_a_time(store: Store, turn: asyncio.Lock, job: Callable[[], Awaitable[None]]) -> None:
+async def _one_at_a_time(store: Store, lock: asyncio.Lock, job: Callable[[], Awaitable[None]]) -> None:
     """DBOS limits each queue by itself, so a worker with two toolchains is given a job from each."""
-    if not turn.locked():
-        async with turn:
+    if not lock.locked():
+        async with lock:
             await job()
         return
     assert DBOS.workflow_id is not None
-    await patiently(partial(store.jobs.hand_back, DBOS.workflow_id))
+    await with_retries(partial(store.jobs.hand_back, DBOS.workflow_id))
     # Staying here fills this worker's one place in that queue, so it claims no more until it is free.
-    async with turn:
+    async with lock:
         pass
 
 
@@ -155,7 +157,7 @@ def _config(store: Store, worker_id: str) -> DBOSConfig:
     }
 
 
-def _is_news(record: logging.LogRecord) -> bool:
+def _is_worth_logging(record: logging.LogRecord) -> bool:
     """DBOS logs a cancel, a stop in mid-job and a job that was handed back as if they were faults."""
     if record.exc_info and isinstance(record.exc_info[1], dbos_error.DBOSAwaitedWorkflowCancelledError):
         return False

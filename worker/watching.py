@@ -13,12 +13,12 @@ from hipship.packages.remote.published import Published, TooLarge, download, lis
 from hipship.packages.remote.repository import Repository
 from hipship.service import watches
 from hipship.service.builds import submissions
-from hipship.service.idempotency import Once
+from hipship.service.idempotency import IdempotencyKey
 from hipship.service.watches import check_repository, select_unseen
 from hipship.settings import Settings
 from hipship.store.database import Store
 from hipship.store.tables import Origin, Project, Watch
-from hipship.store.transient_errors import is_disk_full, passing_fault
+from hipship.store.transient_errors import is_disk_full, transient_fault
 from hipship.text import printable
 
 log = logging.getLogger("hipship.worker")
@@ -38,7 +38,7 @@ def poll_due_watches(settings: Settings, store: Store) -> None:
             error = str(failure)
             log.warning("Watch %d of %s: %s", watch.id, project.name, error)
         except Exception as failure:  # Unrecorded, a watch that imports nothing would look healthy.
-            error = passing_fault(failure) or "An internal error. The worker's output has the cause."
+            error = transient_fault(failure) or "An internal error. The worker's output has the cause."
             log.exception("Watch %d of %s failed", watch.id, project.name)
         watches.record_poll(store, watch, error)
 
@@ -86,11 +86,19 @@ def _import(
         except TooLarge as error:
             raise _Unusable(str(error)) from error
         # With the key, a worker that dies before it records the build as seen does not import it twice.
-        once = Once(f"watch {watch.id} {watch.created_at.isoformat()}", published.fingerprint)
+        idempotency = IdempotencyKey(
+            f"watch {watch.id} {watch.created_at.isoformat()}", published.fingerprint
+        )
         label = printable(published.version)[:200]
         try:
             return submissions.add_upload(
-                store, project.name, paths, label=label, line=watch.line, origin=Origin.WATCHED, once=once
+                store,
+                project.name,
+                paths,
+                label=label,
+                line=watch.line,
+                origin=Origin.WATCHED,
+                idempotency=idempotency,
             ).id
         except InputError as error:
             if is_disk_full(error):  # A refusal is for ever, and the packages are not at fault.

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Depends, Request, Response
 
-from app.api.idempotency import OnceDep
+from app.api.idempotency import IdempotencyDep
 from app.api.json_route import JsonRoute
 from app.api.paging import PageDep
 from app.api.schemas import AuditDetail, AuditOut, NewAudit
@@ -33,7 +33,7 @@ def list_audits(
 def start_audit(
     body: NewAudit,
     token: CiDep,
-    once: OnceDep,
+    idempotency: IdempotencyDep,
     store: StoreDep,
     session: SessionDep,
     request: Request,
@@ -49,7 +49,7 @@ def start_audit(
         release=body.release,
         changelog=body.changelog,
         by=token.name,
-        once=once and once.about(body),
+        idempotency=idempotency and idempotency.for_request(body),
     )
     response.headers["Location"] = f"{PREFIX}/audits/{audit.id}"
     return AuditDetail.of(audit, request, report=reports.find_report_json(session, audit))

@@ -41,7 +41,7 @@ def send_artifact(request: Request, blobs: Blobs, artifact: Artifact) -> Respons
     headers = {"ETag": etag, "Accept-Ranges": "bytes", "Cache-Control": "private, no-cache", **NO_SNIFF}
     if not {etag, "*"} & _tags(request.headers.get("if-match", "*")):
         raise HTTPException(412, f"If-Match lacks the file's ETag, which is {etag}.")
-    if has_already(request, etag):
+    if is_not_modified(request, etag):
         return Response(status_code=304, headers=headers)
     part = _part(request, etag, size)
     headers |= {
@@ -56,7 +56,7 @@ def send_artifact(request: Request, blobs: Blobs, artifact: Artifact) -> Respons
     return StreamingResponse(chunks, 200 if part is None else 206, headers, BYTES)
 
 
-def has_already(request: Request, etag: str) -> bool:
+def is_not_modified(request: Request, etag: str) -> bool:
     return bool({etag, f"W/{etag}", "*"} & _tags(request.headers.get("if-none-match", "")))
 
 

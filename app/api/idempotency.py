@@ -5,7 +5,7 @@ from typing import Annotated
 from fastapi import Depends, Header, Request
 
 from app.web.access import token_from_header
-from hipship.service.idempotency import Once
+from hipship.service.idempotency import IdempotencyKey
 from hipship.service.names import check_text
 
 _Key = Annotated[
@@ -17,11 +17,11 @@ _Key = Annotated[
 ]
 
 
-def _once(request: Request, idempotency_key: _Key = None) -> Once | None:
+def _read_key(request: Request, idempotency_key: _Key = None) -> IdempotencyKey | None:
     if idempotency_key is None:
         return None
     key = check_text("Idempotency-Key", idempotency_key)
-    return Once(f"token {token_from_header(request).id}", key).about(request.url.path)
+    return IdempotencyKey(f"token {token_from_header(request).id}", key).for_request(request.url.path)
 
 
-OnceDep = Annotated[Once | None, Depends(_once)]
+IdempotencyDep = Annotated[IdempotencyKey | None, Depends(_read_key)]

@@ -5,7 +5,7 @@ from sqlmodel import Session
 from starlette.concurrency import run_in_threadpool
 
 from app.api import waivers, watches
-from app.api.idempotency import OnceDep
+from app.api.idempotency import IdempotencyDep
 from app.api.json_route import JsonRoute
 from app.api.openapi import UPLOAD_OPENAPI
 from app.api.paging import PageDep, WindowDep
@@ -20,7 +20,7 @@ from app.api.schemas import (
     ProjectOut,
     ProjectSummary,
 )
-from app.web.access import CiDep, OwnerDep, SessionDep, SettingsDep, StoreDep, require_reader
+from app.web.access import CiDep, GlobalAdminDep, SessionDep, SettingsDep, StoreDep, require_reader
 from app.web.addresses import PREFIX
 from app.web.uploads import receive_upload
 from hipship.recipe import Recipe
@@ -48,7 +48,7 @@ def _latest(session: Session, project: Project, line: str | None = None) -> Buil
 
 @router.post("", status_code=201)
 def create_project(
-    body: NewProject, token: OwnerDep, once: OnceDep, store: StoreDep, response: Response
+    body: NewProject, token: GlobalAdminDep, idempotency: IdempotencyDep, store: StoreDep, response: Response
 ) -> ProjectOut:
     project = projects.create_project(
         store,
@@ -57,14 +57,14 @@ def create_project(
         depth=body.depth,
         compile_settings=body.compile,
         by=token.name,
-        once=once and once.about(body),
+        idempotency=idempotency and idempotency.for_request(body),
     )
     response.headers["Location"] = f"{PREFIX}/projects/{project.name}"
     return ProjectOut.of(project)
 
 
 @router.patch("/{name}")
-def change_project(name: str, token: OwnerDep, body: ProjectChanges, store: StoreDep) -> ProjectOut:
+def change_project(name: str, token: GlobalAdminDep, body: ProjectChanges, store: StoreDep) -> ProjectOut:
     """Change the fields that are given. Builds that are already queued keep their recipe."""
     given = body.model_fields_set
     project = projects.change_project(
@@ -110,7 +110,7 @@ def list_project_builds(
 def start_build(
     name: str,
     token: CiDep,
-    once: OnceDep,
+    idempotency: IdempotencyDep,
     store: StoreDep,
     request: Request,
     response: Response,
@@ -128,7 +128,7 @@ def start_build(
         release=body.release,
         changelog=body.changelog,
         by=token.name,
-        once=once and once.about(body),
+        idempotency=idempotency and idempotency.for_request(body),
     )
     response.headers["Location"] = f"{PREFIX}/builds/{build.id}"
     return BuildOut.of(build, request)
@@ -142,7 +142,7 @@ def start_build(
 async def upload_packages(
     name: str,
     token: CiDep,
-    once: OnceDep,
+    idempotency: IdempotencyDep,
     store: StoreDep,
     settings: SettingsDep,
     request: Request,
@@ -151,6 +151,6 @@ async def upload_packages(
     """Add packages that were built elsewhere, as one build."""
     await run_in_threadpool(read_project, store, name)  # A 404 before the gigabytes, not after.
     async with receive_upload(request, store.work_dir, settings.max_upload_bytes) as upload:
-        build = await upload.add_to(store, name, by=token.name, once=once)
+        build = await upload.add_to(store, name, by=token.name, idempotency=idempotency)
     response.headers["Location"] = f"{PREFIX}/builds/{build.id}"
     return BuildOut.of(build, request)

@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Depends, Request, Response
 from pydantic import BaseModel, Field
 
-from app.api.idempotency import OnceDep
+from app.api.idempotency import IdempotencyDep
 from app.api.json_route import JsonRoute
 from app.api.schemas import BuildOut
 from app.web.access import CiDep, ManagerDep, SessionDep, StoreDep, require_reader
@@ -22,10 +22,15 @@ def cancel_build(build_id: int, token: CiDep, store: StoreDep, request: Request)
 
 @router.post("/retry", status_code=201)
 def retry_build(
-    build_id: int, token: CiDep, once: OnceDep, store: StoreDep, request: Request, response: Response
+    build_id: int,
+    token: CiDep,
+    idempotency: IdempotencyDep,
+    store: StoreDep,
+    request: Request,
+    response: Response,
 ) -> BuildOut:
     """Queue a failed or cancelled build again, as a new build, with the project's present recipe."""
-    build = submissions.retry_build(store, build_id, by=token.name, once=once)
+    build = submissions.retry_build(store, build_id, by=token.name, idempotency=idempotency)
     response.headers["Location"] = f"{PREFIX}/builds/{build.id}"
     return BuildOut.of(build, request)
 

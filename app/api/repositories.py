@@ -10,7 +10,7 @@ from fastapi import APIRouter, Depends, HTTPException, Path, Request, Response
 from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel, Field
 
-from app.api.downloads import BYTES, FILE_RESPONSES, NO_SNIFF, has_already, send_artifact
+from app.api.downloads import BYTES, FILE_RESPONSES, NO_SNIFF, is_not_modified, send_artifact
 from app.web.access import SessionDep, SettingsDep, StoreDep, require_reader
 from app.web.addresses import api_url
 from hipship.service import builds, projects
@@ -108,6 +108,6 @@ def _answer(
         return PlainTextResponse(mirror, headers=_HEADERS)
     content = versions.read_file(settings, store, repository, path, stamp)
     headers = {"ETag": f'"{hashlib.sha256(content).hexdigest()}"', **_HEADERS}
-    if has_already(request, headers["ETag"]):
+    if is_not_modified(request, headers["ETag"]):
         return Response(status_code=304, headers=headers)
     return Response(content, headers=headers, media_type=BYTES)

@@ -8,7 +8,7 @@ from pydantic import AwareDatetime, BaseModel, ConfigDict, Field, field_validato
 
 from app.api.json_route import JsonRoute
 from app.api.paging import WindowDep
-from app.web.access import OwnerDep, SessionDep, StoreDep
+from app.web.access import GlobalAdminDep, SessionDep, StoreDep
 from hipship.errors import InputError
 from hipship.service import tokens
 from hipship.store.tables import Role, Token
@@ -65,13 +65,13 @@ class CreatedToken(TokenOut):
 
 
 @router.get("")
-def list_tokens(admin: OwnerDep, session: SessionDep, window: WindowDep) -> list[TokenOut]:
+def list_tokens(admin: GlobalAdminDep, session: SessionDep, window: WindowDep) -> list[TokenOut]:
     """Oldest first, with those that were revoked or have expired."""
     return [TokenOut.of(token) for token in window.cut(tokens.list_tokens(session))]
 
 
 @router.post("", status_code=201)
-def create_token(body: NewToken, admin: OwnerDep, store: StoreDep, response: Response) -> CreatedToken:
+def create_token(body: NewToken, admin: GlobalAdminDep, store: StoreDep, response: Response) -> CreatedToken:
     """A name has one live token at a time, so a repeated request makes no second one."""
     response.headers["Cache-Control"] = "no-store"
     with store.write() as session:
@@ -84,7 +84,7 @@ def create_token(body: NewToken, admin: OwnerDep, store: StoreDep, response: Res
 
 
 @router.post("/revoke")
-def revoke_token(body: TokenName, admin: OwnerDep, store: StoreDep) -> TokenOut:
+def revoke_token(body: TokenName, admin: GlobalAdminDep, store: StoreDep) -> TokenOut:
     """It is refused from the next request on, in the dashboard too."""
     with store.write() as session:
         return TokenOut.of(tokens.revoke_token(session, body.name, by=admin.name))

@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Depends, Response
 
-from app.api.idempotency import OnceDep
+from app.api.idempotency import IdempotencyDep
 from app.api.json_route import JsonRoute
 from app.api.paging import PageDep
 from app.api.schemas import NewWaiver, WaiverOut
@@ -34,7 +34,7 @@ def create_waiver(
     name: str,
     body: NewWaiver,
     token: ManagerDep,
-    once: OnceDep,
+    idempotency: IdempotencyDep,
     store: StoreDep,
     session: SessionDep,
     response: Response,
@@ -48,7 +48,7 @@ def create_waiver(
         reason=body.reason,
         author=token.name,
         expires=body.expires,
-        once=once and once.about(body),
+        idempotency=idempotency and idempotency.for_request(body),
     )
     response.headers["Location"] = f"{PREFIX}/projects/{name}/waivers/{waiver.id}"
     return WaiverOut.of(waiver, session)

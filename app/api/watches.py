@@ -7,10 +7,10 @@ from fastapi import APIRouter, Depends, Response
 from pydantic import BaseModel, ConfigDict, Field
 from sqlmodel import Session
 
-from app.api.idempotency import OnceDep
+from app.api.idempotency import IdempotencyDep
 from app.api.json_route import JsonRoute
 from app.api.paging import WindowDep
-from app.web.access import OwnerDep, SessionDep, SettingsDep, StoreDep, require_reader, require_role
+from app.web.access import GlobalAdminDep, SessionDep, SettingsDep, StoreDep, require_reader, require_role
 from app.web.addresses import PREFIX
 from hipship.service import projects, watches
 from hipship.store.tables import DEFAULT_LINE, Role, Watch
@@ -56,8 +56,8 @@ def list_watches(name: str, session: SessionDep, window: WindowDep) -> list[Watc
 def create_watch(
     name: str,
     body: NewWatch,
-    token: OwnerDep,
-    once: OnceDep,
+    token: GlobalAdminDep,
+    idempotency: IdempotencyDep,
     store: StoreDep,
     settings: SettingsDep,
     session: SessionDep,
@@ -72,7 +72,7 @@ def create_watch(
         interval_seconds=body.interval_seconds,
         allowed_hosts=settings.allowed_hosts,
         by=token.name,
-        once=once and once.about(body),
+        idempotency=idempotency and idempotency.for_request(body),
     )
     response.headers["Location"] = f"{PREFIX}/projects/{name}/watches/{watch.id}"
     return WatchOut.of(watch, session)
@@ -90,6 +90,6 @@ def poll_watch(name: str, watch_id: int, store: StoreDep, session: SessionDep) -
 
 
 @router.delete("/{watch_id}", status_code=204)
-def delete_watch(name: str, watch_id: int, token: OwnerDep, store: StoreDep) -> None:
+def delete_watch(name: str, watch_id: int, token: GlobalAdminDep, store: StoreDep) -> None:
     """Stop watching. The builds that it imported stay."""
     watches.delete_watch(store, name, watch_id, by=token.name)

@@ -123,7 +123,7 @@ def _compiler(recipe: "Recipe", settings: "Settings") -> str | None:
 
 
 def _check_writable(out: Path) -> None:
-    """Checked first, so that a finished build is never thrown away for want of a place to put it."""
+    """Checked first, so that a finished build is never thrown away because it cannot be written."""
     nearest = next(path for path in (out, *out.absolute().parents) if os.path.lexists(path))
     if not nearest.is_dir() or not os.access(nearest, os.W_OK | os.X_OK):
         raise InputError(f"Cannot write packages to {out}: {nearest} is not a writable folder.")

@@ -18,7 +18,7 @@ def demo(
     """Build ck_kernels twice, the second time with headers dropped, and audit one against the other."""
     from rich.console import Console
 
-    from app.demo.scenario import demo_settings, issue_token, run_story
+    from app.demo.scenario import demo_settings, issue_token, run_scenario
     from app.server import listen, run_server, url_of
     from hipship.report.terminal import print_report
     from hipship.service.audits.reports import find_report
@@ -36,10 +36,10 @@ def demo(
         store = stack.enter_context(open_store(settings))
         stack.enter_context(running_worker(settings, store))
         with progress() as on_progress:
-            audit = run_story(settings, store, on_progress)
+            audit = run_scenario(settings, store, on_progress)
         with store.read() as session:
             report = find_report(session, audit)
-        assert report is not None  # the story waits for the audit to succeed
+        assert report is not None  # the scenario waits for the audit to succeed
         print(file=sys.stderr)
         print_report(report, Console())
         if listener:

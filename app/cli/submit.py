@@ -121,7 +121,7 @@ def submit(
         _write_files(report, files, everything, source)
 
     # At once: a path that cannot be written shows before the build, and a killed job leaves no earlier pass.
-    stopped = waiting.unjudged(
+    stopped = waiting.without_verdict(
         label or project, "submit", "hipship submit was stopped before it had a verdict."
     )
     rewritable = {kind: path for kind, path in files.items() if path.is_file() or not path.exists()}
@@ -151,7 +151,7 @@ def submit(
             build, report = waiting.wait_for_gate(connection, build["id"], show_log=show_log)
         except HipshipError as error:
             resume = f" To wait again: hipship submit {project} --build {build['id']}" if build else ""
-            save(waiting.unjudged(label or project, "submit", f"{error}{resume}"))
+            save(waiting.without_verdict(label or project, "submit", f"{error}{resume}"))
             raise HipshipError(f"{error}{resume}") from error
         save(report)
         connection.show("")

@@ -20,7 +20,7 @@ Json = dict[str, Any]
 Result = TypeVar("Result")
 
 _PREFIX = "/api/v1"
-_PASSING_STATUSES = frozenset({429, 502, 503, 504, 507})
+_TRANSIENT_STATUSES = frozenset({429, 502, 503, 504, 507})
 _LONGEST_BACKOFF = 30.0
 _LONGEST_RETRY_AFTER = 3600.0
 
@@ -74,10 +74,10 @@ class Connection:
     def pause(self, seconds: float) -> None:
         time.sleep(min(seconds, self.check_time()))
 
-    def prepare(self, method: str, path: str, *, patience: float = 60, **parts: Any) -> httpx.Request:
-        """`patience` is how long the service may stay silent."""
+    def prepare(self, method: str, path: str, *, read_timeout: float = 60, **parts: Any) -> httpx.Request:
+        """`read_timeout` is how long the service may stay silent."""
         left = self.check_time()
-        timeout = httpx.Timeout(min(patience, left), connect=min(15, left))
+        timeout = httpx.Timeout(min(read_timeout, left), connect=min(15, left))
         return self._http.build_request(method, path, timeout=timeout, **parts)
 
     @contextmanager
@@ -105,14 +105,14 @@ class Connection:
         return self.retrying(lambda: self.exchange(self.prepare("GET", path)))
 
     def retrying(self, attempt: Callable[[], Result]) -> Result:
-        """Repeat an attempt over faults that pass. It must be safe to make twice."""
+        """Repeat an attempt over transient faults. It must be safe to make twice."""
         failures = 0
         while True:
             asked = None
             try:
                 return attempt()
             except RefusedError as error:
-                if error.status not in _PASSING_STATUSES or failures == self._retries:
+                if error.status not in _TRANSIENT_STATUSES or failures == self._retries:
                     raise
                 fault, asked = str(error), error.retry_after
             except httpx.RequestError as error:

@@ -13,7 +13,7 @@ from hipship.errors import InputError
 from hipship.text import count
 
 # The service reads every package to its end before it answers.
-_UPLOAD_PATIENCE = 3600
+_UPLOAD_TIMEOUT = 3600
 
 
 def start_build(connection: Connection, project: str, choices: Json, key: str) -> Json:
@@ -44,7 +44,7 @@ def upload_packages(
                 data=fields,
                 files=[("files", (each.name, opened.enter_context(each.open("rb")))) for each in packages],
                 headers={"Idempotency-Key": key},
-                patience=_UPLOAD_PATIENCE,
+                read_timeout=_UPLOAD_TIMEOUT,
             )
             size, limit = int(request.headers["content-length"]), service["max_upload_bytes"]
             if size > limit:

@@ -21,11 +21,11 @@ def wait_for_gate(connection: Connection, build_id: int, *, show_log: bool) -> t
         if build["status"] == "failed":
             return build, _failure(build)
         if build["status"] == "cancelled":
-            return build, unjudged(build["label"], "build", f"Build {build_id} was cancelled.")
+            return build, without_verdict(build["label"], "build", f"Build {build_id} was cancelled.")
         if build["status"] in _UNFINISHED:
             state = _state(f"Build {build_id}", build)
         elif build["audit"] is None:
-            return build, unjudged(build["label"], "audit", f"Build {build_id} has no audit.")
+            return build, without_verdict(build["label"], "audit", f"Build {build_id} has no audit.")
         else:
             audit = connection.get(f"/audits/{build['audit']}")
             # It may have been replaced as the gate since the build was read.
@@ -38,7 +38,7 @@ def wait_for_gate(connection: Connection, build_id: int, *, show_log: bool) -> t
         pause = min(pause * 1.3, _LONGEST_PAUSE)
 
 
-def unjudged(label: str, step: str, reason: str) -> Report:
+def without_verdict(label: str, step: str, reason: str) -> Report:
     """For a submission that got no verdict. Not checked is never passed."""
     return _bare(Verdict.INCOMPLETE, label, reason, CheckResult(step, CheckStatus.ERROR, reason))
 
@@ -54,7 +54,7 @@ def _state(name: str, job: Json) -> str:
 def _report(build: Json, audit: Json) -> Report:
     if audit["report"] is None:
         cause = audit["error"] or f"it was {audit['status']}"
-        return unjudged(build["label"], "audit", f"Audit {audit['id']} did not finish: {cause}")
+        return without_verdict(build["label"], "audit", f"Audit {audit['id']} did not finish: {cause}")
     try:
         if audit["report"]["schema"] == SCHEMA:
             return Report.from_json(audit["report"])

@@ -17,7 +17,7 @@ from app.dashboard.rendering import render
 from app.web.access import ReaderDep, authorize
 from app.web.problems import status_of
 from hipship.errors import InputError
-from hipship.service.idempotency import Once
+from hipship.service.idempotency import IdempotencyKey
 from hipship.store.tables import Role, Token
 
 Choice = TypeVar("Choice", bound=StrEnum)
@@ -51,12 +51,15 @@ class Form:
             raise InputError(f"The {name} must be one of {', '.join(choices)}.") from None
 
     @property
-    def once(self) -> Once | None:
-        """Each page has a key of its own. With other values, the same page asks for something new."""
+    def idempotency(self) -> IdempotencyKey | None:
+        """Each page has a key of its own. With other values, the same page asks for something new.
+
+        The field keeps its name, `once`, so that a page that was opened before an upgrade can be sent.
+        """
         if not self.text("once"):
             return None
         sent = ascii((self.request.url.path, sorted(self.fields.items())))
-        return Once(f"token {self.token.id}", hashlib.sha256(sent.encode()).hexdigest())
+        return IdempotencyKey(f"token {self.token.id}", hashlib.sha256(sent.encode()).hexdigest())
 
     def go_back(self, otherwise: str) -> RedirectResponse:
         return go_to(local_address(self.text("back"), otherwise))
@@ -110,8 +113,8 @@ def _form_of(role: Role, *, everywhere: bool = False) -> Callable[..., object]:
 
 CiForm = Annotated[Form, Depends(_form_of(Role.CI))]
 ManagerForm = Annotated[Form, Depends(_form_of(Role.MANAGER))]
-OwnerForm = Annotated[Form, Depends(_form_of(Role.ADMIN, everywhere=True))]
+GlobalAdminForm = Annotated[Form, Depends(_form_of(Role.ADMIN, everywhere=True))]
 
 FOR_CI = [Depends(acting_as(Role.CI))]
 FOR_MANAGER = [Depends(acting_as(Role.MANAGER))]
-FOR_OWNER = [Depends(acting_as(Role.ADMIN, everywhere=True))]
+FOR_GLOBAL_ADMIN = [Depends(acting_as(Role.ADMIN, everywhere=True))]

@@ -23,7 +23,8 @@ def cancel_build(build_id: int, form: CiForm, store: StoreDep) -> Response:
 
 @router.post("/builds/{build_id}/retry")
 def retry_build(build_id: int, form: CiForm, store: StoreDep) -> Response:
-    return go_to(f"/builds/{submissions.retry_build(store, build_id, by=form.token.name, once=form.once).id}")
+    build = submissions.retry_build(store, build_id, by=form.token.name, idempotency=form.idempotency)
+    return go_to(f"/builds/{build.id}")
 
 
 @router.post("/builds/{build_id}/audit")
@@ -77,7 +78,7 @@ def waive(audit_id: int, form: ManagerForm, store: StoreDep, session: SessionDep
             reason=" ".join(form.text("reason").split()),
             author=form.token.name,
             expires=form.day("expires"),
-            once=form.once,
+            idempotency=form.idempotency,
         )
     except InputError as error:
         return form.refuse(error, "waive.html", audit=audit)

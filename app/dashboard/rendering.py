@@ -1,4 +1,4 @@
-"""Turns a template into a response, under a policy that lets only our own style and script run."""
+"""ConcurrencyLimit a template into a response, under a policy that lets only our own style and script run."""
 
 import secrets
 from collections.abc import Mapping
@@ -13,7 +13,7 @@ from jinja2 import PackageLoader
 from markupsafe import Markup
 
 from app.dashboard.csrf import csrf_token
-from app.dashboard.release_status import shipping
+from app.dashboard.release_status import release_status
 from app.web.access import get_settings, get_store
 from app.web.addresses import PREFIX, api_url
 from hipship.credentials import hide_credentials
@@ -56,17 +56,17 @@ def _duration(seconds: float) -> str:
 
 
 @dataclass(frozen=True)
-class _Visit:
+class _RequestContext:
     """What macros need of the request. An imported macro sees only globals, so it is reached through one."""
 
     reader: Token | None
     project: Project | None
     here: str
     csrf: str
-    once: str
+    form_key: str
 
 
-_visit: ContextVar[_Visit] = ContextVar("visit")
+_visit: ContextVar[_RequestContext] = ContextVar("visit")
 
 
 def _can(role: str, project: Project | None = None) -> bool:
@@ -89,7 +89,9 @@ def _project_of(context: Mapping[str, object]) -> Project | None:
 
 _ENVIRONMENT = create_environment(PackageLoader("app.dashboard"))
 _ENVIRONMENT.globals.update(style=Markup(_STYLE), script=Markup(_SCRIPT), api=PREFIX, version=__version__)
-_ENVIRONMENT.globals.update(theme_script=Markup(_THEME_SCRIPT), visit=_visit.get, can=_can, shipping=shipping)
+_ENVIRONMENT.globals.update(
+    theme_script=Markup(_THEME_SCRIPT), visit=_visit.get, can=_can, release_status=release_status
+)
 _ENVIRONMENT.filters.update(duration=_duration, hide_credentials=hide_credentials)
 
 
@@ -126,6 +128,8 @@ def render(
         "refusal": None,
         "typed": {},
     }
-    _visit.set(_Visit(reader, _project_of(context), here, csrf_token(request), secrets.token_hex(16)))
+    _visit.set(
+        _RequestContext(reader, _project_of(context), here, csrf_token(request), secrets.token_hex(16))
+    )
     page = _ENVIRONMENT.get_template(template).render(common | context)
     return HTMLResponse(page, status, {**(headers or {}), **_HEADERS})

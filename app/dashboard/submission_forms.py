@@ -1,4 +1,4 @@
-"""The forms that give the workers something new: a build, an upload, a comparison."""
+"""The forms that submit a build, an upload or a comparison."""
 
 import re
 from typing import Annotated
@@ -49,7 +49,7 @@ def start_build(name: str, form: CiForm, store: StoreDep, session: SessionDep) -
             release=form.choice("release", Release),
             changelog=form.text("changelog").replace("\r\n", "\n") or None,
             by=form.token.name,
-            once=form.once,
+            idempotency=form.idempotency,
         )
     except InputError as error:
         return form.refuse(error, "start.html", project=project)
@@ -80,7 +80,7 @@ async def upload_packages(
         async with receive_upload(
             request, store.work_dir, settings.max_upload_bytes, body=body, ignored=_OWN_FIELDS
         ) as upload:
-            build = await upload.add_to(store, name, by=token.name, once=form.once)
+            build = await upload.add_to(store, name, by=token.name, idempotency=form.idempotency)
     except (InputError, HTTPException) as error:
         if is_disk_full(error):
             raise
@@ -111,7 +111,7 @@ def compare(form: CiForm, store: StoreDep, session: SessionDep) -> Response:
             form.choice("depth", Depth),
             release=form.choice("release", Release),
             by=form.token.name,
-            once=form.once,
+            idempotency=form.idempotency,
         )
     except InputError as error:
         return form.refuse(error, "compare.html", suggestions=_suggestions(session, None))

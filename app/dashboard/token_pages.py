@@ -6,7 +6,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 from sqlmodel import Session
 
-from app.dashboard.forms import FOR_OWNER, OwnerForm, go_to
+from app.dashboard.forms import FOR_GLOBAL_ADMIN, GlobalAdminForm, go_to
 from app.dashboard.rendering import render
 from app.web.access import SessionDep, StoreDep
 from hipship.errors import InputError
@@ -26,13 +26,13 @@ def _end_of(day: date) -> datetime:
     return min(datetime.combine(day, time(23, 59, 59), UTC), tokens.LATEST_EXPIRY)
 
 
-@router.get("/tokens", dependencies=FOR_OWNER)
+@router.get("/tokens", dependencies=FOR_GLOBAL_ADMIN)
 def show_tokens(request: Request, session: SessionDep) -> HTMLResponse:
     return render(request, "tokens.html", status=200, headers=None, **_context(session))
 
 
 @router.post("/tokens")
-def create_token(form: OwnerForm, store: StoreDep) -> Response:
+def create_token(form: GlobalAdminForm, store: StoreDep) -> Response:
     """The secret is in this answer only, and so in no address, history or log."""
     try:
         last_day = form.day("expires")
@@ -55,7 +55,7 @@ def create_token(form: OwnerForm, store: StoreDep) -> Response:
 
 
 @router.post("/tokens/revoke")
-def revoke_token(form: OwnerForm, store: StoreDep) -> Response:
+def revoke_token(form: GlobalAdminForm, store: StoreDep) -> Response:
     with store.write() as session:
         # A second click is no error.
         tokens.revoke_token(session, form.text("name"), by=form.token.name, ended_ok=True)

@@ -34,7 +34,7 @@ def demo_settings(settings: Settings) -> Settings:
     )
 
 
-def run_story(settings: Settings, store: Store, on_progress: Callable[[str], None]) -> Audit:
+def run_scenario(settings: Settings, store: Store, on_progress: Callable[[str], None]) -> Audit:
     """Builds ck_kernels, then a careless copy of it, and gives the audit of the second against the first."""
     line = _fresh_line(store)
     copy = settings.home / "demo-source"

@@ -88,7 +88,7 @@ def require_role(role: Role, *, everywhere: bool = False) -> Callable[..., Token
 CiDep = Annotated[Token, Depends(require_role(Role.CI))]
 ManagerDep = Annotated[Token, Depends(require_role(Role.MANAGER))]
 # For what reaches beyond one project.
-OwnerDep = Annotated[Token, Depends(require_role(Role.ADMIN, everywhere=True))]
+GlobalAdminDep = Annotated[Token, Depends(require_role(Role.ADMIN, everywhere=True))]
 
 
 def authorize(request: Request, token: Token, role: Role, *, everywhere: bool = False) -> Token:

@@ -16,7 +16,7 @@ from hipship.store.database import Store
 
 log = logging.getLogger("hipship.health")
 
-PATIENCE_SECONDS = 3.0
+TIMEOUT_SECONDS = 3.0
 
 router = APIRouter(tags=["service"])
 
@@ -35,7 +35,7 @@ class Readiness:
                 self._checks[part] = answer
                 threading.Thread(target=_check, args=(ask, answer), name="readiness", daemon=True).start()
         checks = {part: asyncio.wrap_future(check) for part, check in self._checks.items()}
-        await asyncio.wait(checks.values(), timeout=PATIENCE_SECONDS)
+        await asyncio.wait(checks.values(), timeout=TIMEOUT_SECONDS)
         answers = {part: check.result() if check.done() else "no answer" for part, check in checks.items()}
         return {part: fault for part, fault in answers.items() if fault}
 

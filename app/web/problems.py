@@ -17,7 +17,7 @@ from starlette.requests import ClientDisconnect
 from hipship.errors import HipshipError, InputError
 from hipship.store.errors import ConflictError, GoneError, NotFoundError
 from hipship.store.escaping import storable
-from hipship.store.transient_errors import is_disk_full, passing_fault, what_is_away
+from hipship.store.transient_errors import is_disk_full, transient_fault, unreachable_server
 
 log = logging.getLogger("hipship.api")
 
@@ -84,11 +84,11 @@ def install_problems(app: FastAPI) -> None:
     async def unavailable(request: Request, error: Exception) -> Response:
         if is_disk_full(error):
             refusal = HTTPException(507, _DISK_FULL)
-        elif server := what_is_away(error):
+        elif server := unreachable_server(error):
             refusal = HTTPException(503, f"{server} cannot be reached. Try again.", {"Retry-After": "5"})
         else:
             raise error
-        log.warning("A request was refused: %s", passing_fault(error))
+        log.warning("A request was refused: %s", transient_fault(error))
         # Looked up now, because the dashboard wraps that handler to show a page.
         return await cast(Awaitable[Response], app.exception_handlers[HTTPException](request, refusal))
 

@@ -25,7 +25,7 @@ from hipship.changelog import sections as changelog_sections
 from hipship.errors import InputError
 from hipship.options import Release
 from hipship.service.builds import submissions
-from hipship.service.idempotency import Once
+from hipship.service.idempotency import IdempotencyKey
 from hipship.service.names import check_file_name
 from hipship.store.database import Store
 from hipship.store.tables import DEFAULT_LINE, Build
@@ -45,7 +45,9 @@ class Upload:
     release: Release | None
     changelog: str | None
 
-    async def add_to(self, store: Store, project: str, *, by: str, once: Once | None) -> Build:
+    async def add_to(
+        self, store: Store, project: str, *, by: str, idempotency: IdempotencyKey | None
+    ) -> Build:
         return await run_in_threadpool(
             submissions.add_upload,
             store,
@@ -56,7 +58,7 @@ class Upload:
             release=self.release,
             changelog=self.changelog,
             by=by,
-            once=once,
+            idempotency=idempotency,
         )
 
 

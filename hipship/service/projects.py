@@ -12,7 +12,7 @@ from hipship.options import AuditOptions, CompileSetup, Depth
 from hipship.recipe import Recipe
 from hipship.recipe_validation import check_recipe
 from hipship.service import events
-from hipship.service.idempotency import Once, recall, remember
+from hipship.service.idempotency import IdempotencyKey, recall, remember
 from hipship.service.names import check_name
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError, NotFoundError
@@ -60,7 +60,7 @@ def create_project(
     depth: Depth = Depth.COMPILE,
     compile_settings: CompileSettings | None = None,
     by: str = events.SERVICE,
-    once: Once | None = None,
+    idempotency: IdempotencyKey | None = None,
 ) -> Project:
     project = Project(
         name=check_name("project name", name),
@@ -69,13 +69,13 @@ def create_project(
         compile=_checked_compile_settings(compile_settings or CompileSettings()),
     )
     with store.write() as session:
-        if recall(session, once):
+        if recall(session, idempotency):
             return get_project(session, name)
         if find_project(session, name):
             raise ConflictError(f"A project named {name!r} exists already.")
         session.add(project)
         session.flush()
-        remember(session, once, project.id)
+        remember(session, idempotency, project.id)
         events.record(session, by, Action.PROJECT_CREATED, project, f"Created the project {name}")
     return project
 

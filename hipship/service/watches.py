@@ -12,7 +12,7 @@ from hipship.packages.remote.hosts import check_host
 from hipship.packages.remote.published import Published
 from hipship.packages.remote.specs import RepositorySpec, parse_spec
 from hipship.service import events
-from hipship.service.idempotency import Once, recall, remember
+from hipship.service.idempotency import IdempotencyKey, recall, remember
 from hipship.service.names import check_line
 from hipship.service.projects import get_project
 from hipship.store.database import Store
@@ -46,13 +46,13 @@ def create_watch(
     interval_seconds: int,
     allowed_hosts: Sequence[str],
     by: str = events.SERVICE,
-    once: Once | None = None,
+    idempotency: IdempotencyKey | None = None,
 ) -> Watch:
     check_repository(repository, allowed_hosts)
     check_line(line)
     with store.write() as session:
         project = get_project(session, project_name)
-        if earlier := recall(session, once):
+        if earlier := recall(session, idempotency):
             return get_watch(session, project, earlier)
         for other in list_watches(session, project):
             if (other.repository, other.line) == (repository, line):
@@ -62,7 +62,7 @@ def create_watch(
         )
         session.add(watch)
         session.flush()
-        remember(session, once, watch.id)
+        remember(session, idempotency, watch.id)
         # Without the repository, whose URL may hold a password.
         events.record(
             session, by, Action.WATCH_CREATED, project, f"Created watch {watch.id} for the line {line}"

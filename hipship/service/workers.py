@@ -53,12 +53,12 @@ def list_live_workers(session: Session) -> Sequence[Worker]:
     return session.exec(select(Worker).where(Worker.alive_until > _clock(session)).order_by(Worker.id)).all()
 
 
-def list_dead_workers(session: Session, *, in_touch_for: timedelta) -> list[Worker]:
-    """Silence proves nothing while the database is away, so a worker is dead only once the caller has
-    itself been in touch with the database for as long as that worker may be silent.
+def list_dead_workers(session: Session, *, connected_for: timedelta) -> list[Worker]:
+    """Silence proves nothing while the database is unreachable, so a worker is dead only once the caller has
+    itself been connected to the database for as long as that worker may be silent.
     """
     silent = session.exec(select(Worker).where(Worker.alive_until <= _clock(session)))
-    return [worker for worker in silent if worker.alive_until - worker.seen_at <= in_touch_for]
+    return [worker for worker in silent if worker.alive_until - worker.seen_at <= connected_for]
 
 
 def forget_worker(store: Store, dead: Worker) -> None:

@@ -92,7 +92,7 @@ class Blobs:
         raise OSError(f"artifact storage takes {path.name}, and then does not have it")
 
     def delete_if_older(self, sha256: str, cutoff: datetime) -> bool:
-        """Delete a file unless it was put since `cutoff`. Callers must take turns.
+        """Delete a file unless it was put since `cutoff`. Callers must hold the write lock.
 
         Storage cannot look and delete in one step, so a `put` may land between the two. The mark spans
         both: that `put` waits for it to go, finds its file gone, and writes it again.

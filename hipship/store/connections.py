@@ -91,7 +91,7 @@ def connect_storage(settings: Settings) -> "ObjectStore":
                 "timeout": timedelta(days=1),  # It covers a whole download, which may be gigabytes.
                 "read_timeout": timedelta(seconds=120),
             },
-            # Briefly, since a client of the API may be waiting. Jobs have patience of their own.
+            # Briefly, since a client of the API may be waiting. Jobs retry for longer themselves.
             retry_config={"max_retries": 3},
         )
         obstore.list_with_delimiter(objects, "probe")

@@ -36,9 +36,9 @@ class Store:
 
     @contextmanager
     def write(self) -> Iterator[Session]:
-        """One transaction, committed unless the block raises. Keep it short: writers take turns.
+        """One transaction, committed unless the block raises. Keep it short: it holds the one write lock.
 
-        Taking turns is what makes "look, then write" safe, and commits builds in the order of their ids.
+        That lock is what makes "look, then write" safe, and commits builds in the order of their ids.
         """
         with self.read() as session, session.begin():
             _take_write_lock(session.connection())

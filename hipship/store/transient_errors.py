@@ -1,4 +1,4 @@
-"""Tells the faults that pass, a server that is away or a disk that is full, from those that do not."""
+"""Tells transient faults, an unreachable server or a full disk, from those that a retry cannot fix."""
 
 import errno
 import re
@@ -13,11 +13,11 @@ _NO_ROOM = re.compile(r"No space left on device|Disk quota exceeded", re.IGNOREC
 _SQLITE_FULL = ("SQLITE_FULL", "SQLITE_IOERR_SHMSIZE")
 
 
-def passing_fault(error: BaseException) -> str | None:
+def transient_fault(error: BaseException) -> str | None:
     """The fault in a few words, if the same call may succeed later."""
     if is_disk_full(error):
         return "a disk is full"
-    return f"{server.lower()} cannot be reached" if (server := what_is_away(error)) else None
+    return f"{server.lower()} cannot be reached" if (server := unreachable_server(error)) else None
 
 
 def is_disk_full(error: BaseException | None) -> bool:
@@ -33,7 +33,7 @@ def is_disk_full(error: BaseException | None) -> bool:
     return isinstance(error, psycopg.errors.DiskFull) or is_disk_full(error.__cause__)
 
 
-def what_is_away(error: BaseException | None) -> str | None:
+def unreachable_server(error: BaseException | None) -> str | None:
     """The server that did not answer, if that is what caused this error."""
     if error is None:
         return None
@@ -48,4 +48,4 @@ def what_is_away(error: BaseException | None) -> str | None:
         return "The database" if getattr(error, "sqlite_errorname", "").startswith("SQLITE_BUSY") else None
     if isinstance(error, GenericError):
         return "Artifact storage"
-    return what_is_away(error.__cause__)
+    return unreachable_server(error.__cause__)

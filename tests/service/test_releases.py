@@ -9,7 +9,7 @@ from hipship.service import releases
 from hipship.service.audits import scheduling
 from hipship.service.builds import submissions
 from hipship.service.events import list_events
-from hipship.service.idempotency import Once
+from hipship.service.idempotency import IdempotencyKey
 from hipship.service.projects import create_project
 from hipship.service.retention import apply_retention
 from hipship.service.waivers import lifecycle
@@ -65,15 +65,19 @@ def test_a_waiver_sent_again_after_its_expiry_is_the_first_one(store, history, m
         "author": "m",
         "expires": now().date(),
     }
-    first = lifecycle.create_waiver(store, "lib", **waive, once=Once("m", "key"))
+    first = lifecycle.create_waiver(store, "lib", **waive, idempotency=IdempotencyKey("m", "key"))
     monkeypatch.setattr(lifecycle, "now", lambda: now() + timedelta(days=2))
-    assert lifecycle.create_waiver(store, "lib", **waive, once=Once("m", "key")).id == first.id
+    assert (
+        lifecycle.create_waiver(store, "lib", **waive, idempotency=IdempotencyKey("m", "key")).id == first.id
+    )
 
 
 def test_an_upload_that_reuses_a_key_stores_nothing(store, history, tmp_path):
     def send(header):
         package = header_package(tmp_path / header, header)
-        return submissions.add_upload(store, "lib", [package], label="1", once=Once("ci", "key"))
+        return submissions.add_upload(
+            store, "lib", [package], label="1", idempotency=IdempotencyKey("ci", "key")
+        )
 
     first = send("a.h")
     with pytest.raises(InputError, match="different request"):

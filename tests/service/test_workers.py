@@ -19,6 +19,11 @@ from worker.maintenance import hand_back_jobs
 MINUTE = timedelta(minutes=1)
 
 
+def read_log(store, build, offset=0):
+    piece = logs.read_piece(store, build.id, offset)
+    return piece.data + (read_log(store, build, piece.end) if piece.end < piece.size else b"")
+
+
 def test_a_log_is_shipped_once_begins_again_with_each_attempt_and_ends_in_storage(store, tmp_path):
     create_project(store, "lib", Recipe(source="/lib"))
     build, path = submissions.queue_build(store, "lib"), tmp_path / "log"
@@ -26,23 +31,23 @@ def test_a_log_is_shipped_once_begins_again_with_each_attempt_and_ends_in_storag
     text = b""
     for more in (b"\0\xff one\n", b"", b"long " * 300_000, b"last\n"):
         path.write_bytes(text := text + more)
-        logs.ship_log(store, build.id, "first", path)
+        logs.append_log(store, build.id, "first", path)
     for offset in (0, 3, 7, -7, 1 << 20, 1 << 70, -(1 << 70)):
-        assert logs.read_log(store, build, offset=offset) == text[offset:]
-    logs.ship_units(store, build.id, "first", [{"name": "a"}])
+        assert read_log(store, build, offset=offset) == text[offset:]
+    logs.save_units(store, build.id, "first", [{"name": "a"}])
 
     attempts.start_build(store, build.id, "second")
-    logs.ship_log(store, build.id, "first", path)
-    logs.ship_units(store, build.id, "first", [{"name": "late"}])
+    logs.append_log(store, build.id, "first", path)
+    logs.save_units(store, build.id, "first", [{"name": "late"}])
     with store.read() as session:
-        assert (logs.read_log(store, build), builds.get_build_detail(session, build).units) == (b"", [])
+        assert (read_log(store, build), builds.get_build_detail(session, build).units) == (b"", [])
     path.write_bytes(b"again\n")
-    logs.ship_log(store, build.id, "second", path)
-    logs.ship_units(store, build.id, "second", [{"name": "b"}])
+    logs.append_log(store, build.id, "second", path)
+    logs.save_units(store, build.id, "second", [{"name": "b"}])
     attempts.finish_build(
         store, build.id, "second", attempts.Outcome(error="no", log_sha256=store.blobs.put(path))
     )
-    assert logs.read_log(store, build) == b"again\n"  # With the row as it was before the build ended.
+    assert read_log(store, build) == b"again\n"
     with store.read() as session:
         assert session.exec(select(LogChunk)).all() == []
         assert builds.get_build_detail(session, build).units == [{"name": "b"}]
@@ -71,8 +76,10 @@ def test_silence_during_an_outage_is_not_death(store):
         session.add(Worker(id="silent", seen_at=now() - 10 * MINUTE, alive_until=now() - 9 * MINUTE))
     with store.read() as session:
         assert [worker.id for worker in workers.list_live_workers(session)] == ["live"]
-        for in_touch_for, dead in [(MINUTE / 2, {"stopped"}), (2 * MINUTE, {"stopped", "silent"})]:
-            assert {each.id for each in workers.list_dead_workers(session, in_touch_for=in_touch_for)} == dead
+        for connected_for, dead in [(MINUTE / 2, {"stopped"}), (2 * MINUTE, {"stopped", "silent"})]:
+            assert {
+                each.id for each in workers.list_dead_workers(session, connected_for=connected_for)
+            } == dead
 
 
 def test_audits_are_routed_as_they_were_queued_and_a_list_reads_the_workers_once(store, tmp_path):

@@ -32,7 +32,7 @@ import json
 import sys
 from hipship.settings import Settings
 from hipship.store.database import open_store
-from hipship.store.projects import create_project
+from hipship.service.projects import create_project
 
 print(flush=True)
 sys.stdin.read()  # With the imports done, all go at the same moment.

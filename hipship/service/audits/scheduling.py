@@ -13,7 +13,7 @@ from hipship.service.audits import get_audit
 from hipship.service.audits.verdicts import lapse_waivers
 from hipship.service.baselines import baseline_may_change, find_baseline
 from hipship.service.builds import get_build, why_pruned
-from hipship.service.idempotency import Once, recall, remember
+from hipship.service.idempotency import IdempotencyKey, recall, remember
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError
 from hipship.store.escaping import storable
@@ -38,11 +38,11 @@ def request_audit(
     release: Release | None = None,
     changelog: str | None = None,
     by: str = events.SERVICE,
-    once: Once | None = None,
+    idempotency: IdempotencyKey | None = None,
 ) -> Audit:
     """Compare any two builds, for information. What is not given is as for the new build's gate."""
     with store.write() as session:
-        if earlier := recall(session, once):
+        if earlier := recall(session, idempotency):
             return get_audit(session, earlier)
         old, new = get_build(session, old_id), get_build(session, new_id)
         if reason := _lacks_packages(old, new):
@@ -57,7 +57,7 @@ def request_audit(
         )
         session.add(audit)
         queue_ready_audits(store, session)
-        remember(session, once, audit.id)
+        remember(session, idempotency, audit.id)
         # A token that is limited to the new build's project reads this.
         other = old.label if old.project_id == new.project_id else "a build of another project"
         summary = f"Compared {new.label} with {other}, in audit {audit.id}"

@@ -16,7 +16,7 @@ from hipship.store.tables import UNFINISHED, Build, BuildDetail, LogChunk
 
 LOG_NAME = "build.log"
 
-_CHUNK_BYTES = 1 << 20  # Writers take turns, so each turn is kept short.
+_CHUNK_BYTES = 1 << 20  # Each chunk is written under the write lock, so it is kept small.
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ def read_piece(store: Store, build_id: int, offset: int) -> LogPiece:
         row, earlier = session.exec(state).one(), None
         # Again if the build has ended or restarted meanwhile, since its chunks went with that.
         while row[0] is None and row != earlier:
-            size = _shipped_bytes(session, build_id)
+            size = _stored_bytes(session, build_id)
             start = slice(offset, None).indices(size)[0]
             data = _read_chunks(session, build_id, start, min(start + _CHUNK_BYTES, size))
             row, earlier = session.exec(state).one(), row
@@ -45,22 +45,6 @@ def read_piece(store: Store, build_id: int, offset: int) -> LogPiece:
         start = slice(offset, None).indices(size)[0]
         data = store.blobs.read(sha256, offset=start, limit=_CHUNK_BYTES)
     return LogPiece(data, start + len(data), size, started_at, status not in UNFINISHED)
-
-
-def read_log(store: Store, build: Build, *, offset: int = 0) -> bytes:
-    """The log so far, from a byte offset; a negative one counts from the end. Empty where there is none."""
-    if build.pruned_at:
-        return b""
-    sha256 = build.log_sha256
-    if sha256 is None:
-        with store.read() as session:
-            size = _shipped_bytes(session, build.id)
-            live = _read_chunks(session, build.id, slice(offset, None).indices(size)[0], size)
-            # Asked last: the build may have ended, and its chunks gone, since its row was read.
-            sha256 = session.exec(select(Build.log_sha256).where(Build.id == build.id)).one()
-        if sha256 is None:
-            return live
-    return store.blobs.read(sha256, offset=offset)
 
 
 def _read_chunks(session: Session, build_id: int, start: int, end: int) -> bytes:
@@ -76,7 +60,7 @@ def _read_chunks(session: Session, build_id: int, start: int, end: int) -> bytes
     return b"".join(data[max(start - at, 0) : end - at] for at, data in chunks)
 
 
-def _shipped_bytes(session: Session, build_id: int) -> int:
+def _stored_bytes(session: Session, build_id: int) -> int:
     ends = select(col(LogChunk.start) + func.length(LogChunk.data)).where(LogChunk.build_id == build_id)
     return session.exec(ends.order_by(col(LogChunk.start).desc()).limit(1)).first() or 0
 
@@ -87,24 +71,24 @@ def is_current(session: Session, build_id: int, attempt: str) -> bool:
     return session.exec(running.where(Build.attempt == attempt)).first() is not None
 
 
-def ship_log(store: Store, build_id: int, attempt: str, path: Path) -> None:
+def append_log(store: Store, build_id: int, attempt: str, path: Path) -> None:
     """Send what the database lacks. It keeps the count, so a commit whose answer was lost doubles nothing."""
     with store.read() as session:
-        shipped = _shipped_bytes(session, build_id)
+        stored = _stored_bytes(session, build_id)
     with path.open("rb") as log:
         size = path.stat().st_size
-        while shipped < size:
+        while stored < size:
             with store.write() as session:
                 if not is_current(session, build_id, attempt):
                     return
-                start = log.seek(_shipped_bytes(session, build_id))
+                start = log.seek(_stored_bytes(session, build_id))
                 if not (data := log.read(_CHUNK_BYTES)):
                     return
                 session.add(LogChunk(build_id=build_id, start=start, data=data))
-            shipped = start + len(data)
+            stored = start + len(data)
 
 
-def ship_units(store: Store, build_id: int, attempt: str, units: list[dict[str, Any]]) -> None:
+def save_units(store: Store, build_id: int, attempt: str, units: list[dict[str, Any]]) -> None:
     with store.write() as session:
         if is_current(session, build_id, attempt):
             session.merge(BuildDetail(build_id=build_id, units=units))

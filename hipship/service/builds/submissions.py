@@ -12,7 +12,7 @@ from hipship.service.audits.scheduling import add_changelog
 from hipship.service.builds import get_build, read_build
 from hipship.service.builds.completion import complete_build, end_build
 from hipship.service.builds.packages import store_packages
-from hipship.service.idempotency import Once, is_known, recall, remember
+from hipship.service.idempotency import IdempotencyKey, is_known, recall, remember
 from hipship.service.names import check_line, check_text
 from hipship.service.projects import get_project
 from hipship.store.blobs import sha256_of
@@ -40,7 +40,7 @@ def queue_build(
     release: Release | None = None,
     changelog: str | None = None,
     by: str = events.SERVICE,
-    once: Once | None = None,
+    idempotency: IdempotencyKey | None = None,
     is_retry: bool = False,
 ) -> Build:
     """Queue a build. What is not given comes from the project.
@@ -52,7 +52,7 @@ def queue_build(
     if label is not None:
         check_text("label", label)
     with store.write() as session:
-        if earlier := recall(session, once):
+        if earlier := recall(session, idempotency):
             return get_build(session, earlier)
         project = get_project(session, project_name)
         recipe = project.recipe.model_copy(update={"source": source}) if source else project.recipe
@@ -83,11 +83,11 @@ def queue_build(
         store.jobs.enqueue(session, build)
         build.label = label or build.ref or f"build {build.id}"
         events.record(session, by, Action.BUILD_STARTED, build, f"Started {build.label} on the line {line}")
-        remember(session, once, build.id)
+        remember(session, idempotency, build.id)
     return read_build(store, build.id)
 
 
-def retry_build(store: Store, build_id: int, *, by: str, once: Once | None = None) -> Build:
+def retry_build(store: Store, build_id: int, *, by: str, idempotency: IdempotencyKey | None = None) -> Build:
     """A new build with the same choices, and the project's recipe as it is now."""
     with store.read() as session:
         build = get_build(session, build_id)
@@ -106,7 +106,7 @@ def retry_build(store: Store, build_id: int, *, by: str, once: Once | None = Non
         release=build.release,
         changelog=changelog.text if changelog else None,
         by=by,
-        once=once,
+        idempotency=idempotency,
         is_retry=True,
     )
 
@@ -122,27 +122,29 @@ def add_upload(
     changelog: str | None = None,
     origin: Origin = Origin.UPLOADED,
     by: str = events.SERVICE,
-    once: Once | None = None,
+    idempotency: IdempotencyKey | None = None,
 ) -> Build:
     """Record packages that were built elsewhere. A bad one raises InputError before anything is stored."""
     check_line(line)
     check_text("label", label)
     with store.read() as session:
         project = get_project(session, project_name)
-        repeated = is_known(session, once)
+        repeated = is_known(session, idempotency)
 
-    def about(contents: Iterable[tuple[str, str]]) -> Once | None:
-        return once and once.about(project_name, label, line, release, changelog, sorted(contents))
+    def key_for(contents: Iterable[tuple[str, str]]) -> IdempotencyKey | None:
+        return idempotency and idempotency.for_request(
+            project_name, label, line, release, changelog, sorted(contents)
+        )
 
     if repeated:  # Before anything is stored, or a refusal would leave the files behind.
-        again = about((path.name, sha256_of(path)) for path in paths)
+        again = key_for((path.name, sha256_of(path)) for path in paths)
         with store.read() as session:
             if earlier := recall(session, again):
                 return get_build(session, earlier)
     packages = store_packages(store, paths)
-    once = about((package.file_name, package.sha256) for package in packages)
+    idempotency = key_for((package.file_name, package.sha256) for package in packages)
     with store.write() as session:
-        if earlier := recall(session, once):
+        if earlier := recall(session, idempotency):
             return get_build(session, earlier)
         build = Build(
             project_id=project.id,
@@ -157,7 +159,7 @@ def add_upload(
         complete_build(store, session, build, packages)
         verb = "Imported" if origin is Origin.WATCHED else "Uploaded"
         events.record(session, by, Action.BUILD_UPLOADED, build, f"{verb} {label} to the line {line}")
-        remember(session, once, build.id)
+        remember(session, idempotency, build.id)
     return read_build(store, build.id)
 
 

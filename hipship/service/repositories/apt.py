@@ -8,7 +8,7 @@ from email.utils import formatdate
 from pathlib import Path
 
 from hipship.packages.deb import paragraphs
-from hipship.service.repositories.programs import UnfitPackage, run
+from hipship.service.repositories.programs import InvalidPackage, run
 from hipship.service.repositories.signing import Signer
 
 _ONLY_SHA256 = [f"-oAPT::FTPArchive::{digest}=false" for digest in ("MD5", "SHA1", "SHA512")]
@@ -32,16 +32,16 @@ def describe(root: Path, location: str, out: Path) -> str:
     stanza = run("apt-ftparchive", *_ONLY_SHA256, "packages", Path(location).parent, cwd=root)
     found = list(paragraphs(stanza.decode(errors="replace")))
     if len(found) != 1 or found[0].get("filename") != location:
-        raise UnfitPackage("apt-ftparchive does not find one package in it")
+        raise InvalidPackage("apt-ftparchive does not find one package in it")
     fields = found[0]
     # One field that apt cannot parse makes it refuse all its sources, and not only this package.
     for name, pattern in _IDENTITY.items():
         if not re.fullmatch(pattern, fields.get(name, "")):
-            raise UnfitPackage(f"its {name} field is not valid")
+            raise InvalidPackage(f"its {name} field is not valid")
     for name in (*_RELATIONS, "provides"):
         relations = re.split(r"[,|]", fields[name].removesuffix(",")) if fields.get(name) else []
         if not all(_RELATION.fullmatch(relation.strip()) for relation in relations):
-            raise UnfitPackage(f"its {name} field is not valid")
+            raise InvalidPackage(f"its {name} field is not valid")
     (out / "stanza").write_bytes(stanza)
     return "_".join(fields[name] for name in _IDENTITY)
 

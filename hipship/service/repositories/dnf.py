@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from xml.etree import ElementTree
 
-from hipship.service.repositories.programs import UnfitPackage, run
+from hipship.service.repositories.programs import InvalidPackage, run
 from hipship.service.repositories.signing import Signer
 
 _CREATEREPO = (
@@ -32,10 +32,10 @@ def describe(root: Path, location: str, out: Path) -> str:
             for file in (out / "repodata").glob("*.xml.gz")
         }
     except ElementTree.ParseError as error:
-        raise UnfitPackage(f"its header has text that XML cannot hold ({error})") from error
+        raise InvalidPackage(f"its header has text that XML cannot hold ({error})") from error
     primary = parts["primary.xml.gz"]
     if (version := primary.find("{*}package/{*}version")) is None:
-        raise UnfitPackage("createrepo_c passes over it")
+        raise InvalidPackage("createrepo_c passes over it")
     name, arch = (primary.findtext(f"{{*}}package/{{*}}{tag}") for tag in ("name", "arch"))
     return "{}-{epoch}:{ver}-{rel}.{}".format(name, arch, **version.attrib)
 

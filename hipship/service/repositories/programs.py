@@ -17,14 +17,14 @@ _SECONDS = 3600  # Enough to read the largest package.
 
 
 class RepositoryError(HipshipError):
-    """The server cannot make a repository, for a reason that its operator can mend."""
+    """The server cannot make a repository, for a reason that its operator can fix."""
 
 
 class ProgramFailed(RepositoryError):
     """The program ran to its end, and refused its input."""
 
 
-class UnfitPackage(Exception):
+class InvalidPackage(Exception):
     """A package that would break the repository for every client."""
 
 

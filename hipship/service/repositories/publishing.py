@@ -17,7 +17,7 @@ from pathlib import Path
 from hipship.packages.formats import sniff
 from hipship.service.repositories import apt, channels, dnf
 from hipship.service.repositories.channels import Manager, Repository
-from hipship.service.repositories.programs import ProgramFailed, UnfitPackage
+from hipship.service.repositories.programs import InvalidPackage, ProgramFailed
 from hipship.service.repositories.signing import SigningKey, open_signer, read_key
 from hipship.settings import Settings
 from hipship.store.database import Store
@@ -52,7 +52,7 @@ def read_metadata(
         _write_index(out, repository, dict(served.values()), int(at.timestamp()), key)
         _evict(indexes)
 
-    _make_once(index, fill)
+    _cached_folder(index, fill)
     try:
         return (index / path).read_bytes()
     except FileNotFoundError:
@@ -90,9 +90,9 @@ def _described(store: Store, cache: Path, repository: Repository, package: Artif
         try:
             with (root / location).open("rb") as stream:
                 if f".{sniff(stream)}" != manager.suffix:
-                    raise UnfitPackage("it is not what its name says")
+                    raise InvalidPackage("it is not what its name says")
             identity = (dnf if manager is Manager.DNF else apt).describe(root, location, out)
-        except (UnfitPackage, ProgramFailed) as error:
+        except (InvalidPackage, ProgramFailed) as error:
             # This is remembered, so first make sure that the fault is the package's and not the program's.
             (root / "empty").mkdir()
             _write_index(root / "empty", repository, {}, 0, None)
@@ -101,10 +101,10 @@ def _described(store: Store, cache: Path, repository: Repository, package: Artif
         shutil.rmtree(root)
         (out / _IDENTITY).write_text(identity)
 
-    return _make_once(cache / "packages" / manager / package.sha256[:2] / package.sha256, fill)
+    return _cached_folder(cache / "packages" / manager / package.sha256[:2] / package.sha256, fill)
 
 
-def _make_once(folder: Path, fill: Callable[[Path], None]) -> Path:
+def _cached_folder(folder: Path, fill: Callable[[Path], None]) -> Path:
     """The folder appears whole. Of the threads and processes that want it, one fills it and the rest wait."""
     if folder.exists():
         return folder

@@ -10,7 +10,7 @@ from hipship.service.audits.reports import find_catalogue
 from hipship.service.audits.scheduling import queue_ready_audits
 from hipship.service.audits.verdicts import due_waivers, judge_again
 from hipship.service.builds import get_build
-from hipship.service.idempotency import Once, recall, remember
+from hipship.service.idempotency import IdempotencyKey, recall, remember
 from hipship.service.names import check_text
 from hipship.service.projects import get_project
 from hipship.service.waivers import get_waiver
@@ -29,14 +29,14 @@ def create_waiver(
     reason: str,
     author: str,
     expires: date | None = None,
-    once: Once | None = None,
+    idempotency: IdempotencyKey | None = None,
 ) -> Waiver:
     """It need not match any finding yet: it may be meant for a build that is still to come."""
     check_text("finding", finding, longest=1000)
     check_text("reason", reason, longest=1000)
     with store.write() as session:
         project = get_project(session, project_name)
-        if earlier := recall(session, once):
+        if earlier := recall(session, idempotency):
             return get_waiver(session, project, earlier)
         if expires and expires < now().date():  # Only now: a repeated request may come a day later.
             raise InputError(f"The expiry {expires} is in the past.")
@@ -56,7 +56,7 @@ def create_waiver(
         session.add(waiver)
         judge_again(session, baseline.id)
         queue_ready_audits(store, session)
-        remember(session, once, waiver.id)
+        remember(session, idempotency, waiver.id)
         summary = f"Waived {describe_waiver(session, waiver)} against {baseline.label}: {reason}"
         events.record(session, author, Action.WAIVER_CREATED, baseline, summary)
     return waiver
@@ -70,7 +70,7 @@ def waive_findings(
     reason: str,
     author: str,
     expires: date | None = None,
-    once: Once | None = None,
+    idempotency: IdempotencyKey | None = None,
 ) -> Waiver:
     """A waiver against an audit's baseline, which must match a finding if the audit has its report."""
     with store.read() as session:
@@ -88,7 +88,7 @@ def waive_findings(
         reason=reason,
         author=author,
         expires=expires,
-        once=once,
+        idempotency=idempotency,
     )
 
 

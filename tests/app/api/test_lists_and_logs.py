@@ -68,7 +68,7 @@ def test_a_log_is_followed_through_a_restart_to_the_end(api_service, queue_build
         for attempt, text, note in (("first", b"one\n", b""), ("second", long, RESTART_NOTE)):
             attempts.start_build(store, build_id, attempt)
             file.write_bytes(text)
-            logs.ship_log(store, build_id, attempt, file)
+            logs.append_log(store, build_id, attempt, file)
             expect(note + text)
         assert api_service.api.get(path, params={"offset": 5}).content == long[5:]
         assert len(logs.read_piece(store, build_id, 5).data) < len(long) / 2

@@ -220,7 +220,7 @@ def test_a_build_shows_failures_then_the_slowest_and_its_tools_words_as_text(sit
     assert "No worker is running" in site.client.get("/").text.partition('id="queue"')[2]
     attempts.start_build(site.store, build.id, "attempt")
     (tmp_path / "log").write_text(MARKUP)
-    logs.ship_log(site.store, build.id, "attempt", tmp_path / "log")
+    logs.append_log(site.store, build.id, "attempt", tmp_path / "log")
     units = [
         {"name": "quick.cpp", "status": "pass", "seconds": 2},
         {"name": "slow.cpp", "status": "pass", "seconds": 90, "peak_bytes": 2_500_000_000},
@@ -274,3 +274,10 @@ def test_a_build_whose_log_is_lost_keeps_its_page(site):
     response = site.client.get(f"/builds/{build.id}")
     assert response.status_code == 200
     assert "Build cancelled" in response.text and "storage has lost" in response.text
+
+
+def test_an_upload_may_come_from_a_page_with_a_long_address(site):
+    fields = sign_in(site, "ci") | {"back": "/?" + "x" * 8000, "label": "1", "line": "long"}
+    large = header_package(site.package.parent / "large", *(f"h{n}.h" for n in range(8000)))
+    assert large.stat().st_size > 64 << 10  # More than is read before the CSRF token is checked.
+    assert send(site, "/projects/other/upload", fields, large.read_bytes()).status_code == 303

@@ -217,11 +217,11 @@ def follow_a_log(service, page, log):
         build = submissions.queue_build(store, "built")
         attempts.start_build(store, build.id, "attempt")
         log.write_text("first\n")
-        logs.ship_log(store, build.id, "attempt", log)
+        logs.append_log(store, build.id, "attempt", log)
         page.goto(f"{service.url}/builds/{build.id}")
         shown = page.query_selector(".log pre")
         log.write_text(f"first\n{MARKUP}\u202e\n")
-        logs.ship_log(store, build.id, "attempt", log)
+        logs.append_log(store, build.id, "attempt", log)
         attempts.report_build_progress(store, build.id, "attempt", "[3/4] Linking")
         page.get_by_text("Linking").wait_for()
         assert page.eval_on_selector("progress", "bar => bar.position") == 0.75

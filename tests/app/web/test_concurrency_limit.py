@@ -3,7 +3,7 @@ import asyncio
 from app.web import concurrency_limit
 
 
-def test_reads_take_turns_and_a_stuck_one_holds_up_nothing_for_long(monkeypatch):
+def test_only_a_few_reads_run_at_once_and_a_stuck_one_holds_up_nothing_for_long(monkeypatch):
     async def scenario():
         started, stuck = [], asyncio.Event()
 
@@ -22,7 +22,7 @@ def test_reads_take_turns_and_a_stuck_one_holds_up_nothing_for_long(monkeypatch)
         async def send(message):
             pass
 
-        guarded, tasks = concurrency_limit.Turns(app), []
+        guarded, tasks = concurrency_limit.ConcurrencyLimit(app), []
         await ask(*["/download"] * 6, *["/page"] * 6, "/healthz")
         await ask("/upload", method="POST")
         assert started == [*["/download"] * 6, *["/page"] * 4, "/healthz", "/upload"]
@@ -31,5 +31,5 @@ def test_reads_take_turns_and_a_stuck_one_holds_up_nothing_for_long(monkeypatch)
         stuck.set()
         await asyncio.gather(*tasks)
 
-    monkeypatch.setattr(concurrency_limit, "_TURN_SECONDS", 0.3)
+    monkeypatch.setattr(concurrency_limit, "_SLOT_SECONDS", 0.3)
     asyncio.run(asyncio.wait_for(scenario(), 60))

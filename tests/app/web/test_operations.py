@@ -118,7 +118,7 @@ def test_a_fault_is_a_503_whose_cause_is_only_in_the_log(public, backend, tmp_pa
         assert client.get("/readyz").status_code == 503
 
     asked, back = [], threading.Event()
-    monkeypatch.setattr(health, "PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr(health, "TIMEOUT_SECONDS", 0.05)
     monkeypatch.setattr(store.blobs, "ping", lambda: asked.append(1) or back.wait())
     assert [client.get("/readyz").status_code for _ in range(3)] == [503] * 3
     assert len(asked) == 1 and "storage: no answer" in caplog.text

@@ -196,3 +196,11 @@ def test_tls_is_verified_and_never_dropped(built, other, read, tmp_path, monkeyp
         with pytest.raises(InputError, match="not encrypted"):
             read(f"{site.url}/{RPM}")
     assert not other.requests
+
+
+def test_retry_after_may_be_a_date_and_is_bounded(site, read, monkeypatch):
+    waits = []
+    monkeypatch.setattr(http.time, "sleep", waits.append)
+    site.script = [lambda request: request.reply(503, Retry_After="Fri, 31 Dec 2999 23:59:59 GMT")]
+    read(f"{site.url}/{RPM}")
+    assert waits == [60]
