@@ -22,7 +22,9 @@ from worker.runtime import running_worker
 def test_jobs_of_a_silent_worker_are_taken_over_and_those_given_up_do_not_block_their_line(tmp_path, backend):
     settings = Settings(home=tmp_path / "home", worker_timeout_seconds=2, **backend)
     with open_store(settings) as store:
-        create_project(store, "lib", Recipe(source=str(tmp_path / "deleted")), depth=Depth.FILES)
+        (source := tmp_path / "deleted").mkdir()
+        create_project(store, "lib", Recipe(source=str(source)), depth=Depth.FILES)
+        source.rmdir()
         orphaned, given_up, dropped = (submissions.queue_build(store, "lib") for _ in range(3))
         behind = submissions.add_upload(store, "lib", [header_package(tmp_path, "a.h")], label="1")
         # What a worker on a machine that lost its power leaves, once even its own row is gone.
