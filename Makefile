@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: help setup demo test test-cluster test-kernels lint
+.PHONY: help setup demo test test-cluster test-kernels lint docs
 
 help:
 	@echo "make setup   install what is missing: system packages, then .venv"
@@ -9,6 +9,7 @@ help:
 	@echo "make test-cluster   run the store, API and job tests on PostgreSQL and S3"
 	@echo "make test-kernels   build every instance of ck_kernels: verify it on the CPU, audit it for gfx90a"
 	@echo "make lint    ruff, mypy and import-linter"
+	@echo "make docs    write the page of the kinds of finding"
 
 setup:
 	@bash scripts/setup.sh
@@ -27,6 +28,9 @@ test-cluster: setup
 
 test-kernels: setup
 	$(BIN)/pytest tests/ck_kernels/full_set.py
+
+docs: setup
+	$(BIN)/python scripts/kinds_page.py >docs/reference/kinds.md
 
 lint: setup
 	$(BIN)/ruff check .

@@ -24,6 +24,7 @@ from benchmarks.measuring import HIPSHIP, describe_machine
 from hipship.findings import Report
 from hipship.options import Depth
 from hipship.recipe import Recipe
+from hipship.report.view.entries import entry_of
 from hipship.service import projects
 from hipship.service.audits import runs
 from hipship.service.builds import submissions
@@ -124,7 +125,7 @@ def main() -> None:
                     measure(
                         client,
                         server.pid,
-                        next(f.id for f in report.findings if f.details.get("replacements")),
+                        next(f.id for f in report.findings if entry_of(f).has_replacement),
                     )
             finally:
                 server.terminate()

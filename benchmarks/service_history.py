@@ -14,7 +14,9 @@ from typing import Any
 from sqlalchemy import insert, literal, select
 from sqlmodel import Session, col
 
+from hipship.checks.headers.removed import HEADER_REMOVED
 from hipship.findings import Finding, KernelPair, Kernels, Report, Severity, Side, Verdict
+from hipship.findings.header_evidence import Successor, Successors
 from hipship.options import Depth
 from hipship.service import events
 from hipship.service.audits.verdicts import record_verdict
@@ -171,6 +173,5 @@ def _report(old: frozenset[str] | None, new: frozenset[str], chance: random.Rand
 
 def _removals(old: frozenset[str], new: frozenset[str]) -> Iterator[Finding]:
     for header, successor in zip(sorted(old - new), sorted(new - old), strict=False):
-        replacement = {"header": successor, "drop_in": True, "evidence": "the same text"}
-        details = {"fate": "renamed", "replacements": [replacement | {"differences": [], "renames": {}}]}
-        yield Finding("header-removed", Severity.BREAK, header, "Renamed.", "Restore it.", details=details)
+        successors = Successors("renamed", [Successor(successor, True, "the same text", [], {})])
+        yield HEADER_REMOVED.finding(Severity.BREAK, header, "Renamed.", successors)

@@ -31,7 +31,7 @@ from app.server import create_app
 from app.web.addresses import PREFIX
 from benchmarks.measuring import HIPSHIP, describe_machine
 from benchmarks.service_history import FILES, FLAKY_HEADER, PROJECT, QUIET_PROJECT, seed
-from hipship.findings import finding_id
+from hipship.checks.headers.removed import HEADER_REMOVED
 from hipship.service import projects, waivers
 from hipship.service.builds import list_builds
 from hipship.service.tokens import create_token
@@ -98,7 +98,7 @@ def prepare(path: Path, builds: int) -> Home:
                 "audit_id": build.gate.id,
                 "waiver_id": waiver.id,
             }
-    return Home(path, tokens, values | {"finding_id": finding_id("header-removed", FLAKY_HEADER)})
+    return Home(path, tokens, values | {"finding_id": HEADER_REMOVED.id_of(FLAKY_HEADER)})
 
 
 def cpu_clock(pid: int) -> Callable[[], float]:

@@ -12,6 +12,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from hipship import AuditOptions, audit
+from hipship.checks.headers.removed import HEADER_REMOVED
+from hipship.findings.header_evidence import Successors
 from hipship.options import Paths
 
 
@@ -34,15 +36,15 @@ def main() -> int:
     for pair in json.loads(arguments.labels.read_text()):
         old, new = (f"git:{arguments.repository}@{pair[side]}" for side in ("old", "new"))
         report = audit(old, new, AuditOptions(old_paths=paths, new_paths=paths))
-        removed = {f.subject: f.details for f in report.findings if f.kind == "header-removed"}
+        removed = {f.subject: f.expect(Successors) for f in HEADER_REMOVED.select(report.findings)}
         print(f"{pair['old']} to {pair['new']}")
         for header, labelled in pair["removed"].items():
             if header not in removed:
                 sys.exit(f"{header} was not found to be removed. Are the include roots right?")
-            found = removed[header]["replacements"]
-            result = grade([one["header"] for one in found], labelled)
+            found = removed[header].replacements
+            result = grade([one.header for one in found], labelled)
             grades[result] += 1
-            listed = ", ".join(Path(one["header"]).name + " (drop-in)" * one["drop_in"] for one in found)
+            listed = ", ".join(Path(one.header).name + " (drop-in)" * one.drop_in for one in found)
             print(f"  {result:8} {Path(header).name} -> {listed or 'none'}")
     scored = grades.total() - grades["unscored"]
     print(f"{grades['right']} of {scored} right, {grades['wrong']} wrong, {grades['missed']} missed")

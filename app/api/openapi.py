@@ -1,7 +1,6 @@
 """The OpenAPI document: FastAPI's own, with what it cannot tell from the routes' types."""
 
 import json
-from importlib.resources import files
 from typing import Any
 
 from fastapi import FastAPI
@@ -11,6 +10,7 @@ from fastapi.routing import APIRoute
 from app.api.examples import EXAMPLES, REPORT, UPLOAD
 from app.web.problems import MEDIA_TYPE
 from hipship.options import Release
+from hipship.report.schema import report_schema
 from hipship.settings import Settings
 from hipship.store.tables import DEFAULT_LINE
 
@@ -77,7 +77,7 @@ def _restore_nulls(schema: Json) -> None:
 
 def _add_report(schemas: Json) -> None:
     """The schema that `hipship schema` prints."""
-    text = files("hipship.report").joinpath("schema.json").read_text("utf-8")
+    text = json.dumps(report_schema())
     parts = json.loads(text.replace('"#/$defs/', f'"{_SCHEMAS}{_REPORT_PART}'))["$defs"]
     del parts["compile-check"]
     parts["audit"]["examples"] = [REPORT]

@@ -16,7 +16,7 @@ from app.web.access import SessionDep, require_reader
 from hipship.findings import Report
 from hipship.report import html, junit, markdown, sarif
 from hipship.report.catalogue import Catalogue
-from hipship.report.fixes import collect_fixes
+from hipship.report.fixes import collect_fixes, fix_of
 from hipship.report.terminal import print_report
 from hipship.service import audits
 from hipship.service.audits.reports import get_catalogue, get_finding_of
@@ -83,11 +83,9 @@ def get_fixes(catalogue: CatalogueDep) -> FixesOut:
     """The compatibility headers, which only depth `compile` makes, and the changelog's text."""
     fixes = collect_fixes(catalogue.report)
     headers = [
-        CompatibilityHeader(
-            finding=each.id, header=each.subject, content=fix["content"], verified=fix["verified"]
-        )
+        CompatibilityHeader(finding=each.id, header=each.subject, content=fix.content, verified=fix.verified)
         for each in fixes.headers
-        for fix in [each.details["fix"]]
+        if (fix := fix_of(each))
     ]
     return FixesOut.model_validate(vars(fixes) | {"headers": headers})
 
@@ -96,9 +94,9 @@ def get_fixes(catalogue: CatalogueDep) -> FixesOut:
 def download_header(finding_id: str, catalogue: CatalogueDep) -> Response:
     """The compatibility header for one removed header."""
     finding = get_finding_of(catalogue, finding_id)
-    if not finding.details.get("fix"):
+    if not (fix := fix_of(finding)):
         raise NotFoundError(f"The finding {finding.id} has no compatibility header.")
-    return _download(finding.details["fix"]["content"], posixpath.basename(finding.subject))
+    return _download(fix.content, posixpath.basename(finding.subject))
 
 
 @router.get("/fixes/patch", response_class=PlainTextResponse)

@@ -46,7 +46,7 @@ def compile_check(
     config: Config = None,
 ) -> None:
     """Compile each header of a release alone. Exit 1 if any fails, else 2 if any could not be checked."""
-    from hipship.auditing import describe
+    from hipship.auditing.steps import describe
     from hipship.findings import SCHEMA, CompileStatus
     from hipship.packages import open_inventory
     from hipship.report.compiled import report_compiles

@@ -1,6 +1,5 @@
 """`hipship schema`."""
 
-import json
 from enum import StrEnum
 from typing import Annotated
 
@@ -18,7 +17,6 @@ def schema(
     command: Annotated[Command, typer.Argument(help="The command whose JSON it describes.")] = Command.AUDIT,
 ) -> None:
     """Print the JSON Schema of --format json."""
-    from importlib.resources import files
+    from hipship.report.schema import report_schema
 
-    published = json.loads(files("hipship.report").joinpath("schema.json").read_bytes())
-    print_json(published | {"title": f"hipship {command}", "$ref": f"#/$defs/{command}"})
+    print_json(report_schema() | {"title": f"hipship {command}", "$ref": f"#/$defs/{command}"})

@@ -17,7 +17,7 @@ from hipship.findings import Report, Severity
 from hipship.report.catalogue import Filter
 from hipship.report.fixes import collect_fixes
 from hipship.report.header_states import HeaderState, select_headers
-from hipship.report.sections import Section, cut_sections
+from hipship.report.view.sections import Section, cut_sections
 from hipship.service import audits, builds
 from hipship.service.audits.file_comparison import choose_pair, compare_headers, header_pairs
 from hipship.service.audits.reports import find_catalogue, get_catalogue, get_finding_of

@@ -5,8 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from hipship.changelog.short_names import plain_name
-from hipship.findings import Finding, Severity, Side
-from hipship.gate.verdict import ONLY_WAIVED, causes
+from hipship.findings import Finding, Heading, Kind, Kinds, Report, Severity, Side
+from hipship.findings.causes import causes
+from hipship.findings.code_evidence import DeclarationChange, Site
+from hipship.findings.header_evidence import Fix, Successors
 from hipship.packages.release_names import DOTTED, identify
 from hipship.text import printable
 
@@ -16,35 +18,38 @@ _CODE = re.compile(r"`([^`]+)`|((?:[\w~]+(?:::|/))+[\w.+-]*\w|\b[^\W_]+_\w*)")
 _WAS_AND_IS = re.compile(r"was ([^`]+?) and is now ([^`]+?)(?=\.?$|; )")
 
 
-def draft_changelog(findings: Sequence[Finding], old: Side, new: Side, with_fixes: bool = False) -> str:
+def draft_changelog(report: Report, kinds: Kinds, with_fixes: bool = False) -> str:
     """Each break, waived ones too, since users meet those all the same. Empty where there is none.
 
     `with_fixes` describes the release as it will be once its compatibility headers are in.
     """
+    if report.old is None:
+        return ""
     real = [
         finding
-        for finding in findings
+        for finding in report.findings
         if finding.severity is Severity.BREAK
-        and finding.kind not in ONLY_WAIVED
+        and kinds[finding.kind].changelog
         and not (finding.excuse and finding.excuse.kind == "refuted")
     ]
     alike: defaultdict[tuple[str, str], list[Finding]] = defaultdict(list)
     for finding in real:
         alike[finding.kind, finding.subject].append(finding)
-    lines: dict[str, list[str]] = {"Changed": [], "Removed": [], "Known issues": []}
+    lines: dict[Heading, list[str]] = {heading: [] for heading in Heading}
+    # Removed headers come first.
     for cause in sorted(
-        causes(real, findings), key=lambda f: (f.kind != "header-removed", f.kind, f.subject)
+        causes(real, report.findings), key=lambda f: (not f.evidence(Successors), f.kind, f.subject)
     ):
-        heading, text = _entry(cause, alike[cause.kind, cause.subject])
-        if with_fixes and cause.details.get("fix"):
-            heading, text = "Changed", _forwarded(cause)
+        heading, text = _entry(kinds[cause.kind], cause, alike[cause.kind, cause.subject])
+        if with_fixes and cause.evidence(Fix):
+            heading, text = Heading.CHANGED, _forwarded(cause)
         lines[heading].append(f"* {text}")
     parts = [
         f"### {heading}\n\n" + "\n".join(dict.fromkeys(entries))
         for heading, entries in lines.items()
         if entries
     ]
-    return "\n\n".join([f"## {_title(old, new)}", *parts]) + "\n" if parts else ""
+    return "\n\n".join([f"## {_title(report.old, report.new)}", *parts]) + "\n" if parts else ""
 
 
 def _title(old: Side, new: Side) -> str:
@@ -59,54 +64,55 @@ def _title(old: Side, new: Side) -> str:
     return f"{name} {release}".strip() if release.own or not name else f"{name} for {release}"
 
 
-def _entry(finding: Finding, alike: Sequence[Finding]) -> tuple[str, str]:
-    name, details = _name(finding.subject), finding.details
-    if finding.kind == "header-removed":
-        return "Removed", " ".join((f"Removed {name}.", *_replacements(finding)))
-    if finding.kind == "gpu-target-removed":
-        return "Removed", f"GPU target {name}: {_prose(finding.message)}"
-    if finding.kind.endswith("-removed"):
-        where = f" from {_code(details['header'])}" if details.get("header") else ""
-        if details.get("renamed_to"):
-            return (
-                "Removed",
-                f"Removed {name}{where}. Its nearest successor is {_name(details['renamed_to'])}.",
-            )
-        if details.get("moved_to"):
-            return "Changed", f"Moved {name}{where} to {_code(details['moved_to'])}."
-        return "Removed", f"Removed {name}{where}."
+def _entry(kind: Kind, finding: Finding, alike: Sequence[Finding]) -> tuple[Heading, str]:
+    name, heading = _name(finding.subject), kind.changelog or Heading.KNOWN_ISSUES
     how = " ".join(dict.fromkeys(_prose(each.message) for each in alike))
-    if finding.kind.endswith("-changed"):
+    if kind.changelog_label:
+        return heading, f"{kind.changelog_label} {name}: {how}"
+    if heading is Heading.REMOVED:
+        return _removal(kind, finding)
+    if heading is Heading.CHANGED:
         how = re.sub(r"^The [a-z ]+ changed: ", "", how)
-        how = how[0].lower() + how[1:] if how.startswith("The ") else how
-        return "Changed", f"Changed {name}: {how}"
-    return "Known issues", f"{name}: {how}"
+        return heading, f"Changed {name}: {re.sub('^The ', 'the ', how)}"
+    return heading, f"{name}: {how}"
+
+
+def _removal(kind: Kind, finding: Finding) -> tuple[Heading, str]:
+    what = _name(finding.subject)
+    if site := finding.evidence(Site):
+        what += f" from {_code(site.header)}"
+    for evidence in kind.evidence_of(finding):
+        if isinstance(evidence, Successors):
+            return Heading.REMOVED, " ".join((f"Removed {what}.", *_replacements(evidence)))
+        if isinstance(evidence, DeclarationChange) and evidence.renamed_to:
+            return Heading.REMOVED, f"Removed {what}. Its nearest successor is {_name(evidence.renamed_to)}."
+        if destination := evidence.destination():
+            return Heading.CHANGED, f"Moved {what} to {_code(destination)}."
+    return Heading.REMOVED, f"Removed {what}."
 
 
 def _forwarded(finding: Finding) -> str:
-    best = finding.details["replacements"][0]
-    renames = ", ".join(f"{_name(old)} is now {_name(new)}" for old, new in best.get("renames", {}).items())
+    best = finding.expect(Successors).replacements[0]
+    renames = ", ".join(f"{_name(old)} is now {_name(new)}" for old, new in (best.renames or {}).items())
     return (
-        f"Deprecated {_code(finding.subject)}. Use {_code(best['header'])} instead"
+        f"Deprecated {_code(finding.subject)}. Use {_code(best.header)} instead"
         f"{f', where {renames}' if renames else ''}. A compatibility header stays at the old path."
     )
 
 
-def _replacements(finding: Finding) -> Iterator[str]:
-    replacements = finding.details.get("replacements") or []
-    if not replacements:
-        if finding.details.get("fate") == "gone":
+def _replacements(successors: Successors) -> Iterator[str]:
+    if not successors.replacements:
+        if successors.fate == "gone":
             yield "It has no replacement."
         return
-    best = replacements[0]
-    if finding.details.get("fate") == "split":
-        yield f"Use {' and '.join(_code(each['header']) for each in replacements)} instead."
-    elif best["drop_in"]:
-        yield f"Use {_code(best['header'])} instead, which has the same interface."
+    best = successors.replacements[0]
+    if successors.fate == "split":
+        yield f"Use {' and '.join(_code(each.header) for each in successors.replacements)} instead."
+    elif best.drop_in:
+        yield f"Use {_code(best.header)} instead, which has the same interface."
     else:
-        differences = best.get("differences") or []
-        how = f": {_prose(differences[0]).rstrip('.')}" if differences else ""
-        yield f"Use {_code(best['header'])} instead, which is not a drop-in replacement{how}."
+        how = f": {_prose(best.differences[0]).rstrip('.')}" if best.differences else ""
+        yield f"Use {_code(best.header)} instead, which is not a drop-in replacement{how}."
 
 
 def _name(qualified: str) -> str:

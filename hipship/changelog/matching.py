@@ -6,8 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from hipship.changelog.mentions import Role, mentions
 from hipship.changelog.sections import Entry, choose_sections, read_sections
 from hipship.changelog.short_names import plain_name, short_names
-from hipship.findings import Excuse, Finding, Severity, Side
-from hipship.gate.verdict import ONLY_WAIVED
+from hipship.findings import Excuse, Finding, Kinds, Severity, Side
 from hipship.options import Changelog
 from hipship.packages.release_names import identify
 from hipship.text import count, printable
@@ -17,6 +16,7 @@ _QUOTED = 200  # characters of the entry that an excuse keeps
 
 def find_documented(
     findings: Sequence[Finding],
+    kinds: Kinds,
     changelog: Changelog,
     old: Side,
     new: Side,
@@ -32,7 +32,7 @@ def find_documented(
     open_findings = [
         finding
         for finding in findings
-        if (finding.severity is Severity.BREAK or finding.id in causes) and finding.kind not in ONLY_WAIVED
+        if (finding.severity is Severity.BREAK or finding.id in causes) and kinds[finding.kind].changelog
     ]
     said: dict[str, tuple[Role, Entry]] = {}
     for entry in (entry for section in sections for entry in section.entries):
@@ -44,9 +44,8 @@ def find_documented(
     excuses, vague = {}, {}
     for finding in open_findings:
         subject = finding.subject
-        is_gone = finding.kind.endswith("-removed") or finding.kind == "namespace-changed"
         spellings = (subject, printable(subject).replace("\n", " "), *short_names(subject))
-        needed = Role.SUBJECT if is_gone else Role.ALTERED
+        needed = Role.SUBJECT if kinds[finding.kind].subject_is_gone else Role.ALTERED
         name = next((name for name in spellings if name in said and said[name][0] >= needed), None)
         if name is None:
             continue

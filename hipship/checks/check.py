@@ -1,10 +1,11 @@
 """What a check is, and how it says that it did not run."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
-from hipship.checks.comparison import Comparison
-from hipship.findings import Finding
+from hipship.checks.side import AuditSide
+from hipship.errors import ToolchainError
+from hipship.findings import CheckResult, CheckStatus, Finding, HeaderResult, Kernels, Kind, Risk
 from hipship.options import Depth
 
 
@@ -16,10 +17,68 @@ class CannotRun(Exception):
     """The check should have run and could not, so the verdict cannot be `pass`."""
 
 
+class Note(str):
+    """A sentence for the top of the report."""
+
+
+Extra = Note | Risk | Kernels | HeaderResult  # what a report holds beside its findings
+Output = Finding | Extra
+
+
 @dataclass(frozen=True)
-class Check:
+class Outcome:
+    result: CheckResult
+    findings: dict[str, Finding] = field(default_factory=dict)  # by id
+    extras: list[Extra] = field(default_factory=list)
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """A check or an evidence stage: one entry of a report's `checks`."""
+
     id: str
     depth: Depth
-    description: str
-    run: Callable[[Comparison], Iterable[Finding]]
-    needs_old: bool = True  # False for a check that has something to say of a first build
+    kinds: tuple[Kind, ...] = field(default=(), kw_only=True)  # those that its file declares
+    needs_old: bool = field(default=True, kw_only=True)  # False if it has something to say of a first build
+
+    def _attempt(self, old: AuditSide, new: AuditSide, run: Callable[[], Iterable[Output]]) -> Outcome:
+        """What it yields before it stops is kept."""
+        if skipped := self._skipped(old, new):
+            return Outcome(skipped)
+        findings, extras = {}, []
+        result = CheckResult(self.id, CheckStatus.RAN)
+        try:
+            for output in run():
+                if isinstance(output, Finding):
+                    findings[output.id] = output
+                else:
+                    extras.append(output)
+        except NotApplicable as reason:
+            result = CheckResult(self.id, CheckStatus.SKIPPED, str(reason), required=False)
+        except (CannotRun, ToolchainError) as reason:
+            result = CheckResult(self.id, CheckStatus.ERROR, str(reason))
+        return Outcome(result, findings, extras)
+
+    def _skipped(self, old: AuditSide, new: AuditSide) -> CheckResult | None:
+        if not new.options.depth.reaches(self.depth):
+            return CheckResult(self.id, CheckStatus.SKIPPED, f"needs depth {self.depth}", required=False)
+        if self.needs_old and not old.packages:
+            return CheckResult(self.id, CheckStatus.SKIPPED, "there is no earlier build", required=False)
+        lists = [side.label for side in (old, new) if not side.has_contents]
+        if lists and self.depth is not Depth.FILES:
+            reason = f"needs contents, and {lists[0]} is only a file list; --depth files asks for no more"
+            return CheckResult(self.id, CheckStatus.SKIPPED, reason)
+        return None
+
+
+@dataclass(frozen=True, eq=False)
+class Check(Step):
+    run: Callable[[AuditSide, AuditSide], Iterable[Output]]
+
+    def outcome(self, old: AuditSide, new: AuditSide) -> Outcome:
+        """It runs once in an audit, however many ask."""
+        return new.once(self, lambda: self._attempt(old, new, lambda: self.run(old, new)))
+
+    def findings(self, old: AuditSide, new: AuditSide) -> dict[str, Finding]:
+        """By id, for another check that looks for the cause of its own findings."""
+        return self.outcome(old, new).findings

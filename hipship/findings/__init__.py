@@ -1,235 +1,45 @@
-"""What an audit found, and its JSON form."""
+"""What an audit finds: findings, their kinds and evidence, and the report that holds them."""
 
-import hashlib
-from collections.abc import Mapping
-from dataclasses import dataclass, field
-from enum import StrEnum
-from typing import Any, Literal
+from hipship.findings.evidence import Evidence, Fact, Place, Role
+from hipship.findings.finding import Excuse, Finding, Severity, finding_id, worst
+from hipship.findings.kind import Heading, Kind, Kinds, Subject
+from hipship.findings.report import (
+    SCHEMA,
+    CheckResult,
+    CheckStatus,
+    CompileStatus,
+    HeaderResult,
+    KernelPair,
+    Kernels,
+    Report,
+    Risk,
+    Side,
+    Verdict,
+)
 
-from hipship.options import Depth, Release
-
-SCHEMA = 1
-
-
-class Severity(StrEnum):
-    BREAK = "break"
-    WARNING = "warning"
-    INFO = "info"
-
-    @property
-    def rank(self) -> int:
-        """Lowest for the worst."""
-        return _RANKS[self]
-
-
-_RANKS = {severity: rank for rank, severity in enumerate(Severity)}
-
-
-class Verdict(StrEnum):
-    PASS = "pass"
-    FAIL = "fail"
-    INCOMPLETE = "incomplete"
-
-    @property
-    def exit_status(self) -> int:
-        return list(Verdict).index(self)
-
-
-class CheckStatus(StrEnum):
-    RAN = "ran"
-    SKIPPED = "skipped"
-    ERROR = "error"
-
-
-class CompileStatus(StrEnum):
-    PASS = "pass"
-    FAIL = "fail"
-    TIMEOUT = "timeout"
-
-
-def finding_id(kind: str, subject: str, variant: str = "") -> str:
-    """The same in every audit that has the finding. `variant` tells apart two of one kind and subject."""
-    return hashlib.sha256(f"{kind}\0{subject}\0{variant}".encode()).hexdigest()[:12]
-
-
-@dataclass(frozen=True)
-class Excuse:
-    """Why a finding does not count against the release."""
-
-    kind: Literal["waived", "documented", "refuted"]
-    reason: str
-    author: str | None = None
-    expires: str | None = None  # an ISO date
-
-
-@dataclass(frozen=True, slots=True)
-class Finding:
-    kind: str
-    severity: Severity
-    subject: str
-    message: str
-    remedy: str = ""
-    caused_by: str | None = None  # the id of another finding
-    details: Mapping[str, Any] = field(default_factory=dict)
-    id: str = ""
-    excuse: Excuse | None = None
-
-    def __post_init__(self) -> None:
-        if not self.id:
-            object.__setattr__(self, "id", finding_id(self.kind, self.subject))
-
-    @property
-    def fails_gate(self) -> bool:
-        return self.severity is Severity.BREAK and self.excuse is None
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "id": self.id,
-            "kind": self.kind,
-            "severity": self.severity.value,
-            "subject": self.subject,
-            "message": self.message,
-            "remedy": self.remedy,
-            "caused_by": self.caused_by,
-            "details": dict(self.details),
-            "excuse": vars(self.excuse).copy() if self.excuse else None,
-        }
-
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> "Finding":
-        excuse = Excuse(**data["excuse"]) if data.get("excuse") else None
-        return cls(**{**data, "severity": Severity(data["severity"]), "excuse": excuse})
-
-
-@dataclass(frozen=True)
-class CheckResult:
-    id: str
-    status: CheckStatus
-    reason: str | None = None
-    required: bool = True  # False for a check beyond the depth, or one that does not apply
-
-    @property
-    def is_gap(self) -> bool:
-        """Whether this check keeps the verdict from being `pass`."""
-        return self.required and self.status is not CheckStatus.RAN
-
-    def to_json(self) -> dict[str, Any]:
-        return {**vars(self), "status": self.status.value}
-
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> "CheckResult":
-        return cls(**{**data, "status": CheckStatus(data["status"])})
-
-
-@dataclass(frozen=True)
-class HeaderResult:
-    """One header compiled alone, for one target and standard."""
-
-    header: str
-    target: str
-    std: str
-    status: CompileStatus
-    error: str | None = None
-    compiler: str = ""
-    flags: str = ""
-    missing: str | None = None  # the outside header for want of which it was not checked
-
-    def to_json(self) -> dict[str, Any]:
-        return {**vars(self), "status": self.status.value}
-
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> "HeaderResult":
-        return cls(**{**data, "status": CompileStatus(data["status"])})
-
-
-@dataclass(frozen=True)
-class Side:
-    """What was read as the old or the new release."""
-
-    label: str
-    packages: list[dict[str, str]]  # name and version
-    prefix: str
-    include_roots: list[str]
-    files: int
-    headers: int
-
-
-@dataclass(frozen=True)
-class Risk:
-    """How far the changed headers reach."""
-
-    level: Literal["low", "medium", "high"]
-    reasons: list[str]
-
-
-@dataclass(frozen=True)
-class KernelPair:
-    """What one kernel takes on one target, in each release."""
-
-    kernel: str
-    target: str
-    old: dict[str, int | None]
-    new: dict[str, int | None]
-
-
-@dataclass(frozen=True)
-class Kernels:
-    """The kernels that both releases have."""
-
-    targets: dict[str, tuple[int, int]]  # how many were compared, and how many of those changed
-    pairs: tuple[KernelPair, ...]  # biggest change first; of a large library, only the first
-
-
-@dataclass(frozen=True, kw_only=True)
-class Report:
-    verdict: Verdict
-    reason: str  # why, in one sentence
-    depth: Depth
-    old: Side | None  # None for a first build, which has nothing to be compared with
-    new: Side
-    checks: tuple[CheckResult, ...]
-    findings: tuple[Finding, ...]  # worst first
-    header_status: tuple[HeaderResult, ...] = ()  # of the new side, at depth compile
-    notes: tuple[str, ...] = ()
-    release: Release = Release.PATCH
-    release_reason: str = ""  # how the release type is known, as "given with --release"
-    risk: Risk | None = None
-    changelog: str = ""  # a draft of the release's section, in Markdown
-    # For the service, which stores them apart: in the JSON they would outweigh the findings.
-    kernels: Kernels | None = field(default=None, compare=False, repr=False)
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "schema": SCHEMA,
-            "verdict": self.verdict.value,
-            "reason": self.reason,
-            "depth": self.depth.value,
-            "old": vars(self.old).copy() if self.old else None,
-            "new": vars(self.new).copy(),
-            "release": self.release.value,
-            "release_reason": self.release_reason,
-            "risk": vars(self.risk).copy() if self.risk else None,
-            "changelog": self.changelog,
-            "notes": list(self.notes),
-            "checks": [check.to_json() for check in self.checks],
-            "findings": [finding.to_json() for finding in self.findings],
-            "header_status": [result.to_json() for result in self.header_status],
-        }
-
-    @classmethod
-    def from_json(cls, data: Mapping[str, Any]) -> "Report":
-        return cls(
-            verdict=Verdict(data["verdict"]),
-            reason=data["reason"],
-            depth=Depth(data["depth"]),
-            old=Side(**data["old"]) if data["old"] else None,
-            new=Side(**data["new"]),
-            release=Release(data["release"]),
-            release_reason=data["release_reason"],
-            risk=Risk(**data["risk"]) if data["risk"] else None,
-            changelog=data["changelog"],
-            notes=tuple(data["notes"]),
-            checks=tuple(map(CheckResult.from_json, data["checks"])),
-            findings=tuple(map(Finding.from_json, data["findings"])),
-            header_status=tuple(map(HeaderResult.from_json, data["header_status"])),
-        )
+__all__ = [
+    "SCHEMA",
+    "CheckResult",
+    "CheckStatus",
+    "CompileStatus",
+    "Evidence",
+    "Excuse",
+    "Fact",
+    "Finding",
+    "HeaderResult",
+    "Heading",
+    "KernelPair",
+    "Kernels",
+    "Kind",
+    "Kinds",
+    "Place",
+    "Report",
+    "Risk",
+    "Role",
+    "Severity",
+    "Side",
+    "Subject",
+    "Verdict",
+    "finding_id",
+    "worst",
+]

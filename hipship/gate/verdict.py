@@ -1,52 +1,24 @@
 """The verdict: which findings are excused, and whether what is left may ship."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from itertools import takewhile
 
+from hipship.checks.headers.includes import INCLUDE_UNRESOLVED
+from hipship.checks.headers.removed import HEADER_REMOVED
 from hipship.findings import CheckResult, Excuse, Finding, Report, Severity, Verdict
-from hipship.gate.waivers import STALE, apply_waivers, select
+from hipship.findings.causes import causes, lineage
+from hipship.gate.waivers import WAIVER_STALE, apply_waivers, select
 from hipship.options import Release, Waiver
+from hipship.registry import KINDS
 from hipship.text import count
-
-ONLY_WAIVED = ("package-emptied",)  # It has no name for a changelog to give.
-# Faults of what is still shipped. To announce or accept a removal is not to accept these.
-_LEFT_BROKEN = ("include-unresolved", "header-broken")
-
-_NOUNS = {
-    "package-emptied": "nearly empty release",
-    "header-removed": "removed header",
-    "declaration-removed": "removed declaration",
-    "declaration-changed": "changed declaration",
-    "namespace-changed": "changed namespace",
-    "members-changed": "changed class",
-    "symbol-undefined": "undefined function",
-    "symbol-removed": "removed symbol",
-    "soname-changed": "changed SONAME",
-    "gpu-target-removed": "lost GPU target",
-    "include-unresolved": "unresolved include",
-    "header-broken": "broken header",
-    "file-removed": "removed file",
-    "file-conflict": "file conflict",
-}
-_OTHER = "other change"
-
-
-def lineage(finding: Finding, by_id: Mapping[str, Finding]) -> Iterator[Finding]:
-    """The finding, then its cause, then the cause of that."""
-    seen = set()
-    link: Finding | None = finding
-    while link and link.id not in seen:
-        yield link
-        seen.add(link.id)
-        link = by_id.get(link.caused_by or "")
 
 
 def _is_leftover(finding: Finding) -> bool:
     """An include of a removed header, which has that header's spelling as its subject."""
-    return finding.kind == "include-unresolved" and finding.caused_by is not None
+    return INCLUDE_UNRESOLVED.matches(finding) and finding.caused_by is not None
 
 
 def excuse(findings: Sequence[Finding], excuses: Mapping[str, Excuse]) -> tuple[Finding, ...]:
@@ -59,8 +31,8 @@ def excuse(findings: Sequence[Finding], excuses: Mapping[str, Excuse]) -> tuple[
 
     def excused(finding: Finding) -> Finding:
         links = list(lineage(finding, by_id))
-        if finding.kind in _LEFT_BROKEN:
-            links = list(takewhile(lambda link: link.kind in _LEFT_BROKEN, links))
+        if KINDS[finding.kind].outlives_excuse:
+            links = list(takewhile(lambda link: KINDS[link.kind].outlives_excuse, links))
         found = next((excuses[link.id] for link in links if holds(link)), None)
         return replace(finding, excuse=found) if found and not finding.excuse else finding
 
@@ -72,24 +44,17 @@ def judge(report: Report, waivers: Sequence[Waiver], baseline: Sequence[str], to
     bare = [
         replace(finding, excuse=None) if finding.excuse and finding.excuse.kind == "waived" else finding
         for finding in report.findings
-        if finding.kind != STALE
+        if not WAIVER_STALE.matches(finding)
     ]
     excuses, stale = apply_waivers(bare, waivers, baseline, today)
     if leftovers := {finding.id for finding in bare if _is_leftover(finding)}:
-        removals = [finding for finding in bare if finding.kind == "header-removed"]
+        removals = HEADER_REMOVED.select(bare)
         own = [waiver for waiver in waivers if waiver.finding == "*" or not select(waiver.finding, removals)]
         kept = {one: found for one, found in excuses.items() if one not in leftovers}
         excuses = apply_waivers(bare, own, baseline, today)[0] | kept
     findings = tuple(sorted((*excuse(bare, excuses), *stale), key=lambda finding: finding.severity.rank))
     verdict, reason = decide(findings, report.checks, report.release)
     return replace(report, verdict=verdict, reason=reason, findings=findings)
-
-
-def causes(counted: Sequence[Finding], findings: Sequence[Finding]) -> list[Finding]:
-    """Those of `counted` that follow from no other of them, with a name's overloads as one."""
-    by_id, ids = {finding.id: finding for finding in findings}, {finding.id for finding in counted}
-    roots = ([link for link in lineage(finding, by_id) if link.id in ids][-1] for finding in counted)
-    return list({(root.kind, root.subject): root for root in roots}.values())
 
 
 def failing_causes(findings: Sequence[Finding]) -> list[Finding]:
@@ -110,20 +75,21 @@ def decide(
     if gaps := [check.id for check in checks if check.is_gap]:
         return Verdict.INCOMPLETE, (
             f"{state}, but {count(len(gaps), 'check')} could not run ({', '.join(gaps)}): "
-            "mend the cause, or ask for a lower depth."
+            "fix the cause, or ask for a lower depth."
         )
     return Verdict.PASS, f"{state}."
 
 
 def _why_it_fails(failing: Sequence[Finding], release: Release) -> str:
-    nouns = Counter(_NOUNS.get(finding.kind, _OTHER) for finding in failing)
-    *first, last = [count(nouns[noun], noun) for noun in (*_NOUNS.values(), _OTHER) if nouns[noun]]
+    tally = Counter(finding.kind for finding in failing)
+    kinds = [KINDS[kind] for kind in sorted(tally, key=KINDS.rank)]
+    *first, last = [count(tally[kind.id], kind.noun, kind.plural) for kind in kinds]
     what = f"{', '.join(first)} and {last}" if first else last
     verb, them = ("breaks", "it") if len(failing) == 1 else ("break", "them")
-    if any(finding.kind in ONLY_WAIVED or _is_leftover(finding) for finding in failing):
-        cure = f"mend or waive {them}"
+    if any(kind.changelog is None for kind in kinds) or any(map(_is_leftover, failing)):
+        cure = f"fix or waive {them}"
     elif release is Release.PATCH:
-        cure = f"mend or waive {them}, or make this patch release a minor one whose changelog names {them}"
+        cure = f"fix or waive {them}, or make this patch release a minor one whose changelog names {them}"
     else:
-        cure = f"name {them} in the changelog's section for this {release} release, or mend or waive {them}"
+        cure = f"name {them} in the changelog's section for this {release} release, or fix or waive {them}"
     return f"{what} {verb} code written against the old release: {cure}."

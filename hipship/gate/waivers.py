@@ -5,17 +5,37 @@ import re
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import Any, Literal
 
 from hipship.errors import InputError
-from hipship.findings import Excuse, Finding, Severity, finding_id
+from hipship.findings import Evidence, Excuse, Finding, Kind, Severity
 from hipship.options import Waiver
-
-STALE = "waiver-stale"
 
 _REQUIRED = ("finding", "baseline", "reason", "author")
 _KEYS = (*_REQUIRED, "expires")
 _KIND = re.compile(r"([a-z]+(?:-[a-z]+)+):(?!:)\s*(.+)")
+
+
+Staleness = Literal["other-baseline", "expired", "unmatched"]
+
+
+class StaleWaiver(Evidence, frozen=True):
+    """The waiver, and why it excuses nothing."""
+
+    why: Staleness
+    baseline: str
+    reason: str
+    author: str
+    expires: str | None
+
+
+WAIVER_STALE = Kind(
+    id="waiver-stale",
+    title="Stale waivers",
+    noun="stale waiver",
+    remedy="Remove it, or correct it if it is still wanted.",
+    evidence=(StaleWaiver,),
+)
 
 
 def parse_waivers(tables: Sequence[Mapping[str, Any]]) -> tuple[Waiver, ...]:
@@ -83,19 +103,12 @@ def apply_waivers(
     return excuses, list(stale.values())
 
 
-def _stale(waiver: Waiver, why: str, predicate: str) -> Finding:
-    return Finding(
-        STALE,
+def _stale(waiver: Waiver, why: Staleness, predicate: str) -> Finding:
+    expires = waiver.expires.isoformat() if waiver.expires else None
+    return WAIVER_STALE.finding(
         Severity.WARNING,
         waiver.finding,
         f"The waiver by {waiver.author} {predicate}.",
-        remedy="Remove it, or correct it if it is still wanted.",
-        details={
-            "why": why,
-            "baseline": waiver.baseline,
-            "reason": waiver.reason,
-            "author": waiver.author,
-            "expires": waiver.expires.isoformat() if waiver.expires else None,
-        },
-        id=finding_id(STALE, waiver.finding, f"{waiver.baseline}\0{waiver.author}\0{waiver.expires}"),
+        StaleWaiver(why, waiver.baseline, waiver.reason, waiver.author, expires),
+        id=WAIVER_STALE.id_of(waiver.finding, f"{waiver.baseline}\0{waiver.author}\0{waiver.expires}"),
     )

@@ -1,12 +1,10 @@
-"""Which release this is: its type, and the versions and names that it goes by."""
+"""The versions and names that a release goes by."""
 
 import posixpath
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 from hipship.findings import Side
-from hipship.options import Release
 from hipship.packages.versions import Version, parse_version
 
 DOTTED = re.compile(r"\d+(?:\.\d+)+")
@@ -26,23 +24,6 @@ class Identity:
     def __str__(self) -> str:
         parts = (self.own.text if self.own else "", f"ROCm {self.rocm.text}" if self.rocm else "")
         return " for ".join(filter(None, parts))
-
-
-def infer_release(pairs: Iterable[tuple[Version, Version]]) -> tuple[Release, str]:
-    """The type that pairs of old and new versions show, and why. Doubt gives the stricter type."""
-    steps = []
-    for old, new in pairs:
-        step = f"{old.text} to {new.text}"
-        if new.numbers < old.numbers:
-            return Release.PATCH, f"assumed, since the version goes down from {step}"
-        if new.numbers > old.numbers:
-            same = sum(old.numbers[:length] == new.numbers[:length] for length in (1, 2))
-            steps.append(((Release.MAJOR, Release.MINOR, Release.PATCH)[same], step))
-    if not steps:
-        return Release.PATCH, "assumed, since no version says otherwise"
-    release, step = min(steps, key=lambda row: list(Release).index(row[0]))
-    agree = all(other is release for other, _ in steps)
-    return release, f"inferred from {step}" + ("" if agree else ", the smallest step among the versions")
 
 
 def read_identity(text: str) -> Identity:

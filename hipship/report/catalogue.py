@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from hipship.findings import Finding, Report, Severity
-from hipship.report.sections import Section, arrange
-from hipship.report.wording import facts
+from hipship.report.view.entries import entry_of
+from hipship.report.view.sections import Section, arrange
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,8 @@ class Catalogue:
         """What a reader sees of each finding, without the labels, and the id, in which `f16` occurs by chance."""
         return {
             finding.id: "\n".join(
-                [finding.subject, finding.message] + [f"{fact.code}\n{fact.note}" for fact in facts(finding)]
+                [finding.subject, finding.message]
+                + [f"{fact.code}\n{fact.note}" for fact in entry_of(finding).facts]
             ).casefold()
             for finding in self.report.findings
         }

@@ -2,6 +2,13 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from hipship.checks.headers.compiles import (
+    CHECK,
+    HEADER_BROKEN,
+    HEADER_UNCHECKED,
+    MissingHeader,
+    unchecked_header,
+)
 from hipship.findings import (
     CheckResult,
     CheckStatus,
@@ -13,6 +20,7 @@ from hipship.findings import (
     Side,
     Verdict,
 )
+from hipship.findings.code_evidence import CompileError
 from hipship.options import Depth
 from hipship.text import count
 
@@ -24,14 +32,14 @@ def report_compiles(side: Side, results: Sequence[HeaderResult]) -> Report:
         if result.status is not CompileStatus.PASS:
             failures.setdefault(result.header, []).append(result)
     findings = list(_findings(failures))
-    unchecked = [finding for finding in findings if finding.kind == "header-unchecked"]
+    unchecked = HEADER_UNCHECKED.select(findings)
     failed = len(findings) - len(unchecked)
     total = len({result.header for result in results}) - len(unchecked)
     reason = f"Compiled {count(total, 'header')}, each alone, and {failed or 'none'} failed."
-    check = CheckResult("headers-compile", CheckStatus.RAN)
+    check = CheckResult(CHECK.id, CheckStatus.RAN)
     if unchecked:
-        needs = ", ".join(sorted({finding.details["missing"] for finding in unchecked}))
-        gap = f"{count(len(unchecked), 'header')} could not be checked for want of {needs}"
+        needs = ", ".join(sorted({finding.expect(MissingHeader).missing for finding in unchecked}))
+        gap = f"{count(len(unchecked), 'header')} could not be checked (missing: {needs})"
         reason, check = f"{reason} {gap}.", CheckResult(check.id, CheckStatus.ERROR, gap)
     return Report(
         verdict=Verdict.FAIL if failed else Verdict.INCOMPLETE if unchecked else Verdict.PASS,
@@ -45,24 +53,13 @@ def report_compiles(side: Side, results: Sequence[HeaderResult]) -> Report:
     )
 
 
-def unchecked_header(result: HeaderResult, severity: Severity) -> Finding:
-    return Finding(
-        "header-unchecked",
-        severity,
-        result.header,
-        f"Not checked: it needs {result.missing}, which is neither in the package nor on this machine.",
-        "Give the package that has it with --dependency.",
-        details={"missing": result.missing},
-    )
-
-
 def _findings(failures: Mapping[str, Sequence[HeaderResult]]) -> Iterator[Finding]:
     for header, results in failures.items():
         if failed := [result for result in results if not result.missing]:
             setups = "; ".join(f"{each.target}, {each.std}" for each in failed)
             message = f"Does not compile alone ({setups})."
-            yield Finding(
-                "header-broken", Severity.BREAK, header, message, details={"error": failed[0].error}
+            yield HEADER_BROKEN.finding(
+                Severity.BREAK, header, message, CompileError(failed[0].error), remedy=""
             )
-        else:
-            yield unchecked_header(results[0], Severity.WARNING)
+        elif missing := results[0].missing:
+            yield unchecked_header(header, missing, Severity.WARNING)

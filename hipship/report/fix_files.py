@@ -8,22 +8,25 @@ from pathlib import Path
 from hipship.changelog.draft import draft_changelog
 from hipship.errors import InputError
 from hipship.findings import Report
+from hipship.report.fixes import fix_of
+from hipship.report.kinds import KINDS
 
 _CHANGELOG = "CHANGELOG.md"
 
 
 def write_fixes(report: Report, folder: Path, source: Path | None) -> list[Path]:
     """The files written."""
-    fixes = {f.subject: f.details["fix"] for f in report.findings if f.details.get("fix")}
-    files = {f"include/{header}": fix["content"].encode() for header, fix in fixes.items()}
-    section = draft_changelog(report.findings, report.old, report.new, with_fixes=True) if report.old else ""
+    fixes = {finding.subject: fix for finding in report.findings if (fix := fix_of(finding))}
+    files = {f"include/{header}": fix.content.encode() for header, fix in fixes.items()}
+    section = draft_changelog(report, KINDS, with_fixes=True)
     if section:
         _spare_changelog(folder / _CHANGELOG)
         files[_CHANGELOG] = section.encode()
     if source:
         changes = [
-            _diff(fix["source_path"], _read(source / fix["source_path"]), fix["content"].encode())
+            _diff(fix.source_path, _read(source / fix.source_path), fix.content.encode())
             for fix in fixes.values()
+            if fix.source_path
         ]
         if patch := b"".join([*changes, *_changelog_diff(source, section)]):
             files["fixes.patch"] = patch

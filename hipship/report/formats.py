@@ -66,7 +66,7 @@ def render_report(
 
 def _changelog(report: "Report") -> str:
     """The draft alone, ready to paste. What else its reader must know goes to standard error."""
-    from hipship.report.wording import missed_checks, one_line
+    from hipship.report.view.wording import missed_checks, one_line
     from hipship.text import printable
 
     notes = [f"{report.verdict.upper()}  {report.reason}"]

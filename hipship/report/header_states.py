@@ -5,6 +5,8 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
+from hipship.checks.headers.compiles import HEADER_BROKEN, HEADER_UNCHECKED
+from hipship.checks.headers.removed import HEADER_ADDED
 from hipship.findings import CompileStatus, Finding, HeaderResult, Report, Severity
 from hipship.report.catalogue import has_words, search_words
 
@@ -34,8 +36,10 @@ def compare_headers(report: Report, earlier: Sequence[HeaderResult]) -> list[Hea
     An audit compiles the old header only where the new one fails, so what was fixed is known only from
     `earlier`, the results of the baseline's own audit.
     """
-    findings = {f.subject: f for f in report.findings if f.kind in ("header-broken", "header-unchecked")}
-    added = {finding.subject for finding in report.findings if finding.kind == "header-added"}
+    findings = {
+        f.subject: f for f in report.findings if HEADER_BROKEN.matches(f) or HEADER_UNCHECKED.matches(f)
+    }
+    added = {finding.subject for finding in HEADER_ADDED.select(report.findings)}
     failed_before = {(each.header, each.target, each.std) for each in earlier if _fails(each)}
     by_header: defaultdict[str, list[HeaderResult]] = defaultdict(list)
     for result in report.header_status:

@@ -2,9 +2,15 @@
 
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from hipship.findings import CheckResult, CheckStatus, CompileStatus, Report, Verdict
-from hipship.report.sections import Group, Section, arrange
-from hipship.report.wording import explain, facts, one_line
+from hipship.findings import (
+    CheckResult,
+    CheckStatus,
+    CompileStatus,
+    Report,
+    Verdict,
+)
+from hipship.report.view.sections import Group, Section, arrange
+from hipship.report.view.wording import explain, one_line
 
 _OUTCOMES = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
@@ -43,15 +49,14 @@ def _add_case(suite: Element, kind: str, name: str) -> Element:
 
 
 def _add_finding(suite: Element, section: Section, group: Group, verdict: Verdict) -> None:
-    finding = group.finding
+    finding = group.entry.finding
     # CI servers merge cases of one name, and several findings may share a subject.
     case = _add_case(suite, finding.kind, f"{finding.subject} [{finding.id}]")
-    text = "\n\nWith it: ".join(map(explain, group.members))
+    text = "\n\nWith it: ".join(explain(each.finding) for each in group.members)
     if section.standing == "break" and verdict is not Verdict.PASS:
         SubElement(case, "failure", message=one_line(finding.message), type=finding.kind).text = text
         return
-    if finding.excuse:
-        excuse = next(facts(finding))
+    if excuse := group.entry.excuse:
         SubElement(case, "skipped", message=one_line(f"{excuse.label}: {excuse.note}"))
     SubElement(case, "system-out").text = text
 

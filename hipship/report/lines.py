@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from hipship.report.wording import one_line
+from hipship.report.view.wording import one_line
 
 if TYPE_CHECKING:
     from rich.console import Console

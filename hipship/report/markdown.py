@@ -4,14 +4,14 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby
 
-from hipship.findings import Finding, Report
-from hipship.report.sections import Fold, Group, Section, arrange, standing_of
-from hipship.report.wording import (
+from hipship.findings import Report
+from hipship.report.view.entries import Entry
+from hipship.report.view.sections import Fold, Group, Section, arrange, batches
+from hipship.report.view.wording import (
     describe_checked,
     describe_kinds,
     describe_release,
     describe_size,
-    facts,
     missed_checks,
     one_line,
     summarise_compiles,
@@ -155,17 +155,15 @@ def _changelog(draft: str, room: int) -> str:
 def _section(section: Section, room: int) -> str:
     """A short section in full; a long one briefly, by header, and cut to fit."""
     total = len(section.groups)
-    remedies = {group.finding.remedy for group in section.groups}
-    said = remedies.pop() if len(remedies) == 1 and not section.groups[0].finding.excuse else ""
-    advice = f"\n**Next:** {_prose(said)}\n" if said and _size(_prose(said)) < room // 2 else ""
+    advice = _next("\n", section.remedy)
+    advice = advice if _size(advice) < room // 2 else ""
     room -= _size(advice)
     text, shown = "", 0
     if total <= _FULL_UP_TO:
-        text, shown = _fill(((1, _group(group, said, full=True)) for group in section.groups), room)
+        text, shown = _fill(_listing(section.groups, "", full=True), room)
     if shown < total:
         alone, folds = section.fold() if total > _FULL_UP_TO else (list(section.groups), [])
-        blocks = chain(((1, _group(group, said, full=False)) for group in alone), *map(_fold, folds))
-        text, shown = _fill(blocks, room)
+        text, shown = _fill(chain(_listing(alone, "", full=False), *map(_fold, folds)), room)
     if shown < total:
         text += f"- *and {total - shown:,} more, which `--format html` lists*\n"
     heading = f"{section.standing.capitalize()}: {section.title.lower()} ({describe_size(section)})"
@@ -185,39 +183,52 @@ def _fill(blocks: Iterable[Block], room: int) -> tuple[str, int]:
     return "".join(kept), shown
 
 
-def _headline(finding: Finding) -> str:
-    return f"{_code(finding.subject)}{_DASH}{_prose(finding.message)}"
+def _next(start: str, remedy: str) -> str:
+    return f"{start}**Next:** {_prose(remedy)}\n" if remedy else ""
 
 
-def _fold(fold: Fold) -> Iterator[Block]:
-    heading = f"- In {_code(fold.header)}\n"
-    for group in fold.groups:
-        text = f"{heading}  - {_headline(group.finding)}\n{_facts(group.finding, '    ', full=False)}"
-        yield (
-            1,
-            text + (f"    - With it: {describe_kinds(group.consequences)}\n" if group.consequences else ""),
-        )
+def _headline(entry: Entry) -> str:
+    return _DASH.join(filter(None, (_code(entry.subject), _prose(entry.message))))
+
+
+def _under(heading: str, blocks: Iterable[Block]) -> Iterator[Block]:
+    """The heading goes with the first, so that it is never the last thing that fits."""
+    for size, text in blocks:
+        yield size, heading + text
         heading = ""
 
 
-def _group(group: Group, said: str, full: bool) -> str:
-    finding = group.finding
-    text = f"- {_headline(finding)} <sub>{_code(finding.id)}</sub>\n{_facts(finding, '  ', full)}"
+def _fold(fold: Fold) -> Iterator[Block]:
+    return _under(f"- In {_code(fold.header)}\n", _listing(fold.groups, "  ", full=False))
+
+
+def _listing(groups: Sequence[Group], indent: str, full: bool) -> Iterator[Block]:
+    for batch in batches(groups):
+        heading, inside = "", indent
+        if batch.message:
+            heading = f"{indent}- Each of these {len(batch.groups):,}: {_prose(batch.message)}"
+            heading, inside = heading + (_next(" ", batch.remedy) or "\n"), f"{indent}  "
+        yield from _under(heading, ((1, _group(group, inside, full)) for group in batch.groups))
+
+
+def _group(group: Group, indent: str, full: bool) -> str:
+    entry, inside = group.entry, f"{indent}  "
+    text = f"{indent}- {_headline(entry)} <sub>{_code(entry.id)}</sub>\n{_facts(entry, inside, full)}"
     if group.consequences:
-        text += f"  - With it: {describe_kinds(group.consequences)}\n"
-        listed = [each for each in group.consequences if full or each.details.get("uses")]
-        for each in sorted(listed, key=lambda each: not each.details.get("uses"))[:_FULL_UP_TO]:
-            text += f"    - {standing_of(each)}: {_headline(each)}\n{_facts(each, '      ', full=False)}"
+        text += f"{inside}- With it: {describe_kinds(group.consequences)}\n"
+        listed = [each for each in group.consequences if full or each.uses]
+        for each in sorted(listed, key=lambda each: not each.uses)[:_FULL_UP_TO]:
+            text += (
+                f"{inside}  - {each.standing}: {_headline(each)}\n{_facts(each, f'{inside}    ', full=False)}"
+            )
         if len(listed) > _FULL_UP_TO:
-            text += f"    - *and {len(listed) - _FULL_UP_TO:,} more*\n"
-    if finding.remedy not in ("", said) and not finding.excuse:
-        text += f"  - **Next:** {_prose(finding.remedy)}\n"
-    return text
+            text += f"{inside}  - *and {len(listed) - _FULL_UP_TO:,} more*\n"
+    return text + _next(f"{inside}- ", entry.remedy)
 
 
-def _facts(finding: Finding, indent: str, full: bool) -> str:
+def _facts(entry: Entry, indent: str, full: bool) -> str:
     text = ""
-    for fact in facts(finding):
+    for fact in entry.facts:
         if not (full or fact.brief):
             continue
         if "\n" in fact.code.rstrip("\n"):

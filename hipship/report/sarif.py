@@ -8,16 +8,16 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-from hipship.findings import CheckStatus, Finding, Report, Severity
-from hipship.report.sections import arrange, by_kind, title_of
-from hipship.report.wording import explain, one_line
+from hipship.findings import CheckStatus, Report, Severity
+from hipship.report.view.entries import Entry, by_kind, entry_of
+from hipship.report.view.sections import arrange
+from hipship.report.view.wording import explain, one_line
 from hipship.version import __version__
 
 MOST_RESULTS = 25_000  # GitHub refuses a run that has more
 _MOST_RELATED = 100
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _LEVELS = {Severity.BREAK: "error", Severity.WARNING: "warning", Severity.INFO: "note"}
-_NAMED_BY_SPELLING = ("header-", "include-")
 
 Json = dict[str, Any]
 
@@ -29,9 +29,8 @@ class Places:
         side = report.new if report.new.include_roots or not report.old else report.old
         root = next(iter(side.include_roots), "")
         self._root = root.removeprefix(side.prefix.rstrip("/") + "/").strip("/")
-        self._consequences = {
-            each.caused_by: each for each in reversed(report.findings) if each.details.get("header")
-        }
+        entries = (entry_of(each) for each in reversed(report.findings) if each.caused_by)
+        self._consequences = {each.finding.caused_by: each for each in entries if each.header}
         self._sources: defaultdict[str, list[str]] = defaultdict(list)
         for folder, folders, names in os.walk(source) if source else ():
             folders[:] = [name for name in folders if not name.startswith(".")]
@@ -39,21 +38,12 @@ class Places:
             for name in names:
                 self._sources[name].append(posixpath.normpath(f"{inside}/{name}"))
 
-    def of(self, finding: Finding) -> tuple[str, int | None]:
-        """A path and a line."""
-        details = finding.details
-        if details.get("file"):
-            return details["file"], details.get("line")
-        if details.get("header"):
-            return self._header(details["header"]), details.get("line")
-        for includer in details.get("included_by") or ():
-            header, _, line = includer.rpartition(":")
-            return (self._header(header), int(line)) if line.isdecimal() else (self._header(includer), None)
-        if finding.kind.startswith(_NAMED_BY_SPELLING):
-            return self._header(finding.subject), None
-        if consequence := self._consequences.get(finding.id):  # a namespace lies where its members do
-            return self._header(consequence.details["header"]), consequence.details.get("line")
-        return finding.subject, None
+    def of(self, entry: Entry) -> tuple[str, int | None]:
+        """A path and a line. A namespace lies where its members do."""
+        place = entry.place or self._consequences.get(entry.id, entry).place
+        if place is None:
+            return entry.subject, None
+        return self._header(place.path) if place.is_header else place.path, place.line
 
     def _header(self, spelling: str) -> str:
         installed = posixpath.join(self._root, spelling)
@@ -64,27 +54,27 @@ class Places:
 
 def render(report: Report, everything: bool = False, source: Path | None = None) -> str:
     """`source` is the repository, in which headers are looked up by their include spelling."""
-    findings = [
-        finding
+    entries = [
+        entry
         for section in arrange(report.findings)
         for group in section.groups
-        for finding in group.members
-        if everything or finding.severity is not Severity.INFO
+        for entry in group.members
+        if everything or entry.finding.severity is not Severity.INFO
     ]
     notifications = [
         _notification("error" if check.is_gap else "note", f"Not checked: {check.id}: {check.reason}")
         for check in report.checks
         if check.status is not CheckStatus.RAN
     ] + [_notification("note", note) for note in report.notes]
-    if len(findings) > MOST_RESULTS:
+    if len(entries) > MOST_RESULTS:
         notifications.append(
             _notification(
-                "warning", f"Only the worst {MOST_RESULTS:,} of {len(findings):,} findings are here."
+                "warning", f"Only the worst {MOST_RESULTS:,} of {len(entries):,} findings are here."
             )
         )
-        del findings[MOST_RESULTS:]
-    kinds = by_kind(findings)
-    indexes = {kind: index for index, kind in enumerate(kinds)}
+        del entries[MOST_RESULTS:]
+    kinds = by_kind(entries)
+    indexes = {kind.id: index for index, kind in enumerate(kinds)}
     places = Places(report, source)
     run = {
         "tool": {
@@ -97,7 +87,7 @@ def render(report: Report, everything: bool = False, source: Path | None = None)
                 "toolExecutionNotifications": notifications,
             }
         ],
-        "results": [_result(finding, indexes[finding.kind], places) for finding in findings],
+        "results": [_result(entry, indexes[entry.finding.kind], places) for entry in entries],
         "properties": {"verdict": report.verdict, "reason": report.reason, "depth": report.depth},
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
@@ -114,16 +104,15 @@ def _notification(level: str, text: str) -> Json:
     return {"level": level, "message": _message(one_line(text))}
 
 
-def _rule(alike: list[Finding]) -> Json:
-    kind = alike[0].kind
-    title = title_of(kind)
+def _rule(alike: list[Entry]) -> Json:
+    kind, title = alike[0].kind.id, alike[0].kind.title
     return {
         "id": kind,
         "name": kind.title().replace("-", ""),
         "shortDescription": {"text": title},
         "fullDescription": {"text": f"{title}, found by hipship's audit of the release."},
         "help": {"text": "Each alert gives its evidence and what to do. A waiver can name the finding's id."},
-        "defaultConfiguration": {"level": _LEVELS[alike[0].severity]},
+        "defaultConfiguration": {"level": _LEVELS[alike[0].finding.severity]},
         "properties": {"tags": ["compatibility"]},
     }
 
@@ -133,23 +122,24 @@ def _location(path: str, line: int | None) -> Json:
     return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": line or 1}}}
 
 
-def _result(finding: Finding, rule: int, places: Places) -> Json:
+def _result(entry: Entry, rule: int, places: Places) -> Json:
+    finding = entry.finding
     result = {
         "ruleId": finding.kind,
         "ruleIndex": rule,
         # Code scanning does not read suppressions, so the level too says that this fails nothing.
         "level": "note" if finding.excuse else _LEVELS[finding.severity],
         "message": _message(f"{explain(finding)}\nId: {finding.id}"),
-        "locations": [_location(*places.of(finding))],
+        "locations": [_location(*places.of(entry))],
         # The only fingerprint that code scanning reads. Unlike a hash of the line, the id outlives edits.
         "partialFingerprints": {"primaryLocationLineHash": f"{finding.id}:1"},
         "fingerprints": {"hipshipFinding/v1": finding.id},
         "properties": {"subject": finding.subject, "causedBy": finding.caused_by},
     }
-    if uses := finding.details.get("uses"):
+    if entry.uses:
         result["relatedLocations"] = [
-            {"id": number, **_location(use["file"], use["line"]), "message": _message(one_line(use["text"]))}
-            for number, use in enumerate(uses[:_MOST_RELATED], 1)
+            {"id": number, **_location(use.file, use.line), "message": _message(one_line(use.text))}
+            for number, use in enumerate(entry.uses[:_MOST_RELATED], 1)
         ]
     if excuse := finding.excuse:
         justification = one_line(f"{excuse.kind}: {excuse.reason}")

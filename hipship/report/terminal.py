@@ -1,21 +1,21 @@
 """A report for the terminal. The more there is to say, the less is said of each finding."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from enum import Enum, auto
 from itertools import chain, groupby
 from typing import TYPE_CHECKING
 
-from hipship.findings import CompileStatus, Finding, HeaderResult, Report
-from hipship.report.evidence import Evidence
+from hipship.findings import CompileStatus, Fact, HeaderResult, Report, Role, Subject
+from hipship.findings.header_evidence import Fix
 from hipship.report.lines import Line, Part, line, output_width, print_lines
-from hipship.report.sections import Fold, Group, Section, arrange, by_kind, standing_of, title_of
-from hipship.report.wording import (
+from hipship.report.view.entries import Entry, by_kind
+from hipship.report.view.sections import Fold, Group, Section, arrange, batches
+from hipship.report.view.wording import (
     describe_checked,
     describe_release,
     describe_side,
     describe_size,
-    facts,
     list_names,
     missed_checks,
     summarise_compiles,
@@ -90,7 +90,7 @@ def _findings(report: Report, width: int, everything: bool) -> Iterator[Line]:
     is_cut = False
     for place, section in enumerate(sections):
         if everything:
-            body, is_whole = list(_listing(section.groups, Detail.FULL, width)), True
+            body, is_whole = list(_listing(section, Detail.FULL, width)), True
         else:
             body, is_whole = _fit(section, sections[place + 1 :], room, width)
         is_cut |= not is_whole
@@ -129,7 +129,7 @@ def _fit(section: Section, later: Sequence[Section], room: int, width: int) -> t
         return [], False
     share = room - 2 - sum(_FEWEST["break"] + 4 for each in later if each.standing == "break")
     for detail in (Detail.FULL, Detail.BRIEF):
-        if body := _within(share, width, _listing(section.groups, detail, width)):
+        if body := _within(share, width, _listing(section, detail, width)):
             return body, detail is Detail.FULL
     if section.standing != "break" and share < _FEWEST.get(section.standing, _SCREEN):
         return [], False
@@ -149,36 +149,36 @@ def _within(room: int, width: int, lines: Iterable[Line]) -> list[Line]:
     return kept
 
 
-def _shared(groups: Sequence[Group], words: Callable[[Finding], str]) -> str:
-    """What every finding of a section says, which is then said once."""
-    first = words(groups[0].finding)
-    return first if len(groups) > 1 and all(words(group.finding) == first for group in groups) else ""
+def _next(remedy: str, indent: int = 2) -> Iterator[Line]:
+    if remedy:
+        yield line((f"{' ' * indent}Next: ", "bold"), remedy)
 
 
-def _remedy(finding: Finding) -> str:
-    return "" if finding.excuse else finding.remedy
+def _listing(section: Section, detail: Detail, width: int) -> Iterator[Line]:
+    for block in _blocks(section.groups, detail, width):
+        yield from block
+    yield from _next(section.remedy)
 
 
-def _advice(groups: Sequence[Group]) -> Iterator[Line]:
-    if message := _shared(groups, lambda finding: finding.message):
-        yield line(("  Each: ", "bold"), message)
-    if remedy := _shared(groups, _remedy):
-        yield line(("  Next: ", "bold"), remedy)
-
-
-def _listing(groups: Sequence[Group], detail: Detail, width: int) -> Iterator[Line]:
-    said = {_shared(groups, lambda finding: finding.message), _shared(groups, _remedy)}
-    for group in groups:
-        yield from _group(group, detail, width, said)
-    yield from _advice(groups)
+def _blocks(groups: Sequence[Group], detail: Detail, width: int) -> Iterator[Iterable[Line]]:
+    """The lines of each group. The words that a batch shares go with its first."""
+    for batch in batches(groups):
+        heading = []
+        if batch.message:
+            heading = [line(2, (f"Each of these {len(batch.groups):,}: ", "bold"), batch.message)]
+            heading += [] if detail is Detail.TERSE else _next(batch.remedy)
+        for group in batch.groups:
+            # What a consumer uses is never told tersely.
+            own = Detail.BRIEF if detail is Detail.TERSE and group.uses else detail
+            yield chain(heading, _group(group, 4 if batch.message else 2, own, width))
+            heading = []
 
 
 def _summary(section: Section, room: int, width: int) -> list[Line]:
     """As much of a section as fits, tersely, and a count of the rest."""
     alone, folds = section.fold()
-    said = {_shared(section.groups, lambda finding: finding.message), _shared(section.groups, _remedy)}
     blocks = chain(
-        ((1, block) for block in _terse(alone, width, said)),
+        ((1, block) for block in _blocks(alone, Detail.TERSE, width)),
         ((len(fold.groups), _fold(fold, width)) for fold in folds),
     )
     lines: list[Line] = []
@@ -194,99 +194,79 @@ def _summary(section: Section, room: int, width: int) -> list[Line]:
     if hidden:
         where = f" in {count(len(alone) + len(folds) - taken, 'header')}" if taken >= len(alone) else ""
         lines.append(line(2, (f"and {hidden:,} more{where}", "dim")))
-    return [*lines, *_sample_witness(section), *_sample_fix(section.groups), *_advice(section.groups)]
+    return [*lines, *_sample_witness(section), *_sample_fix(section.groups), *_next(section.remedy)]
 
 
 def _sample_witness(section: Section) -> Iterator[Line]:
     """Of breaks in declarations, the first that the compiler confirmed."""
-    if section.standing == "break" and section.kind.startswith("declaration-"):
-        for finding in (group.finding for group in section.groups):
-            if finding.details.get("proof") == "confirmed":
-                for fact in facts(finding):
-                    if fact.label in ("Witness", "Confirmed"):
-                        yield from _fact(fact, 2, "")
+    if section.standing == "break" and section.kind.subject is Subject.DECLARATION:
+        for group in section.groups:
+            if witness := [fact for fact in group.entry.facts if fact.role is Role.WITNESS]:
+                yield from (each for fact in witness for each in _fact(fact, 2, ""))
                 return
 
 
 def _sample_fix(groups: Sequence[Group]) -> Iterator[Line]:
     """The first compatibility header that is short, without its comments and blank lines."""
-    for finding in (group.finding for group in groups if group.finding.details.get("fix")):
-        rows = [row for row in finding.details["fix"]["content"].split("\n") if row and row[:2] != "//"]
-        if len(rows) <= _SAMPLE:
-            yield line(2, ("--write-fixes writes ", "bold"), (finding.subject, "cyan"))
-            yield from (line(4, row) for row in rows)
-            return
-
-
-def _terse(groups: Sequence[Group], width: int, said: set[str]) -> Iterator[Iterable[Line]]:
-    """The lines of each group. Those with only a message, and the same one, are listed under it."""
-    alike: dict[str, list[Group]] = {}
     for group in groups:
-        if group.uses:
-            yield _group(group, Detail.BRIEF, width, said)
-        elif group.finding.message in said or any(fact.brief for fact in facts(group.finding)):
-            yield _group(group, Detail.TERSE, width, said)
-        else:
-            alike.setdefault(group.finding.message, []).append(group)
-    for message, members in sorted(alike.items(), key=lambda item: len(item[1])):
-        if len(members) == 1:
-            yield _group(members[0], Detail.TERSE, width, said)
-            continue
-        heading = [line(2, (f"Each of these {len(members):,}: ", "bold"), message)]
-        for member in members:
-            yield [*heading, line(4, (member.finding.subject, "cyan"))]
-            heading = []
+        if found := group.entry.finding.evidence(Fix):
+            rows = [row for row in found.fix.content.split("\n") if row and row[:2] != "//"]
+            if len(rows) <= _SAMPLE:
+                yield line(2, ("--write-fixes writes ", "bold"), (group.entry.subject, "cyan"))
+                yield from (line(4, row) for row in rows)
+                return
 
 
 def _fold(fold: Fold, width: int) -> Iterator[Line]:
-    findings = [group.finding for group in fold.groups]
-    yield line(2, (fold.header, "cyan"), (f"  {len(findings):,}" if len(findings) > 1 else "", "dim"))
-    if len({finding.subject for finding in findings}) == 1:
-        yield line(4, (list_names(findings, width // 2), "bold"), f"  {findings[0].message}")
+    entries = [group.entry for group in fold.groups]
+    yield line(2, (fold.header, "cyan"), (f"  {len(entries):,}" if len(entries) > 1 else "", "dim"))
+    if len({entry.subject for entry in entries}) == 1:
+        yield line(4, (list_names(entries, width // 2), "bold"), f"  {entries[0].message}")
     else:
-        yield line(4, list_names(findings, width - 4))
+        yield line(4, list_names(entries, width - 4))
 
 
-def _group(group: Group, detail: Detail, width: int, said: set[str]) -> Iterator[Line]:
-    yield from _finding(group.finding, 2, detail, said)
+def _group(group: Group, indent: int, detail: Detail, width: int) -> Iterator[Line]:
+    yield from _entry(group.entry, indent, detail)
+    indent += 2
     if detail is Detail.FULL:
         for consequence in group.consequences:
-            yield from _finding(consequence, 4, detail, {*said, group.finding.remedy}, is_consequence=True)
+            yield from _entry(consequence, indent, detail, is_consequence=True)
     elif detail is Detail.BRIEF:
         for kind, alike in by_kind(group.consequences).items():
-            lead = f"{title_of(kind).lower()} ({len(alike):,}): "
-            yield line(_label("With it", 4), lead, list_names(alike, width - 4 - _LABEL - len(lead)))
-        for used in (each for each in group.consequences if each.details.get("uses")):
-            yield from _finding(used, 4, detail, {*said, used.remedy}, is_consequence=True)
+            lead = f"{kind.title.lower()} ({len(alike):,}): "
+            yield line(
+                _label("With it", indent), lead, list_names(alike, width - indent - _LABEL - len(lead))
+            )
+        for used in (each for each in group.consequences if each.uses):
+            yield from _entry(replace(used, remedy=""), indent, detail, is_consequence=True)
 
 
-def _finding(
-    finding: Finding, indent: int, detail: Detail, said: set[str], is_consequence: bool = False
-) -> Iterator[Line]:
+def _entry(entry: Entry, indent: int, detail: Detail, is_consequence: bool = False) -> Iterator[Line]:
     yield line(
         indent,
-        (f"{standing_of(finding)}  " if is_consequence else "", _COLOURS.get(standing_of(finding), "dim")),
-        (finding.subject, "cyan"),
-        ("" if detail is Detail.TERSE else f"  {finding.id}", "dim"),
+        (f"{entry.standing}  " if is_consequence else "", _COLOURS.get(entry.standing, "dim")),
+        (entry.subject, "cyan"),
+        ("" if detail is Detail.TERSE else f"  {entry.id}", "dim"),
     )
     indent += 2
-    folder = finding.subject[: finding.subject.rfind("/") + 1]
-    shown = [fact for fact in facts(finding) if fact.brief or detail is Detail.FULL]
+    folder = entry.subject[: entry.subject.rfind("/") + 1]
+    shown = [fact for fact in entry.facts if fact.brief or detail is Detail.FULL]
     if detail is Detail.TERSE:
         shown = _gist(shown)
     # A replacement says all that its message would.
-    if finding.message not in said and not (detail is Detail.TERSE and finding.details.get("replacements")):
-        yield line(indent, finding.message)
-    if detail is Detail.BRIEF and not is_consequence and (header := finding.details.get("header")):
-        yield line(_label("In", indent), header)
+    if entry.message and not (detail is Detail.TERSE and entry.has_replacement):
+        yield line(indent, entry.message)
+    if detail is Detail.BRIEF and not is_consequence and entry.header:
+        yield line(_label("In", indent), entry.header)
     for _, run in groupby(shown, key=lambda fact: fact.label):
         for number, fact in enumerate(run):
-            yield from _fact(replace(fact, label="") if number else fact, indent, folder)
-    if detail is not Detail.TERSE and (remedy := _remedy(finding)) and remedy not in said:
-        yield line(_label("Next", indent, "bold"), remedy)
+            yield from _fact(fact._replace(label="") if number else fact, indent, folder)
+    if detail is not Detail.TERSE and entry.remedy:
+        yield line(_label("Next", indent, "bold"), entry.remedy)
 
 
-def _gist(shown: Sequence[Evidence]) -> list[Evidence]:
+def _gist(shown: Sequence[Fact]) -> list[Fact]:
     """Of the evidence that takes one line, the first, and the next that quotes something, as an error does."""
     short = [fact for fact in shown if "\n" not in fact.code]
     if not short:
@@ -294,12 +274,12 @@ def _gist(shown: Sequence[Evidence]) -> list[Evidence]:
     first = short[0]
     proof = [fact for fact in short if fact.code and fact.label != first.label]
     if (alike := sum(fact.label == first.label for fact in shown)) > 1:
-        first = replace(first, note=f"{first.note}, 1 of {alike}".removeprefix(", "))
-    advice = {fact.label: fact for fact in reversed(short[1:]) if fact.label in ("Fix", "No fix", "But")}
+        first = first._replace(note=f"{first.note}, 1 of {alike}".removeprefix(", "))
+    advice = {fact.label: fact for fact in reversed(short[1:]) if fact.role is Role.ADVICE}
     return [first, *(fact for fact in short if fact in (*proof[:1], *advice.values()))]
 
 
-def _fact(fact: Evidence, indent: int, folder: str) -> Iterator[Line]:
+def _fact(fact: Fact, indent: int, folder: str) -> Iterator[Line]:
     label = _label(fact.label, indent)
     *above, last = fact.code.rstrip("\n").split("\n")
     for number, code in enumerate(above):
@@ -312,7 +292,7 @@ def print_compile_results(results: Sequence[HeaderResult]) -> None:
     causes: dict[tuple[str, str], list[HeaderResult]] = {}
     for result in results:
         if result.missing:
-            cause = f"Not checked, for want of {result.missing}. Give its package with --dependency."
+            cause = f"Not checked: {result.missing} is missing. Give its package with --dependency."
             causes.setdefault(("incomplete", cause), []).append(result)
         elif result.status is not CompileStatus.PASS:
             causes.setdefault(("fail", result.error or ""), []).append(result)

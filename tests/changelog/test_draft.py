@@ -3,12 +3,13 @@ from pathlib import Path
 
 import pytest
 
-from hipship import AuditOptions, audit
+from hipship import AuditOptions, Depth, Report, Verdict, audit
 from hipship.changelog.draft import draft_changelog
 from hipship.changelog.matching import find_documented
 from hipship.findings import Excuse, Finding, Severity, Side
 from hipship.gate.verdict import excuse
 from hipship.options import Changelog, Release
+from hipship.registry import KINDS
 
 CASES = sorted(path.parent for path in (Path(__file__).parent.parent / "cases").glob("*/case.toml"))
 OLD = Side("old.rpm", [{"name": "lib-devel", "version": "1.1.0.60102-9"}], "/opt/rocm-6.1.2", [], 0, 0)
@@ -17,6 +18,11 @@ NEW = Side("new.rpm", [{"name": "lib-devel", "version": "1.1.0.60200-6"}], "/opt
 
 def broken(kind, subject, message="", caused_by=None, **details):
     return Finding(kind, Severity.BREAK, subject, message, caused_by=caused_by, details=details)
+
+
+def draft(findings):
+    fields = {"verdict": Verdict.FAIL, "reason": "", "depth": Depth.STATIC, "checks": ()}
+    return draft_changelog(Report(old=OLD, new=NEW, findings=tuple(findings), **fields), KINDS)
 
 
 def test_the_draft():
@@ -30,11 +36,18 @@ def test_the_draft():
     findings = [
         header,
         broken("declaration-removed", "lib::A", caused_by=header.id),
-        broken("declaration-removed", "lib::f", header="lib/c.h", moved_to="lib/d.h"),
+        broken(
+            "declaration-removed",
+            "lib::f",
+            header="lib/c.h",
+            what="function",
+            old="void f()",
+            moved_to="lib/d.h",
+        ),
         broken("declaration-changed", "lib::g", "Takes one more parameter, block_size."),
         replace(broken("declaration-removed", "lib::h"), excuse=Excuse("refuted", "It still resolves.")),
     ]
-    assert draft_changelog(findings, OLD, NEW).splitlines() == [
+    assert draft(findings).splitlines() == [
         "## lib 1.1.0 for ROCm 6.2.0",
         "",
         "### Changed",
@@ -54,8 +67,8 @@ def test_the_draft():
 @pytest.mark.parametrize("kind", ["header-removed", "declaration-changed", "include-unresolved"])
 def test_the_draft_documents_odd_names(kind, subject):
     findings = [broken(kind, subject, "New, and was added."), broken("file-removed", "z.a")]
-    changelog = Changelog("draft", draft_changelog(findings, OLD, NEW))
-    excuses, _ = find_documented(findings, changelog, OLD, NEW, lambda finding: [])
+    changelog = Changelog("draft", draft(findings))
+    excuses, _ = find_documented(findings, KINDS, changelog, OLD, NEW, lambda finding: [])
     assert not any(finding.fails_gate for finding in excuse(findings, excuses))
 
 

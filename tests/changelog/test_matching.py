@@ -7,6 +7,7 @@ from hipship.changelog.sections import decode_changelog
 from hipship.errors import InputError
 from hipship.findings import Finding, Severity, Side
 from hipship.options import Changelog
+from hipship.registry import KINDS
 
 FINDINGS = [
     Finding(kind, Severity.BREAK, subject, "")
@@ -31,7 +32,7 @@ OLD, NEW = side("/opt/rocm-6.1.2", "1.1.0.60102-9"), side("/opt/rocm-6.2.0", "1.
 
 def documented(text, old=OLD, new=NEW):
     excuses, note = find_documented(
-        FINDINGS, Changelog("NEWS", text), old, new, lambda finding: ["lib/gpu/twin.hpp"]
+        FINDINGS, KINDS, Changelog("NEWS", text), old, new, lambda finding: ["lib/gpu/twin.hpp"]
     )
     return " ".join(finding.subject for finding in FINDINGS if finding.id in excuses), note
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from hipship import AuditOptions, Depth, audit
-from hipship.checks import sizes
+from hipship.checks.binaries import sizes
 from hipship.options import Changelog, Release
 from tests.checks.test_cases import holds
 from tests.support.compiling import shell

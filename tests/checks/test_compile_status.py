@@ -5,7 +5,7 @@ from datetime import date
 
 import pytest
 
-from hipship.auditing import describe
+from hipship.auditing.steps import describe
 from hipship.gate.verdict import judge
 from hipship.options import Changelog, Release, Waiver
 from hipship.packages import open_inventory
@@ -143,7 +143,7 @@ def test_compile_check_does_not_check_a_header_that_lacks_a_dependency(report, t
     write_tree(tmp_path, {"include/lib/outside.hpp": OUTSIDE, "include/lib/fine.hpp": "int fine();"})
     done = hipship("compile-check", tmp_path, "--target", "host")
     assert (done.returncode, done.stdout.split()[0]) == (2, "INCOMPLETE")
-    assert "Not checked, for want of elsewhere/absent.h" in done.stdout
+    assert "Not checked: elsewhere/absent.h is missing" in done.stdout
     results = [result for result in report.header_status if result.missing or result.status == "pass"]
     with open_inventory([tmp_path], contents=True) as inventory:
         for_other_formats = report_compiles(describe(inventory), results)

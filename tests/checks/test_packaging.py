@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from hipship import AuditOptions, Depth, audit
-from hipship.checks import build_paths, cmake_targets, dangling_links, package_relations
+from hipship.checks.packaging import build_paths, cmake_targets, dangling_links, relations
 from hipship.options import CompileSetup
 from hipship.toolchain.running import Confinement
 from hipship.toolchain.sandbox import sandbox_problem
@@ -265,7 +265,7 @@ def test_targets_that_only_a_component_defines_are_linked(copy, compiling):
 
 @pytest.mark.parametrize("name", ["librocprim-dev", "libamdhip64-dev"])
 def test_debian_packages_have_no_packaging_break(corpus, name, monkeypatch):
-    checks = (build_paths.CHECK, cmake_targets.CHECK, dangling_links.CHECK, package_relations.CHECK)
-    monkeypatch.setattr("hipship.auditing.CHECKS", checks)
+    checks = (build_paths.CHECK, cmake_targets.CHECK, dangling_links.CHECK, relations.CHECK)
+    monkeypatch.setattr("hipship.auditing.steps.STEPS", checks)
     old, new = sorted((corpus / "debian").glob(f"{name}_*.deb"))[1:]
     assert [line for line in found(old, new) if line.startswith("break")] == []

@@ -112,19 +112,19 @@ def test_what_is_not_drop_in_gets_none(pair):
     assert "fix" not in details
 
 
-def test_the_patch_mends_old_code_and_clears_the_findings(pair, tmp_path):
+def test_the_patch_fixes_old_code_and_clears_the_findings(pair, tmp_path):
     old, new, report = pair
     write_fixes(report, tmp_path / "fixes", new)
-    mended = shutil.copytree(new, tmp_path / "mended")
-    run("git", "apply", tmp_path / "fixes/fixes.patch", cwd=mended)
+    patched = shutil.copytree(new, tmp_path / "patched")
+    run("git", "apply", tmp_path / "fixes/fixes.patch", cwd=patched)
     user = "".join(f"#include <{name}>\n" for name in removals(report) if "unfit" not in name) + USER
     done = run(
-        "g++", "-std=c++17", "-Werror", "-fsyntax-only", f"-I{mended}/include", "-xc++", "-", input=user
+        "g++", "-std=c++17", "-Werror", "-fsyntax-only", f"-I{patched}/include", "-xc++", "-", input=user
     )
     assert f"deprecated: include lib/{FAR}/moved.hpp" in done.stderr
-    left = [f.subject for f in audit(old, mended, HOST).findings if f.severity != "info" and not f.excuse]
+    left = [f.subject for f in audit(old, patched, HOST).findings if f.severity != "info" and not f.excuse]
     assert sorted(left) == ["lib/was/unfit.hpp", "lib::Unfit"]
-    entries = (mended / "CHANGELOG.md").read_text().splitlines()
+    entries = (patched / "CHANGELOG.md").read_text().splitlines()
     assert (
         sum("A compatibility header stays at the old path" in entry for entry in entries) == len(RENAMED) + 2
     )

@@ -9,7 +9,7 @@ from hipship.findings import CheckResult, CheckStatus, Excuse, Finding, Report, 
 from hipship.gate.verdict import judge
 from hipship.gate.waivers import parse_waivers
 from hipship.options import Changelog, Depth, Release, Waiver
-from hipship.packages.release_names import infer_release
+from hipship.gate.release_type import infer_release
 from hipship.packages.versions import parse_version
 
 TODAY = date(2027, 3, 31)

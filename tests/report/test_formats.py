@@ -33,8 +33,8 @@ from hipship.findings import (
 from hipship.options import Depth
 from hipship.report import markdown, sarif
 from hipship.report.formats import Format, write_report
-from hipship.report.sections import arrange
 from hipship.report.terminal import print_report
+from hipship.report.view.sections import arrange
 from tests.support.packaging import hipship, hipship_json, write_tree
 
 BREAK, WARNING, INFO = Severity
@@ -59,7 +59,7 @@ def report_of(*findings, verdict=Verdict.FAIL, checks=(RAN,), **more):
 
 
 def declaration(name, header="lib/core.h", severity=BREAK, details=(), **more):
-    details = {"header": header, "line": 7, "old": f"void {name}();", **dict(details)}
+    details = {"header": header, "line": 7, "what": "function", "old": f"void {name}();", **dict(details)}
     return Finding(
         "declaration-removed", severity, name, f"{name} is gone.", "Restore it.", details=details, **more
     )
@@ -72,7 +72,7 @@ def saying(text):
         "replacements": [{"header": text, "drop_in": False, "evidence": text, "differences": [text]}],
         "commit": {"id": "0" * 40, "subject": text, "date": text},
         "uses": [{"file": text, "line": 3, "text": text}],
-        "error": text,
+        "restore": {"status": "fails", "error": text},
     }
     cause = Finding("header-removed", BREAK, text, text, text, details=details, id="1")
     side = Side(text, [{"name": text, "version": text}], text, [text], 1, 1)
@@ -164,9 +164,9 @@ def test_consequences_stand_under_their_cause_and_the_excused_apart():
 
 @pytest.mark.parametrize("output", DOCUMENTS)
 def test_every_format_shows_evidence_excuses_and_checks_that_did_not_run(written, output):
-    unknown = Finding("kind-of-tomorrow", BREAK, "x", "Odd.", "Mend it.", details={"error": "one\ntwo"})
+    unknown = Finding("kind-of-tomorrow", BREAK, "x", "Odd.", "Fix it.", details={"error": "one\ntwo"})
     text = written(report_of(unknown, replace(GONE, excuse=WAIVER), checks=(GAP, BEYOND)), output)
-    for words in ("Mend it.", "two", WAIVER.reason, WAIVER.author, GAP.id, GAP.reason, BEYOND.reason):
+    for words in ("Fix it.", "two", WAIVER.reason, WAIVER.author, GAP.id, GAP.reason, BEYOND.reason):
         assert words in text
 
 
@@ -205,7 +205,11 @@ def test_sarif_messages_hold_no_link_and_no_placeholder(written, sarif_schema):
 
 def test_sarif_points_into_the_repository(written, tmp_path, sarif_schema):
     leftover = Finding(
-        "include-leftover", WARNING, "lib/gone.h", "Left.", details={"file": "t/a.cpp", "line": 2}
+        "include-leftover",
+        WARNING,
+        "lib/gone.h",
+        "Left.",
+        details={"file": "t/a.cpp", "line": 2, "named_in": None},
     )
     lost = Finding(
         "include-unresolved", BREAK, "lib/config.h", "Lost.", details={"included_by": ["lib/core.h:4"]}
@@ -275,8 +279,10 @@ def test_a_terminal_names_every_removed_header_and_wraps_paths_at_a_folder(large
             GONE,
             subject=f"{folder}[red]old_{number}.h",
             id="",
+            message=f"Renamed to new_{number}.h.",
             details={
-                "replacements": [{"header": f"{folder}new_{number}.h", "drop_in": False, "evidence": "e"}]
+                "fate": "renamed",
+                "replacements": [{"header": f"{folder}new_{number}.h", "drop_in": False, "evidence": "e"}],
             },
         )
         for number in range(13)
@@ -292,11 +298,16 @@ def test_a_terminal_names_every_removed_header_and_wraps_paths_at_a_folder(large
 def test_a_summary_says_shared_words_once_and_that_a_replacement_is_one_of_several(written, large):
     halves = [{"header": name, "drop_in": True, "evidence": "e"} for name in ("a.h", "b.h")]
     split = Finding(
-        "header-removed", BREAK, "ab.h", "Split.", details={"replacements": halves, "error": "no Gemm"}
+        "header-removed",
+        BREAK,
+        "ab.h",
+        "Split.",
+        details={"fate": "split", "replacements": halves, "restore": {"status": "fails", "error": "no Gemm"}},
     )
-    gone = [replace(GONE, subject=f"gone_{number}.h", id="") for number in range(15)]
+    details = {**GONE.details, "restore": {"status": "compiles", "error": None}}
+    gone = [replace(GONE, subject=f"gone_{number}.h", id="", details=details) for number in range(15)]
     text = written(report_of(*gone, split, *large.findings), Format.TEXT)
-    assert "a.h  drop-in, 1 of 2\n    Error        no Gemm\n" in text
+    assert "a.h  drop-in, 1 of 2\n    If put back  no Gemm  it fails\n" in text
     assert (text.count("Removed."), text.count("gone_")) == (1, 15)
 
 

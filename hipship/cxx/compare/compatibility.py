@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 
 from hipship.cxx.compare.types import Fit, Vocabulary, compare_types, holds_macro, is_number, plain
 from hipship.cxx.parse.declarations import Declaration, Kind, Parameter
@@ -16,10 +17,26 @@ _VALUES = (Kind.VARIABLE, Kind.ENUMERATOR)
 _SENTINEL = re.compile(r"(?i:(^|_)(last|count|max|end|num))$|[a-z](Last|Count|Max|End)$")
 
 
-@dataclass(frozen=True, order=True)
+class Aspect(Enum):
+    """What changed, where other code must know. A witness, for one, is written to show that aspect."""
+
+    OTHER = auto()
+    PARAMETER = auto()
+    TEMPLATE_PARAMETER = auto()
+    DEFAULT = auto()
+    RESULT = auto()
+    DELETED = auto()
+    LOST_HOST = auto()
+    LOST_DEVICE = auto()
+    MADE_PURE = auto()
+    NEW_PURE = auto()
+
+
+@dataclass(frozen=True)
 class Change:
     fit: Fit
     text: str = ""  # completes a sentence about the declaration
+    aspect: Aspect = Aspect.OTHER
 
 
 @dataclass(frozen=True)
@@ -149,27 +166,25 @@ def _positional_changes(
         what = f"template parameter {number}"
         takes_templates = old.type.startswith("template"), new.type.startswith("template")
         if _is_type(old) != _is_type(new) or takes_templates[0] != takes_templates[1]:
-            yield Change(Fit.BROKEN, _was(what, old, new))
+            yield Change(Fit.BROKEN, _was(what, old, new), Aspect.TEMPLATE_PARAMETER)
         elif old.name and new.name and old.name != new.name:
             # A name that now stands elsewhere shows that the order changed. A new name may be only that.
             moved = old.name in new_names or new.name in old_names
             if moved and not (same_body and len(old.name) <= 2 and sides.is_used(old.name)):
-                yield Change(Fit.BROKEN, _was(what, old, new))
+                yield Change(Fit.BROKEN, _was(what, old, new), Aspect.TEMPLATE_PARAMETER)
             # The same body shows the same meaning, unless it makes no use of the parameter.
             elif not (_alike(old.name, new.name) or (same_body and sides.is_used(old.name))):
-                yield Change(Fit.DOUBTFUL, _was(what, old, new))
+                yield Change(Fit.DOUBTFUL, _was(what, old, new), Aspect.TEMPLATE_PARAMETER)
         elif old.default and new.default and not same_body:
             named = replace(sides.before, parameters=old_names), replace(sides.after, parameters=new_names)
             if plain(old.default, named[0]) != plain(new.default, named[1]):
-                yield Change(Fit.DOUBTFUL if old.name else Fit.COMPATIBLE, _default_changed(number, old, new))
+                yield _default_changed(Fit.DOUBTFUL if old.name else Fit.COMPATIBLE, number, old, new)
 
 
-_DEFAULT_CHANGED = "the default of"
-
-
-def _default_changed(number: int, old: Parameter, new: Parameter) -> str:
+def _default_changed(fit: Fit, number: int, old: Parameter, new: Parameter) -> Change:
     before, after = contrast(tidy(old.default or ""), tidy(new.default or ""))
-    return f"{_DEFAULT_CHANGED} {new.name or f'parameter {number}'} went from {before} to {after}"
+    name = new.name or f"parameter {number}"
+    return Change(fit, f"the default of {name} went from {before} to {after}", Aspect.DEFAULT)
 
 
 def _alike(one: str, other: str) -> bool:
@@ -190,17 +205,17 @@ def _with_own_parameters(old: Declaration, new: Declaration, sides: Sides) -> Si
 def _function_changes(old: Declaration, new: Declaration, sides: Sides) -> Iterator[Change]:
     sides = _with_own_parameters(old, new, sides)
     if "deleted" in new.flags:
-        yield Change(Fit.BROKEN, "is now deleted")
+        yield Change(Fit.BROKEN, "is now deleted", Aspect.DELETED)
     if "const" in old.flags and not {"const", "static"} & set(new.flags):
         yield Change(Fit.BROKEN, "is no longer const")
     if "pure" in new.flags and "pure" not in old.flags:
-        yield Change(Fit.BROKEN, "is now pure virtual, so subclasses must define it")
+        yield Change(Fit.BROKEN, "is now pure virtual, so subclasses must define it", Aspect.MADE_PURE)
     if "explicit" in new.flags and "explicit" not in old.flags:
         yield Change(Fit.DOUBTFUL, "is now explicit")
     if "host" in old.flags and "device" in new.flags and "host" not in new.flags:
-        yield Change(Fit.BROKEN, "can no longer be called from the host")
+        yield Change(Fit.BROKEN, "can no longer be called from the host", Aspect.LOST_HOST)
     if "device" in old.flags and "host" in new.flags and "device" not in new.flags:
-        yield Change(Fit.BROKEN, "can no longer be called from the device")
+        yield Change(Fit.BROKEN, "can no longer be called from the device", Aspect.LOST_DEVICE)
     changes = [
         *_parameter_changes(old.parameters or (), new.parameters or (), sides),
         *_result_changes(old, new, sides),
@@ -211,7 +226,7 @@ def _function_changes(old: Declaration, new: Declaration, sides: Sides) -> Itera
         if "virtual" not in new.flags:
             yield Change(Fit.BROKEN, "is no longer virtual")
         elif ("const" in old.flags) != ("const" in new.flags) or any(
-            change.fit > Fit.SAME and not change.text.startswith(_DEFAULT_CHANGED) for change in changes
+            change.fit > Fit.SAME and change.aspect is not Aspect.DEFAULT for change in changes
         ):
             yield Change(Fit.BROKEN, "is virtual and changed its signature, so overrides no longer match")
 
@@ -231,7 +246,9 @@ def _parameter_changes(
         fit = compare_types(old.type, new.type, sides.before, sides.after)
         if old.name and new.name and old.name != new.name and old.name in new_names:
             fit = max(fit, Fit.DOUBTFUL if new.name not in old_names else Fit.BROKEN)
-        yield Change(fit, _was(f"parameter {number}", old, new) if fit > Fit.COMPATIBLE else "")
+        yield Change(
+            fit, _was(f"parameter {number}", old, new) if fit > Fit.COMPATIBLE else "", Aspect.PARAMETER
+        )
         if old.default is not None and new.default is None:
             fit = Fit.DOUBTFUL if holds_macro(new.type) else Fit.BROKEN
             yield Change(fit, f"lost the default of {old.name or f'parameter {number}'}")
@@ -240,7 +257,7 @@ def _parameter_changes(
             and new.default
             and plain(old.default, sides.before) != plain(new.default, sides.after)
         ):
-            yield Change(Fit.DOUBTFUL, _default_changed(number, old, new))
+            yield _default_changed(Fit.DOUBTFUL, number, old, new)
 
 
 def _result_changes(old: Declaration, new: Declaration, sides: Sides) -> Iterator[Change]:
@@ -257,7 +274,7 @@ def _result_changes(old: Declaration, new: Declaration, sides: Sides) -> Iterato
         # A class template may convert to what was returned before, and an enum does to a number.
         elif "<" in old.type + new.type or (is_number(old.type) and "*" not in new.type):
             fit = min(fit, Fit.DOUBTFUL)
-        yield Change(fit, text)
+        yield Change(fit, text, Aspect.RESULT)
 
 
 def _spelled_out(declaration: Declaration) -> list[Parameter]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import partial
 
-from hipship.cxx.compare.compatibility import Change, Sides, base_words, compare
+from hipship.cxx.compare.compatibility import Aspect, Change, Sides, base_words, compare
 from hipship.cxx.compare.lookup import (
     View,
     definitions,
@@ -29,6 +29,12 @@ class Difference:
     text: str = ""  # what changed; empty for a removal
     new: Site | None = None  # what it changed to, or for a removal, what seems to stand in for it
     removed: bool = False
+    aspect: Aspect = Aspect.OTHER
+
+    @property
+    def binds_subclasses(self) -> bool:
+        """Whether it breaks the classes that derive from the function's class, and not its callers."""
+        return self.aspect in (Aspect.MADE_PURE, Aspect.NEW_PURE)
 
 
 @dataclass
@@ -96,7 +102,7 @@ class HeaderDiff:
         if change.fit <= Fit.COMPATIBLE and (target := self._forwarded(old, site)):
             change, site = compare(old, target.declaration, self._sides(old, target)), target
         if change.fit > Fit.COMPATIBLE:
-            yield Difference(old, self._softened(old, change), change.text, site)
+            yield Difference(old, self._softened(old, change), change.text, site, aspect=change.aspect)
         new = site.declaration
         if old.kind is new.kind and "defined" in new.flags:
             if old.kind is Kind.CLASS or (old.kind is Kind.ENUM and "scoped" in old.flags):
@@ -167,7 +173,7 @@ class HeaderDiff:
     def _softened(self, old: Declaration, change: Change) -> Fit:
         """Another overload may be inherited, a hidden friend, or made by the compiler."""
         inherits = is_constructor(old) and self._inherits_constructors(self._classes[old.scope])
-        implicit = _is_implicit(old) and "deleted" not in change.text
+        implicit = _is_implicit(old) and change.aspect is not Aspect.DELETED
         if inherits or (old.word.startswith("operator") and not old.is_member) or implicit:
             return min(change.fit, Fit.DOUBTFUL)
         return change.fit
@@ -241,7 +247,9 @@ class HeaderDiff:
                 is_new = found in after and len(after) > len(before)
                 if is_new and all(self._compare(one, found).fit > Fit.SAME for _, one in before):
                     text = "is new and pure virtual, so subclasses must define it"
-                    yield Difference(member._replace(scope=old.name), Fit.BROKEN, text, found)
+                    yield Difference(
+                        member._replace(scope=old.name), Fit.BROKEN, text, found, aspect=Aspect.NEW_PURE
+                    )
 
     def _lost_default_constructor(self, old: Declaration, site: Site) -> Iterator[Difference]:
         """The compiler makes one only for a class that declares no other."""

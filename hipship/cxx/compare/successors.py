@@ -19,6 +19,7 @@ from hipship.cxx.compare.types import Fit
 from hipship.cxx.parse.declarations import Declaration, Kind
 from hipship.cxx.parse.index import HeaderIndex
 from hipship.errors import InputError
+from hipship.findings.header_evidence import Fate
 from hipship.text import count
 
 _MAX_REPLACEMENTS = 4
@@ -362,7 +363,7 @@ def find_replacements(
     return found
 
 
-def fate(header: str, replacements: Sequence[str], old: HeaderIndex, shared: Collection[str]) -> str:
+def fate(header: str, replacements: Sequence[str], old: HeaderIndex, shared: Collection[str]) -> Fate:
     """`shared` are the headers that replace more than one."""
     if not replacements:
         return "gone"

@@ -6,6 +6,7 @@ They are only proposals, and each tries one thing. The compiler decides which of
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from hipship.cxx.compare.compatibility import Aspect
 from hipship.cxx.compare.interface import Difference
 from hipship.cxx.compare.lookup import is_constructor
 from hipship.cxx.compare.placeholders import (
@@ -77,14 +78,14 @@ def witnesses_for(difference: Difference, names: Names) -> list[Witness]:
         return list(_mentions(old, place, owners))
     if old.kind is not Kind.FUNCTION:
         return list(_other_uses(old, place))
-    if "pure virtual" in difference.text:
+    if difference.binds_subclasses:
         return list(_complete_subclasses(old, place, names))
     overrides = [
         place.witness(*_subclass(place, [old], specifier), needs=[_declared(old, place)])
         for specifier in ("", " noexcept")
         if "virtual" in old.flags
     ]
-    return [*_calls(old, place.within(old.template), difference.text), *overrides]
+    return [*_calls(old, place.within(old.template), difference.aspect), *overrides]
 
 
 def _owners(member: Declaration, names: Names) -> list[Declaration]:
@@ -199,7 +200,7 @@ def _declared(old: Declaration, place: _Place) -> str:
     return f"void witness({parameter_list(_parameters(old, place))});"
 
 
-def _calls(old: Declaration, place: _Place, change: str) -> Iterator[Witness]:
+def _calls(old: Declaration, place: _Place, aspect: Aspect) -> Iterator[Witness]:
     """Inside decltype, so that no body is instantiated with the placeholder arguments."""
     parameters, needs = _parameters(old, place), [_declared(old, place)]
     deduced = {word for parameter in old.parameters or () for word in parameter.type.split()}
@@ -216,18 +217,18 @@ def _calls(old: Declaration, place: _Place, change: str) -> Iterator[Witness]:
         return f"witness({parameter_list([*this, *some])})", f"{callee}({', '.join(map(passed_on, some))})"
 
     head, call = use(parameters)
-    if "called from" in change:
-        space = "__device__ " * change.endswith("device")
+    if aspect in (Aspect.LOST_HOST, Aspect.LOST_DEVICE):
+        space = "__device__ " * (aspect is Aspect.LOST_DEVICE)
         yield place.witness(f"{space}void {head} {{ {call}; }}", needs=needs)
     fewest = parameters[: len(required(old.parameters or ()))]
     for some in [parameters] if fewest == parameters else [parameters, fewest]:
         yield place.witness("auto {} -> decltype({});".format(*use(some)), needs=needs)
     result = place.spell(old.type)
     needs = [*needs, f"using Witness = {result};"]
-    if change.startswith("returned"):
+    if aspect is Aspect.RESULT:
         check = f"    static_assert(__is_same(decltype({call}), {result}));"
         yield place.witness(f"void {head} {{", check, "}", needs=needs)
-    elif change.startswith("parameter") and not is_constructor(old):
+    elif aspect is Aspect.PARAMETER and not is_constructor(old):
         # A call may convert its arguments. An address has one type.
         types = ", ".join(tidy(parameter.type) for parameter in parameters)
         pointer = f"{place.owner}::*" if on_object else "*"

@@ -10,17 +10,19 @@ from importlib.resources import files
 from jinja2 import BaseLoader, ChoiceLoader, Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from hipship.findings import CompileStatus, HeaderResult
+from hipship.findings import CompileStatus, HeaderResult, Role
 from hipship.report.differences import mark_changes
-from hipship.report.evidence import abridge
-from hipship.report.sections import Group, arrange, standing_of, title_of
-from hipship.report.wording import (
+from hipship.report.fixes import fix_of
+from hipship.report.kinds import KINDS
+from hipship.report.view.entries import abridge, entry_of
+from hipship.report.view.sections import arrange, batches
+from hipship.report.view.wording import (
     describe_kinds,
     describe_release,
     describe_side,
     describe_size,
-    facts,
     list_names,
+    missed_checks,
 )
 from hipship.text import count, printable
 
@@ -54,19 +56,6 @@ def header_matrix(results: Sequence[HeaderResult]) -> HeaderMatrix:
         row = HeaderRow(header, [cells.get(column) for column in columns])
         (matrix.passing if passes else matrix.failing).append(row)
     return matrix
-
-
-def by_advice(groups: Sequence[Group]) -> list[tuple[list[Group], bool]]:
-    """Lists of findings, and whether each list shares a message and remedy, which are then said once."""
-    alike: defaultdict[tuple[str, ...], list[Group]] = defaultdict(list)
-    for group in groups:
-        finding = group.finding
-        # What a consumer uses stays at the top.
-        alike[(finding.id,) if group.uses else (finding.message, finding.remedy)].append(group)
-    # Those with words of their own come first, where no shared words stand above them.
-    alone = [members[0] for members in alike.values() if len(members) == 1]
-    shared = [(members, True) for members in alike.values() if len(members) > 1]
-    return [(alone, False), *shared] if alone else shared
 
 
 def read_stylesheet() -> str:
@@ -104,14 +93,14 @@ def create_environment(*loaders: BaseLoader) -> Environment:
             function.__name__: function
             for function in (
                 arrange,
-                by_advice,
-                facts,
+                batches,
+                entry_of,
+                fix_of,
+                missed_checks,
                 list_names,
                 mark_changes,
-                title_of,
                 abridge,
                 header_matrix,
-                standing_of,
                 describe_kinds,
                 describe_release,
                 describe_side,
@@ -119,5 +108,6 @@ def create_environment(*loaders: BaseLoader) -> Environment:
             )
         }
     )
+    environment.globals.update(KINDS=KINDS, Role=Role)
     environment.filters.update(counted=count, breakable=_breakable, number="{:,}".format)
     return environment

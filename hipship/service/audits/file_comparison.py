@@ -15,7 +15,11 @@ from cachetools import LRUCache, cached
 from pydantic import BaseModel, Field
 from sqlmodel import Session, col, select
 
+from hipship.checks.headers import declarations
+from hipship.checks.packaging.files_changed import HEADER_CHANGED
 from hipship.findings import Finding, Report, Side
+from hipship.findings.code_evidence import Site
+from hipship.findings.header_evidence import Successors
 from hipship.report.file_diff import DiffRow
 from hipship.service.builds import why_pruned
 from hipship.store.database import Store
@@ -46,13 +50,13 @@ _readers = threading.Semaphore(2)
 
 def header_pairs(finding: Finding) -> list[tuple[str, str]]:
     """The old and new headers that show what happened, by include spelling, best first."""
-    if finding.kind == "header-removed":
-        return [(finding.subject, each["header"]) for each in finding.details.get("replacements", ())]
-    if finding.kind == "header-changed":
+    if successors := finding.evidence(Successors):
+        return [(finding.subject, each.header) for each in successors.replacements]
+    if HEADER_CHANGED.matches(finding):
         return [(finding.subject, finding.subject)]
-    is_declaration = finding.kind in ("declaration-changed", "declaration-removed", "members-changed")
-    header = finding.details.get("header")
-    return [(header, header)] if is_declaration and header and not finding.caused_by else []
+    site = finding.evidence(Site)
+    is_declaration = any(kind.matches(finding) for kind in declarations.KINDS)
+    return [(site.header, site.header)] if is_declaration and site and not finding.caused_by else []
 
 
 def choose_pair(finding: Finding, number: int) -> tuple[str, str]:

@@ -1,9 +1,12 @@
 """Writes the history tables, in the transaction in which a build succeeds or an audit ends."""
 
+from msgspec import to_builtins
 from sqlalchemy import insert, update
 from sqlmodel import Session, col, select
 
+from hipship.checks.headers.removed import HEADER_REMOVED
 from hipship.findings import Report
+from hipship.findings.header_evidence import Successors
 from hipship.store.escaping import storable, storable_json
 from hipship.store.history_tables import BuildFigures, HeaderRemoval, HeaderRun, KernelRow, KernelTally
 from hipship.store.shipped import Shipped, can_be_indexed
@@ -71,17 +74,17 @@ def _record_runs(session: Session, build: Build, spellings: frozenset[str], next
 def record_audit(session: Session, audit: Audit, report: Report) -> None:
     if audit.gates and (figures := session.get(BuildFigures, audit.new_id)):
         figures.headers = report.new.headers  # The audit has followed links, which a file list cannot.
-    removed = {storable(f.subject): f for f in report.findings if f.kind == "header-removed"}
+    removed = {storable(f.subject): f for f in HEADER_REMOVED.select(report.findings)}
     session.add_all(
         HeaderRemoval(
             audit_id=audit.id,
             header=header,
             finding=finding.id,
-            fate=finding.details.get("fate", "unknown"),
-            replacements=storable_json(finding.details.get("replacements", [])),
+            fate=successors.fate,
+            replacements=storable_json(to_builtins(successors.replacements)),
         )
         for header, finding in removed.items()
-        if can_be_indexed(header)
+        if can_be_indexed(header) and (successors := finding.evidence(Successors))
     )
     if report.kernels is None or not report.kernels.pairs:
         return

@@ -12,7 +12,7 @@ from app.dashboard.charts import round_steps
 from app.server import create_app
 from hipship.auditing import audit
 from hipship.binaries.model import Cost
-from hipship.checks import kernel_pairs
+from hipship.checks.binaries import kernel_pairs
 from hipship.options import AuditOptions, Depth
 from hipship.service import builds
 from hipship.service.audits import runs

@@ -1,0 +1,102 @@
+"""An audit from end to end: read both sides, run the checks and stages, and judge the findings."""
+
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
+from pathlib import Path
+
+from hipship.auditing.steps import run_steps
+from hipship.changelog.draft import draft_changelog
+from hipship.checks.side import AuditSide, open_sides
+from hipship.findings import Finding, Report, Subject
+from hipship.gate.verdict import excuse, judge
+from hipship.options import AuditOptions, Changelog, Depth, Paths, Release
+from hipship.packages import Inventory, open_inventory
+from hipship.packages.inventory import merge
+from hipship.packages.list_types import borrow_types
+from hipship.packages.release_names import baseline_names
+from hipship.registry import KINDS
+
+Inputs = str | Path | Sequence[str | Path]
+
+
+def audit(old: Inputs | None, new: Inputs, options: AuditOptions | None = None) -> Report:
+    """What `new` breaks for code written against `old`. Each side is one input, or several that ship together.
+
+    With no `old`, as for a first build, only the checks that need no comparison run.
+    """
+    options = options or AuditOptions()
+    changelog = options.changelog
+    if changelog is None and options.source:
+        from hipship.changelog.sections import find_changelog
+
+        changelog = find_changelog(options.source)
+    with ExitStack() as stack:
+        before, after = open_sides(*_read(old, new, options, stack), options, stack)
+        report = run_steps(before, after)
+        if report.old:
+            report = replace(report, changelog=draft_changelog(report, KINDS))
+        if changelog:
+            report = _with_changelog(report, changelog, before)
+    baseline = baseline_names(report.old) if report.old else []
+    return judge(report, options.waivers, baseline, datetime.now(UTC).date())
+
+
+def _read(
+    old: Inputs | None, new: Inputs, options: AuditOptions, stack: ExitStack
+) -> tuple[Inventory, Inventory]:
+    def read(side: Inputs, paths: Paths) -> Inventory:
+        inputs = [side] if isinstance(side, str | Path) else side
+        contents = options.depth is not Depth.FILES
+        return stack.enter_context(
+            open_inventory(
+                inputs, contents=contents, limits=options.limits, paths=paths, on_progress=options.on_progress
+            )
+        )
+
+    # Side by side, since decompressing and hashing let other threads run.
+    with ThreadPoolExecutor(1) as pool:
+        reading = pool.submit(merge, "", []) if old is None else pool.submit(read, old, options.old_paths)
+        try:
+            after = read(new, options.new_paths)
+        finally:
+            before = reading.result()
+    return borrow_types(before, after), borrow_types(after, before)
+
+
+def _with_changelog(report: Report, changelog: Changelog, old: AuditSide) -> Report:
+    from hipship.changelog.matching import find_documented
+
+    if report.old is None:
+        return report
+    if report.release is Release.PATCH:
+        note = f"In a patch release no changelog excuses a break, so {changelog.name} was not used."
+        return replace(report, notes=(*report.notes, note))
+    excuses, note = find_documented(
+        report.findings, KINDS, changelog, report.old, report.new, partial(_namesakes, old)
+    )
+    return replace(report, findings=excuse(report.findings, excuses), notes=(*report.notes, note))
+
+
+def _namesakes(old: AuditSide, finding: Finding) -> list[str]:
+    """What else of the old release a reader could take the finding's own name for."""
+    if KINDS[finding.kind].subject is not Subject.DECLARATION:
+        file_name = finding.subject.rpartition("/")[2]
+        return [name for name in old.includables if name.rpartition("/")[2] == file_name]
+    index, word = old.index, finding.subject.rpartition("::")[2]
+    headers = index.mentioning(word)
+    index.load(headers)
+    found = [
+        declared
+        for header in headers
+        for declared in index.declarations(header)
+        if declared.word == word
+        and "private" not in declared.flags
+        and not old.is_internal(header, declared.name)
+    ]
+    # A member is not mistaken for what stands in a namespace.
+    is_free = any(declared.name == finding.subject and not declared.is_member for declared in found)
+    return [declared.name for declared in found if not (is_free and declared.is_member)]

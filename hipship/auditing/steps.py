@@ -1,0 +1,50 @@
+"""Runs the registry's checks and evidence stages in order, and gathers what they yield into a report."""
+
+from hipship.checks.check import Check, Extra, Note
+from hipship.checks.side import AuditSide
+from hipship.findings import CheckResult, Finding, HeaderResult, Kernels, Report, Risk, Side, Verdict
+from hipship.gate.release_type import infer_release
+from hipship.packages import Inventory
+from hipship.packages.versions import stated_versions
+from hipship.registry import STEPS
+
+
+def run_steps(old: AuditSide, new: AuditSide) -> Report:
+    """The report is not judged yet."""
+    findings: dict[str, Finding] = {}
+    results: list[CheckResult] = []
+    extras: list[Extra] = []
+    for step in STEPS:
+        outcome = step.outcome(old, new) if isinstance(step, Check) else step.outcome(old, new, findings)
+        findings |= outcome.findings
+        results.append(outcome.result)
+        extras += outcome.extras
+    given = new.options.release
+    release, release_reason = (given, "as given") if given else infer_release(stated_versions(old, new))
+    notes = (*old.notes, *new.notes, *(str(extra) for extra in extras if isinstance(extra, Note)))
+    return Report(
+        verdict=Verdict.INCOMPLETE,
+        reason="",
+        release=release,
+        release_reason=release_reason,
+        depth=new.options.depth,
+        old=describe(old) if old.packages else None,
+        new=describe(new),
+        checks=tuple(results),
+        findings=tuple(findings.values()),
+        risk=next((extra for extra in extras if isinstance(extra, Risk)), None),
+        kernels=next((extra for extra in extras if isinstance(extra, Kernels)), None),
+        header_status=tuple(extra for extra in extras if isinstance(extra, HeaderResult)),
+        notes=tuple(dict.fromkeys(notes)),
+    )
+
+
+def describe(inventory: Inventory) -> Side:
+    return Side(
+        label=inventory.label,
+        packages=[{"name": package.name, "version": package.version} for package in inventory.packages],
+        prefix=inventory.layout.prefix,
+        include_roots=list(inventory.layout.include_roots),
+        files=len(inventory.files),
+        headers=len(inventory.headers),
+    )

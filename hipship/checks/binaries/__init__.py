@@ -1,0 +1,1 @@
+"""Checks of libraries, programs and GPU code."""

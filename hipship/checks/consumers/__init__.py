@@ -1,0 +1,1 @@
+"""Checks that use the release as its consumers do."""

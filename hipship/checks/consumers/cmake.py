@@ -1,0 +1,134 @@
+"""A small CMake project that finds each package in a relocated prefix and links each of its targets."""
+
+import posixpath
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from hipship.checks.check import CannotRun, Check, NotApplicable
+from hipship.checks.packaging import build_paths, cmake_targets
+from hipship.checks.preexisting import downgrade_preexisting
+from hipship.checks.side import AuditSide
+from hipship.findings import (
+    Evidence,
+    Finding,
+    Kind,
+    Severity,
+)
+from hipship.findings.code_evidence import CompileError
+from hipship.options import Depth
+from hipship.packages.cmake_files import read_exports
+
+if TYPE_CHECKING:
+    from hipship.toolchain.cmake_consumer import Attempt
+
+
+class CMakePackage(Evidence, frozen=True):
+    """The name that was given to find_package()."""
+
+    package: str
+
+
+class MissingDependency(Evidence, frozen=True):
+    """The outside package or library without which it could not be checked."""
+
+    missing: str
+
+
+CMAKE_CONSUMER_BROKEN = Kind(
+    id="cmake-consumer-broken",
+    title="CMake consumers that fail",
+    noun="failing CMake consumer",
+    remedy="Ship what it needs, and name files from the prefix and dependencies with find_dependency().",
+    evidence=(CMakePackage, CompileError),
+)
+CMAKE_UNCHECKED = Kind(
+    id="cmake-unchecked",
+    title="CMake packages that could not be checked",
+    noun="unchecked CMake package",
+    remedy="Give that package too, or install it.",
+    evidence=(MissingDependency,),
+)
+
+
+def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
+    from hipship.toolchain.cmake_consumer import consume
+    from hipship.toolchain.sandbox import sandbox_problem
+
+    if new.headers_only or not read_exports(new).packages:
+        raise NotApplicable("the new release has no CMake package")
+    compiler = new.compiler
+    if problem := sandbox_problem():
+        raise NotApplicable(f"a package's CMake code runs only in the sandbox, and {problem}")
+    new.options.on_progress(f"Linking the CMake targets of {new.label}")
+    attempts = consume(compiler, new)
+    failures = [attempt for attempt in attempts if attempt.error]
+    # The old release is the control, and is needed only where the new one fails.
+    controls = {(c.package, c.target): c for c in consume(compiler, old)} if failures else {}
+    unchecked, newly_unchecked = [], []
+    for attempt in failures:
+        control = controls.get((attempt.package, attempt.target))
+        package_control = controls.get((attempt.package, ""))
+        worked = control is not None and control.error is None
+        if attempt.missing and not _was_shipped(old, new, attempt.missing):
+            unchecked.append(attempt)
+            newly_unchecked += [attempt] * worked
+            yield CMAKE_UNCHECKED.finding(
+                Severity.WARNING if worked else Severity.INFO,
+                _subject(attempt),
+                f"Not checked: it needs {attempt.missing}, which is neither given nor installed.",
+                MissingDependency(attempt.missing),
+            )
+            continue
+        before = control or package_control
+        finding = CMAKE_CONSUMER_BROKEN.finding(  # A control that could not be tried shows nothing either way.
+            Severity.WARNING if before and before.missing else Severity.BREAK,
+            _subject(attempt),
+            f"A project that {'links' if attempt.target else 'calls'} it fails, with the release in another prefix.",
+            CMakePackage(attempt.package),
+            CompileError(attempt.error),
+            caused_by=_cause(old, new, attempt),
+        )
+        yield downgrade_preexisting(old, finding, bool(before and before.error and not before.missing))
+    if newly_unchecked:
+        first = newly_unchecked[0]
+        raise CannotRun(
+            f"{_subject(first)} worked before, and now needs {first.missing}; give it with --dependency"
+        )
+    if len(unchecked) == len(attempts):
+        raise NotApplicable(f"not checked: {_subject(unchecked[0])} needs {unchecked[0].missing}")
+
+
+def _subject(attempt: "Attempt") -> str:
+    return attempt.target or f"find_package({attempt.package})"
+
+
+def _was_shipped(old: AuditSide, new: AuditSide, missing: str) -> bool:
+    """What either release holds is no outside dependency."""
+    name = posixpath.basename(missing)
+    names = {f"lib{name[2:]}.so", f"lib{name[2:]}.a"} if name.startswith("-l") else {name}
+    return any(
+        missing in read_exports(side).packages
+        or any(
+            posixpath.basename(path) in names and side.resolve(path) for path in side.files if "/lib" in path
+        )
+        for side in (old, new)
+    )
+
+
+def _cause(old: AuditSide, new: AuditSide, attempt: "Attempt") -> str | None:
+    """The finding about a path that the error names."""
+    leaks = build_paths.CHECK.findings(old, new).values()
+    missing = cmake_targets.CMAKE_FILE_MISSING.select(cmake_targets.CHECK.findings(old, new).values())
+    suspects = [
+        *((each, each.expect(build_paths.LeakedPaths).paths) for each in leaks),
+        *((each, [posixpath.basename(each.expect(cmake_targets.NamedFile).path)]) for each in missing),
+    ]
+    for finding, paths in suspects:
+        if finding.severity is not Severity.INFO and any(path in (attempt.error or "") for path in paths):
+            return finding.id
+    return None
+
+
+CHECK = Check(
+    "cmake-consumer", Depth.COMPILE, run, kinds=(CMAKE_CONSUMER_BROKEN, CMAKE_UNCHECKED), needs_old=False
+)

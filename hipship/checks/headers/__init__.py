@@ -1,0 +1,1 @@
+"""Checks of headers and what they declare."""

@@ -1,0 +1,148 @@
+"""Headers that do not compile alone, grouped by their first error."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+from hipship.checks.changes import new_tree, old_tree
+from hipship.checks.check import CannotRun, Check, NotApplicable, Note, Output
+from hipship.checks.headers import includes
+from hipship.checks.side import AuditSide
+from hipship.findings import CompileStatus, Evidence, Finding, HeaderResult, Kind, Severity, Subject
+from hipship.findings.code_evidence import CompileError
+from hipship.options import Depth
+from hipship.text import count
+
+_FEW = 0.3  # below this share of headers, the toolchain or its flags do not suit the library
+
+
+class FailedCompiles(Evidence, frozen=True):
+    """Each target and standard for which the header does not compile."""
+
+    results: list[HeaderResult]
+
+
+class MissingHeader(Evidence, frozen=True):
+    """The outside header without which it could not be checked."""
+
+    missing: str
+
+
+HEADER_BROKEN = Kind(
+    id="header-broken",
+    title="Headers that do not compile",
+    noun="broken header",
+    remedy="Include what it uses, or restore what it needs.",
+    subject=Subject.HEADER,
+    evidence=(CompileError,),
+    optional_evidence=(FailedCompiles,),
+    outlives_excuse=True,
+)
+HEADER_UNCHECKED = Kind(
+    id="header-unchecked",
+    title="Headers that could not be checked",
+    noun="unchecked header",
+    remedy="Give the package that has it with --dependency.",
+    subject=Subject.HEADER,
+    evidence=(MissingHeader,),
+)
+
+
+def run(old: AuditSide, new: AuditSide) -> Iterator[Output]:
+    compiler = new.compiler
+    if not new.headers:
+        raise NotApplicable("the new release has no headers")
+    failures: defaultdict[str, list[HeaderResult]] = defaultdict(list)
+    for result in compiler.check_headers(new_tree(old, new), list(new.headers)):
+        yield result
+        if result.status is not CompileStatus.PASS:
+            failures[result.header].append(result)
+    # The old release is the control, and is needed only where the new one fails.
+    shared = [header for header in failures if old.find_header(header)]
+    controls = compiler.check_headers(old_tree(old, new), shared) if shared else []
+    passed = {(c.header, c.target, c.std) for c in controls if c.status is CompileStatus.PASS}
+    findings, newly_unchecked, uncovered = [], [], 0
+    for header, results in failures.items():
+        regressed = [result for result in results if (header, result.target, result.std) in passed]
+        first = next((result for result in (*regressed, *results) if not result.missing), results[0])
+        finding = _finding(first, first in regressed, header in shared, results)
+        is_mild = finding.severity is Severity.BREAK and new.is_internal(header)
+        findings.append((replace(finding, severity=Severity.WARNING) if is_mild else finding, first))
+        newly_unchecked += [result for result in regressed[:1] if result.missing]
+        uncovered += len(results) == len(compiler.setups) and not regressed
+    yield from _grouped(old, new, findings)
+    covered = len(new.headers) - uncovered
+    if uncovered:
+        yield Note(
+            f"The compiler covers {covered:,} of {count(len(new.headers), 'header')}; "
+            "the rest do not compile alone, and are new or did not before."
+        )
+    if covered < _FEW * len(new.headers):
+        example = next(iter(failures.values()))[0].error
+        raise CannotRun(
+            f"only {covered:,} of {count(len(new.headers), 'header')} compile in either release; "
+            f"set flags, dependencies or a prelude, or another compiler ({example})"
+        )
+    if newly_unchecked:
+        first = newly_unchecked[0]
+        raise CannotRun(
+            f"{first.header} compiled before, and now needs {first.missing}; give it with --dependency"
+        )
+
+
+def header_results(old: AuditSide, new: AuditSide) -> list[HeaderResult]:
+    """Of the new headers. Empty where the check did not run."""
+    return [extra for extra in CHECK.outcome(old, new).extras if isinstance(extra, HeaderResult)]
+
+
+def unchecked_header(header: str, missing: str, severity: Severity) -> Finding:
+    message = f"Not checked: it needs {missing}, which is neither in the package nor on this machine."
+    return HEADER_UNCHECKED.finding(severity, header, message, MissingHeader(missing))
+
+
+def _finding(first: HeaderResult, regressed: bool, existed: bool, results: list[HeaderResult]) -> Finding:
+    if first.missing:
+        return unchecked_header(first.header, first.missing, Severity.WARNING if regressed else Severity.INFO)
+    if regressed:
+        severity, what = Severity.BREAK, "No longer compiles"
+    elif existed:
+        severity, what = Severity.INFO, "Did not compile alone before either"
+    else:
+        severity, what = Severity.WARNING, "New, and does not compile alone"
+    message = f"{what} ({first.target}, {first.std})."
+    return HEADER_BROKEN.finding(
+        severity, first.header, message, CompileError(first.error), FailedCompiles(results)
+    )
+
+
+def _grouped(
+    old: AuditSide, new: AuditSide, findings: list[tuple[Finding, HeaderResult]]
+) -> Iterator[Finding]:
+    """One bad core header is one cause. Breaks are grouped apart, so that none follows from an old failure."""
+    from hipship.toolchain.diagnostics import is_diagnostic
+
+    groups: defaultdict[tuple[str, bool], list[Finding]] = defaultdict(list)
+    for finding, result in findings:
+        # Two headers that each run out of time or memory have no error in common.
+        cause = result.missing or (
+            result.error if result.error and is_diagnostic(result.error) else finding.id
+        )
+        groups[cause, finding.severity is Severity.BREAK].append(finding)
+    for (error, is_break), group in groups.items():
+        root = next((finding for finding in group if error.startswith(f"{finding.subject}:")), group[0])
+        yield replace(root, caused_by=_unresolved_include(old, new, error) if is_break else None)
+        yield from (replace(finding, caused_by=root.id) for finding in group if finding is not root)
+
+
+def _unresolved_include(old: AuditSide, new: AuditSide, error: str) -> str | None:
+    """The finding for the missing header that an error is about."""
+    from hipship.toolchain.diagnostics import missing_file
+
+    if name := missing_file(error):
+        for finding in includes.INCLUDE_UNRESOLVED.select(includes.CHECK.findings(old, new).values()):
+            if finding.severity is Severity.BREAK and f"/{finding.subject}".endswith(f"/{name.lstrip('./')}"):
+                return finding.id
+    return None
+
+
+CHECK = Check("headers-compile", Depth.COMPILE, run, kinds=(HEADER_BROKEN, HEADER_UNCHECKED), needs_old=False)

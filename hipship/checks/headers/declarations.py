@@ -1,0 +1,250 @@
+"""Declarations that were removed, moved away or changed so that callers or subclasses break."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
+
+from hipship.checks.changes import compared_headers, removed_headers
+from hipship.checks.check import Check
+from hipship.checks.headers.removed import HEADER_REMOVED
+from hipship.checks.side import AuditSide, per_audit
+from hipship.cxx.compare.types import Fit
+from hipship.cxx.parse.declarations import Declaration
+from hipship.cxx.parse.declarations import Kind as DeclarationKind
+from hipship.cxx.parse.spelling import readable_name, signature
+from hipship.findings import Evidence, Finding, Heading, Kind, Severity, Subject, worst
+from hipship.findings.code_evidence import DeclarationChange, Site
+from hipship.options import Depth
+from hipship.text import count
+
+if TYPE_CHECKING:
+    from hipship.cxx.compare.interface import Difference
+
+_MANY = 3  # so many findings about one namespace, class or enum are told under one cause
+
+
+class ParseProblems(Evidence, frozen=True):
+    """What the parser could not read."""
+
+    problems: list[str]
+
+
+NAMESPACE_CHANGED = Kind(
+    id="namespace-changed",
+    title="Changed namespaces",
+    noun="changed namespace",
+    remedy="Make the new namespace inline, or add using-declarations to the old one.",
+    changelog=Heading.CHANGED,
+    renames=True,
+    is_summary=True,
+)
+DECLARATION_REMOVED = Kind(
+    id="declaration-removed",
+    title="Removed declarations",
+    noun="removed declaration",
+    remedy="Restore it, or deprecate it first.",
+    changelog=Heading.REMOVED,
+    subject=Subject.DECLARATION,
+    evidence=(Site, DeclarationChange),
+)
+DECLARATION_CHANGED = Kind(
+    id="declaration-changed",
+    title="Changed declarations",
+    noun="changed declaration",
+    remedy="Keep the old form beside the new one, or tell users how to move.",
+    changelog=Heading.CHANGED,
+    subject=Subject.DECLARATION,
+    evidence=(Site, DeclarationChange),
+)
+MEMBERS_CHANGED = Kind(
+    id="members-changed",
+    title="Changed classes",
+    noun="changed class",
+    remedy="Restore them, or tell users how to move.",
+    changelog=Heading.CHANGED,
+    evidence=(Site,),
+    is_summary=True,
+)
+HEADER_UNREADABLE = Kind(
+    id="header-unreadable",
+    title="Headers not read fully",
+    noun="unreadable header",
+    subject=Subject.HEADER,
+    evidence=(ParseProblems,),
+)
+KINDS = (NAMESPACE_CHANGED, DECLARATION_REMOVED, DECLARATION_CHANGED, MEMBERS_CHANGED, HEADER_UNREADABLE)
+
+
+class Origin(NamedTuple):
+    """What a finding about one declaration was made from."""
+
+    header: str  # the old one
+    difference: "Difference"
+
+
+def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
+    yield from _compare(old, new)[0]
+    yield from _unreadable(old, new)
+
+
+def origin_of(old: AuditSide, new: AuditSide, finding: Finding) -> Origin | None:
+    is_declaration = DECLARATION_REMOVED.matches(finding) or DECLARATION_CHANGED.matches(finding)
+    return _compare(old, new)[1][finding.id] if is_declaration else None
+
+
+def _differences(old: AuditSide, new: AuditSide) -> list[Origin]:
+    from hipship.cxx.compare.interface import HeaderDiff
+
+    return [
+        Origin(header, difference)
+        for header, successor in compared_headers(old, new).items()
+        for difference in HeaderDiff(old.index, new.index, header, successor).differences()
+    ]
+
+
+@per_audit
+def _compare(old: AuditSide, new: AuditSide) -> tuple[list[Finding], dict[str, Origin]]:
+    """The findings, those that sum up others first, and by id what the rest were made from."""
+    findings: dict[str, Finding] = {}
+    origins: dict[str, Origin] = {}
+    classes: dict[str, Finding] = {}
+    moves: defaultdict[tuple[str, str], dict[str, None]] = defaultdict(dict)
+    families: defaultdict[str, dict[str, None]] = defaultdict(dict)
+    for origin in _differences(old, new):
+        header, difference = origin
+        was, now = difference.old, difference.new
+        cause = HEADER_REMOVED.id_of(header) if header in removed_headers(old, new) else None
+        stand_in = now.declaration if now and difference.removed else None
+        if cause and stand_in and stand_in.name == was.name:
+            continue  # it is alive in another header, which the finding for the header tells
+        finding = _finding(old, new, header, difference)
+        family = _family(was, old.index.names(header))
+        owner = classes.get(was.scope) or classes.get(family or "")
+        if not cause and owner and owner.severity.rank <= finding.severity.rank:
+            cause = owner.id
+        finding = replace(finding, caused_by=cause)
+        if was.kind in (DeclarationKind.CLASS, DeclarationKind.ENUM):
+            classes[was.name] = finding
+        if finding.id in findings and finding.severity.rank >= findings[finding.id].severity.rank:
+            continue
+        findings[finding.id], origins[finding.id] = finding, origin
+        if not cause and family:
+            families[family][finding.id] = None
+        elif not cause and stand_in and stand_in.word == was.word and stand_in.scope != was.scope:
+            moves[was.scope, stand_in.scope][finding.id] = None
+    groups = [
+        *((partial(_namespace_changed, *scopes), ids) for scopes, ids in moves.items()),
+        *((partial(_members_changed, family, origins), ids) for family, ids in families.items()),
+    ]
+    summaries = []
+    for summarise, ids in groups:
+        if len(ids) >= _MANY:
+            summaries.append(summarise([findings[one] for one in ids]))
+            findings |= {one: replace(findings[one], caused_by=summaries[-1].id) for one in ids}
+    return [*summaries, *findings.values()], origins
+
+
+def _family(was: Declaration, declared: Mapping[str, Sequence[Declaration]]) -> str | None:
+    """The outermost class or the enum that it belongs to, or the template that it specialises."""
+    if was.kind is DeclarationKind.ENUMERATOR and was.shape and not was.is_member:
+        return was.scope if was.scope.rpartition("::")[2] == was.shape else was._replace(word=was.shape).name
+    if not was.is_member and was.arguments is None:
+        return None
+    while was.is_member and was.scope in declared:
+        was = declared[was.scope][-1]
+    return was._replace(arguments=None).name
+
+
+def _what(was: Declaration) -> str:
+    from hipship.cxx.compare.lookup import is_constructor
+
+    if was.arguments is not None:
+        return "specialisation"
+    if is_constructor(was):
+        return "constructor"
+    members = (DeclarationKind.FUNCTION, DeclarationKind.VARIABLE, DeclarationKind.ALIAS)
+    return f"member {was.kind}" if was.is_member and was.kind in members else was.kind.value
+
+
+def _finding(old: AuditSide, new: AuditSide, header: str, difference: "Difference") -> Finding:
+    from hipship.cxx.compare.compatibility import Aspect
+
+    was, now = difference.old, difference.new
+    subject, what, before = readable_name(was, old.index.names(header)), _what(was), signature(was)
+    kind, site, overload, remedy = DECLARATION_REMOVED, Site(header, was.line), "", None
+    if now is None:
+        message, change = f"The {what} was removed.", DeclarationChange(what, before)
+    elif not difference.removed:
+        kind, overload = DECLARATION_CHANGED, " ".join(one.type for one in was.parameters or ())
+        is_about_a_part = difference.aspect in (Aspect.PARAMETER, Aspect.TEMPLATE_PARAMETER, Aspect.DEFAULT)
+        message = f"The {what}{' changed:' if is_about_a_part else ''} {difference.text}."
+        change = DeclarationChange(what, before, signature(now.declaration))
+        if difference.aspect is Aspect.NEW_PURE:
+            site, change = Site(now.header, was.line), DeclarationChange(what, None, change.new)
+            remedy = "Give it a default body, or tell users to define it."
+    elif now.declaration.name == was.name:
+        message = f"The {what} moved to {now.header}, which {header} does not include."
+        remedy = "Include its new header from the old one."
+        change = DeclarationChange(what, before, new_header=now.header)
+    else:
+        name = now.declaration.word if now.declaration.scope == was.scope else now.declaration.name
+        message = f"The {what} was removed; it seems to be {name} now."
+        remedy = "Keep the old name as a deprecated alias, if the two mean the same."
+        change = DeclarationChange(what, before, signature(now.declaration), renamed_to=now.declaration.name)
+    sure = difference.fit is Fit.BROKEN and _was_read(old, new, header, difference)
+    severity = Severity.BREAK if sure and not old.is_internal(header, was.name) else Severity.WARNING
+    return kind.finding(
+        severity, subject, message, site, change, remedy=remedy, id=kind.id_of(subject, overload)
+    )
+
+
+def _was_read(old: AuditSide, new: AuditSide, header: str, difference: "Difference") -> bool:
+    """After a problem, what follows in the header may have been given the wrong scope, or the wrong form."""
+    sites = [(old.index, header)]
+    if difference.new:
+        sites.append((new.index, difference.new.header))
+    if not any(index.parsed[name].problems for index, name in sites):
+        return True
+    # A word that the new release nowhere mentions is gone, however the headers were read.
+    word = difference.old.word
+    gone = difference.removed and not new.index.mentioning(word)
+    return gone and word in old.index.outlines[header].words
+
+
+def _namespace_changed(before: str, after: str, moved: list[Finding]) -> Finding:
+    was, now = (scope or "the global namespace" for scope in (before, after))
+    message = f"{count(len(moved), 'declaration')} moved from {was} to {now}."
+    return NAMESPACE_CHANGED.finding(
+        worst(moved), before or "::", message, id=NAMESPACE_CHANGED.id_of(before, after)
+    )
+
+
+def _members_changed(family: str, origins: Mapping[str, Origin], changed: list[Finding]) -> Finding:
+    differences = [origins[finding.id].difference for finding in changed]
+    nouns = {_what(each.old) for each in differences}
+    noun = min(nouns) if nouns in ({"enumerator"}, {"specialisation"}) else "member"
+    fates = sorted({"removed" if each.removed else "changed" for each in differences}, reverse=True)
+    names = list(dict.fromkeys(finding.subject.rpartition("::")[2] for finding in changed))
+    listed = ", ".join(names[:_MANY]) + (f" and {len(names) - _MANY:,} more" if names[_MANY:] else "")
+    # The name of a specialisation says nothing without its arguments.
+    ending = "." if any(each.old.arguments is not None for each in differences) else f": {listed}."
+    message = f"{len(changed):,} of its {noun}s were {' or '.join(fates)}{ending}"
+    return MEMBERS_CHANGED.finding(worst(changed), family, message, Site(changed[0].expect(Site).header))
+
+
+def _unreadable(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
+    compared = {*compared_headers(old, new), *compared_headers(old, new).values()}
+    for side, index in (("old", old.index), ("new", new.index)):
+        for header, parsed in index.parsed.items():
+            if parsed.problems and header in compared:
+                message = (
+                    f"Not read fully in the {side} release ({parsed.problems[0]}). "
+                    "Changes in it may be missed, or shown as warnings."
+                )
+                problems = ParseProblems(list(parsed.problems))
+                yield HEADER_UNREADABLE.finding(Severity.INFO, header, message, problems)
+
+
+CHECK = Check("declarations", Depth.STATIC, run, kinds=KINDS)

@@ -1,0 +1,1 @@
+"""Checks of files, links, CMake exports and package metadata."""

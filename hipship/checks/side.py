@@ -1,0 +1,112 @@
+"""One side of an audit: a release's files, and the means to look into them."""
+
+import posixpath
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, field, fields
+from functools import cached_property, wraps
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from hipship.binaries.release import Binaries, read_binaries
+from hipship.cache import Cache, open_cache
+from hipship.options import AuditOptions
+from hipship.packages import Inventory
+
+if TYPE_CHECKING:
+    from hipship.cxx.parse.analysis import Analyser
+    from hipship.cxx.parse.index import HeaderIndex
+    from hipship.toolchain.compiler import Compiler
+
+T = TypeVar("T")
+
+
+@dataclass
+class _Workspace:
+    """What the two sides share. Each part is opened, and its code imported, when a check first needs it."""
+
+    options: AuditOptions
+    resources: ExitStack  # closed when the audit ends
+    reads_binaries: bool
+    caches: dict[str, Cache] = field(default_factory=dict)
+    results: dict[object, Any] = field(default_factory=dict)
+
+    def cache(self, name: str) -> Cache:
+        if name not in self.caches:
+            self.caches[name] = self.resources.enter_context(open_cache(self.options.cache_dir, name))
+        return self.caches[name]
+
+    @cached_property
+    def analyser(self) -> "Analyser":
+        from hipship.cxx.parse.analysis import Analyser
+
+        return Analyser(self.cache("headers"), self.options.jobs)
+
+    @cached_property
+    def compiler(self) -> "Compiler":
+        from hipship.toolchain.compiler import open_compiler
+
+        return self.resources.enter_context(open_compiler(self.options))
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class AuditSide(Inventory):
+    """The old side of a first build has no packages."""
+
+    _workspace: _Workspace
+
+    @property
+    def options(self) -> AuditOptions:
+        return self._workspace.options
+
+    @property
+    def compiler(self) -> "Compiler":
+        """Raises ToolchainError where there is none."""
+        return self._workspace.compiler
+
+    def cache(self, name: str) -> Cache:
+        return self._workspace.cache(name)
+
+    @cached_property
+    def index(self) -> "HeaderIndex":
+        from hipship.cxx.parse.index import HeaderIndex
+
+        return HeaderIndex(self, self._workspace.analyser)
+
+    @cached_property
+    def binaries(self) -> Binaries:
+        return read_binaries(self, self.cache("binaries")) if self._workspace.reads_binaries else Binaries()
+
+    def is_internal(self, header: str, name: str = "") -> bool:
+        """Whether a header, or a qualified name in it, is marked as not for users."""
+        parts = {*posixpath.splitext(header)[0].split("/"), *name.partition("<")[0].split("::")[:-1]}
+        return not parts.isdisjoint(self.options.internal_names)
+
+    def once(self, key: object, compute: Callable[[], T]) -> T:
+        """The same answer for this key until the audit ends."""
+        results = self._workspace.results
+        if key not in results:
+            results[key] = compute()
+        result: T = results[key]
+        return result
+
+
+def open_sides(
+    old: Inventory, new: Inventory, options: AuditOptions, resources: ExitStack
+) -> tuple[AuditSide, AuditSide]:
+    # A git ref has no binaries, which does not make those of the other side new or lost.
+    workspace = _Workspace(options, resources, reads_binaries=not (old.headers_only or new.headers_only))
+    before, after = (
+        AuditSide(**{each.name: getattr(side, each.name) for each in fields(Inventory)}, _workspace=workspace)
+        for side in (old, new)
+    )
+    return before, after
+
+
+def per_audit(function: Callable[[AuditSide, AuditSide], T]) -> Callable[[AuditSide, AuditSide], T]:
+    """For what several checks need to know of (old, new): it is worked out once. Do not change the result."""
+
+    @wraps(function)
+    def cached(old: AuditSide, new: AuditSide) -> T:
+        return new.once(function, lambda: function(old, new))
+
+    return cached

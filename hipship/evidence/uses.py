@@ -1,0 +1,88 @@
+"""The lines of a consumer's code that use something now broken."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from hipship.checks.check import NotApplicable, Note, Output
+from hipship.checks.headers.compiles import HEADER_BROKEN
+from hipship.checks.headers.declarations import DECLARATION_CHANGED, DECLARATION_REMOVED, Origin, origin_of
+from hipship.checks.headers.removed import HEADER_REMOVED
+from hipship.checks.side import AuditSide
+from hipship.evidence.stage import Findings, Stage
+from hipship.findings import Finding, Severity
+from hipship.findings.code_evidence import DeclarationChange, Use, Uses
+from hipship.options import Depth
+from hipship.text import count
+
+if TYPE_CHECKING:
+    from hipship.cxx.compare.uses import Target
+    from hipship.cxx.parse.source_tree import SourceFile
+
+
+def run(old: AuditSide, new: AuditSide, findings: Findings) -> Iterator[Output]:
+    folders = new.options.consumers
+    if not folders:
+        raise NotApplicable("no consumer's source was given (--consumer)")
+    from hipship.cxx.compare.uses import Consumer
+    from hipship.cxx.parse.source_tree import files_in
+
+    broken = [finding for finding in findings.values() if finding.severity is not Severity.INFO]
+    headers = [*HEADER_REMOVED.select(broken), *HEADER_BROKEN.select(broken)]
+    targets = [(each, _target(old, origin)) for each in broken if (origin := origin_of(old, new, each))]
+    uses: defaultdict[str, list[Use]] = defaultdict(list)
+    searched = 0
+    for folder in folders:
+        for file in files_in(folder):
+            searched += 1
+            name = f"{folder.resolve().name}/{file.name}" if len(folders) > 1 else file.name
+            consumer = Consumer(file)
+            mentions = [
+                (finding.id, line)
+                for finding, target in targets
+                for line in consumer.lines_using(target)
+                if not _follows_move(file, finding)
+            ]
+            for cause, line in dict.fromkeys([*_includes(file, headers), *mentions]):
+                uses[cause].append(Use(name, line, file.line(line)))
+    yield from (findings[id].adding(Uses(found)) for id, found in uses.items())
+    lines = {(use.file, use.line) for found in uses.values() for use in found}
+    where = f"{count(len(lines), 'line')} in {len({file for file, _ in lines}):,}" if lines else "None"
+    yield Note(f"Consumers: {where} of {count(searched, 'source file')} use what changed.")
+
+
+def _includes(file: "SourceFile", findings: list[Finding]) -> Iterator[tuple[str, int]]:
+    for finding in findings:
+        if finding.subject.rpartition("/")[2].encode() in file.data:
+            for include in file.includes:
+                # A removed link to a folder breaks every include through it.
+                if include.name == finding.subject or include.name.startswith(f"{finding.subject}/"):
+                    yield finding.id, include.line
+
+
+def _target(old: AuditSide, origin: Origin) -> "Target":
+    """What a consumer would name."""
+    from hipship.cxx.compare.lookup import is_constructor
+    from hipship.cxx.compare.uses import Target
+
+    # A subclass names the class, and not the pure virtual that it lacks.
+    was, as_base = origin.difference.old, origin.difference.binds_subclasses
+    declared = old.index.names(origin.header)
+    chain = [was]
+    while chain[-1].is_member and chain[-1].scope in declared:
+        chain.append(declared[chain[-1].scope][-1])
+    named, *owners = chain[1:] if chain[1:] and (as_base or is_constructor(was)) else chain
+    return Target(named, tuple(owner.word for owner in owners), as_base)
+
+
+def _follows_move(file: "SourceFile", finding: Finding) -> bool:
+    new_header = finding.expect(DeclarationChange).new_header
+    return any(include.name == new_header for include in file.includes)
+
+
+STAGE = Stage(
+    "consumers",
+    Depth.STATIC,
+    run,
+    needs=(HEADER_REMOVED, HEADER_BROKEN, DECLARATION_REMOVED, DECLARATION_CHANGED),
+)

@@ -1,0 +1,45 @@
+"""Every check and evidence stage, and through them every kind of finding."""
+
+from importlib import import_module
+
+from hipship.checks.check import Check
+from hipship.evidence.stage import Stage
+from hipship.findings import Kinds
+
+# In the order in which they run, and in which a report shows their kinds. A stage follows what it needs.
+_NAMES = (
+    "checks.packaging.sides:CHECK",
+    "checks.packaging.conflicts:CHECK",
+    "checks.headers.removed:CHECK",
+    "checks.packaging.files_removed:CHECK",
+    "checks.packaging.files_changed:CHECK",
+    "evidence.successors:STAGE",
+    "checks.headers.includes:CHECK",
+    "checks.headers.declarations:CHECK",
+    "evidence.blast_radius:STAGE",
+    "checks.binaries.readable:CHECK",
+    "checks.binaries.definitions:CHECK",
+    "checks.binaries.symbols:CHECK",
+    "checks.binaries.gpu_targets:CHECK",
+    "checks.binaries.kernel_cost:CHECK",
+    "checks.binaries.sizes:CHECK",
+    "checks.binaries.type_layouts:CHECK",
+    "checks.packaging.build_paths:CHECK",
+    "checks.packaging.cmake_targets:CHECK",
+    "checks.packaging.dangling_links:CHECK",
+    "checks.packaging.relations:CHECK",
+    "checks.packaging.unowned_folders:CHECK",
+    "evidence.source_tree:STAGE",
+    "checks.headers.compiles:CHECK",
+    "evidence.restore:STAGE",
+    "evidence.witnesses:STAGE",
+    "evidence.linking:STAGE",
+    "checks.consumers.cmake:CHECK",
+    "evidence.fixes:STAGE",
+    "evidence.uses:STAGE",
+)
+
+STEPS: tuple[Check | Stage, ...] = tuple(
+    getattr(import_module(f"hipship.{module}"), name) for module, name in (each.split(":") for each in _NAMES)
+)
+KINDS = Kinds(kind for step in STEPS for kind in step.kinds)

@@ -1,0 +1,1 @@
+"""What a report shows, and in which order. It is decided here, once: a format only prints it."""
