@@ -69,7 +69,7 @@ def run(old: AuditSide, new: AuditSide, findings: Findings) -> Iterator[Output]:
 
 
 def _text(entry: Entry) -> str:
-    return decode_saved_text(entry.blob.read()) if entry.blob else ""
+    return entry.blob.text() if entry.blob else ""
 
 
 def _model(old: AuditSide, new: AuditSide, header: str, replacement: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 from msgspec.json import schema_components
 
-from hipship.findings import Evidence, Kind
+from hipship.findings import Evidence, HeaderResult, Kind
 from hipship.findings.kind import ADDED_EVIDENCE
 from hipship.report.kinds import KINDS
 
@@ -19,6 +19,9 @@ def report_schema() -> Json:
     own = [each for kind in KINDS for each in (*kind.evidence, *kind.optional_evidence)]
     classes = list(dict.fromkeys([*own, *ADDED_EVIDENCE]))
     references, components = schema_components(classes)
+    components[HeaderResult.__name__] = {"$ref": "#/$defs/header-result"}
+    for each in components.values():
+        _drop_null_defaults(each)
     reference = dict(zip(classes, references, strict=True))
 
     def component(evidence: type[Evidence]) -> Json:
@@ -48,5 +51,12 @@ def report_schema() -> Json:
     definitions["details"]["properties"] = keys(classes)
     definitions["finding"]["allOf"] = [rule(kind) for kind in KINDS]
     inlined = {component(each)["title"] for each in classes}
-    definitions |= {name: each for name, each in components.items() if each["title"] not in inlined}
+    definitions |= {name: each for name, each in components.items() if name not in inlined}
     return schema
+
+
+def _drop_null_defaults(record: Json) -> None:
+    """A field that has its default is left out of the JSON, so it is never null there."""
+    for key, value in record.get("properties", {}).items():
+        if "default" in value and value["default"] is None:
+            (record["properties"][key],) = (each for each in value["anyOf"] if each != {"type": "null"})

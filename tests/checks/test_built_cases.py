@@ -10,7 +10,7 @@ import pytest
 from hipship import AuditOptions, Depth, audit
 from hipship.checks.binaries import sizes
 from hipship.options import Changelog, Release
-from tests.checks.test_cases import holds
+from tests.checks.test_cases import assert_typed, holds
 from tests.support.compiling import shell
 from tests.support.packaging import write_tree
 
@@ -40,6 +40,7 @@ def test_case(name, tmp_path):
     )
     for line, expected in case.get("about", {}).items():
         assert holds(lines[line].to_json(), expected), lines[line]
+    assert_typed(report)
     breaks = any(line.startswith("break") for line in lines)
     assert report.verdict == case.get("verdict", "fail" if breaks else "pass")
     if report.verdict == "incomplete":  # a damaged file is no better for having been so before

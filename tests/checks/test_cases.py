@@ -6,6 +6,11 @@ from pathlib import Path
 import pytest
 
 from hipship import AuditOptions, Depth, Report, audit
+from functools import cache
+from jsonschema import Draft202012Validator
+from hipship.findings.finding import as_details
+from hipship.report.kinds import KINDS
+from hipship.report.schema import report_schema
 
 CASES = sorted(path.parent for path in (Path(__file__).parent.parent / "cases").glob("*/case.toml"))
 
@@ -21,6 +26,18 @@ def holds(actual, expected):
     return expected in (actual or "") if isinstance(expected, str) else actual == expected
 
 
+@cache
+def validator():
+    return Draft202012Validator(report_schema())
+
+
+def assert_typed(report):
+    """Each kind's classes of evidence hold all of its details, and the schema agrees."""
+    for finding in report.findings:
+        assert as_details(KINDS[finding.kind].evidence_of(finding)) == finding.details
+    validator().validate(report.to_json())
+
+
 @pytest.mark.parametrize("folder", CASES, ids=lambda folder: folder.name)
 def test_case(folder):
     case = tomllib.loads((folder / "case.toml").read_text())
@@ -33,6 +50,7 @@ def test_case(folder):
     for line, expected in case.get("about", {}).items():
         assert holds(lines[line].to_json(), expected), lines[line]
     assert report.verdict == case["verdict"]
+    assert_typed(report)
     assert Report.from_json(report.to_json()).to_json() == report.to_json()
 
 

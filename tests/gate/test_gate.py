@@ -6,10 +6,10 @@ import pytest
 from hipship import AuditOptions, audit
 from hipship.errors import InputError
 from hipship.findings import CheckResult, CheckStatus, Excuse, Finding, Report, Severity, Side, Verdict
+from hipship.gate.release_type import infer_release
 from hipship.gate.verdict import judge
 from hipship.gate.waivers import parse_waivers
 from hipship.options import Changelog, Depth, Release, Waiver
-from hipship.gate.release_type import infer_release
 from hipship.packages.versions import parse_version
 
 TODAY = date(2027, 3, 31)

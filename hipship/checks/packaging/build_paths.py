@@ -18,7 +18,6 @@ from hipship.options import Depth
 from hipship.packages import Inventory
 from hipship.packages.cmake_files import Command, cmake_files
 from hipship.packages.ownership import is_machine_local
-from hipship.text import decode_saved_text
 
 _RPATH = "RPATH or RUNPATH"
 # Not the tail of `${prefix}/lib`, of a URL or of `C:/Program Files`.
