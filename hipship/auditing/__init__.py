@@ -16,7 +16,7 @@ from hipship.gate.verdict import excuse, judge
 from hipship.options import AuditOptions, Changelog, Depth, Paths, Release
 from hipship.packages import Inventory, open_inventory
 from hipship.packages.inventory import merge
-from hipship.packages.list_types import borrow_types
+from hipship.packages.list_types import infer_types
 from hipship.packages.release_names import baseline_names
 from hipship.registry import KINDS
 
@@ -64,7 +64,7 @@ def _read(
             after = read(new, options.new_paths)
         finally:
             before = reading.result()
-    return borrow_types(before, after), borrow_types(after, before)
+    return infer_types(before, after), infer_types(after, before)
 
 
 def _with_changelog(report: Report, changelog: Changelog, old: AuditSide) -> Report:

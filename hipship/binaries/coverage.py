@@ -26,7 +26,7 @@ def share_a_gpu(target: str, other: str) -> bool:
     return not set(_processors(target)).isdisjoint(_processors(other))
 
 
-def unserved(target: str, by: Collection[str]) -> list[str]:
+def uncovered_gpus(target: str, by: Collection[str]) -> list[str]:
     """The GPUs, each with its modes, that could load `target` and can load none of `by`.
 
     A target that does not name a feature, as plain gfx90a does not name xnack, runs with it on or off.

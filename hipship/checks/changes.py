@@ -37,7 +37,7 @@ def added_headers(old: AuditSide, new: AuditSide) -> list[str]:
 def changed_headers(old: AuditSide, new: AuditSide) -> dict[str, str]:
     """Surviving headers with other content, each with the new header that its spelling reaches. All are parsed."""
     # What a template would have generated is not known well enough to be compared.
-    unknown = {path for side in (old, new) for package in side.packages for path in package.stand_ins}
+    unknown = {path for side in (old, new) for package in side.packages for path in package.generated_headers}
     changed = {}
     for header in old.index.outlines:
         if now := new.index.header(header):

@@ -18,7 +18,7 @@ from hipship.cxx.compare.placeholders import (
     with_defaults,
 )
 from hipship.cxx.parse.declarations import Declaration, Kind, Parameter
-from hipship.cxx.parse.spelling import parameter_list, tidy
+from hipship.cxx.parse.spelling import format_tokens, parameter_list
 
 _NOTICE = re.compile(r"(SPDX-License-Identifier:.*?|Copyright\b.*?)\s*(?:\*+/)?\s*$", re.M)
 _YEARS = re.compile(r"\b((?:19|20)\d\d)(?:\s*-\s*(?:(?:19|20)?\d\d|present))?\b(?!.*\b(?:19|20)\d\d\b)")
@@ -179,7 +179,7 @@ def _wrapper(old: Declaration, target: str) -> str:
     if not set(words) <= set(old.flags):  # a macro gave them, as in a library that plain C++ can use too
         lines += ["#if defined(__HIP__) || defined(__CUDACC__)", " ".join(words), "#endif"]
         words = []
-    result = tidy(old.type) or "decltype(auto)"
+    result = format_tokens(old.type) or "decltype(auto)"
     trailing = f" -> {result}" if "decltype" in result and result != "decltype(auto)" else ""
     words += ["constexpr" if "constexpr" in old.flags else "inline", "auto" if trailing else result, old.word]
     noexcept = " noexcept" * ("noexcept" in old.flags)

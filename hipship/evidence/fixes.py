@@ -18,7 +18,6 @@ from hipship.findings.header_evidence import CompatibilityHeader, Fix, NoFix
 from hipship.options import Depth
 from hipship.packages import Blob, Entry, FileType
 from hipship.packages.tree import walk
-from hipship.text import decode_saved_text
 
 if TYPE_CHECKING:
     from hipship.evidence.compatibility_header import Rename

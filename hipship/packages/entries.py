@@ -61,5 +61,5 @@ class Package:
     requires: tuple[str, ...] = ()
     provides: tuple[str, ...] = ()
     headers_only: bool = False  # a source tree, which says nothing of what else would be installed
-    stand_ins: frozenset[str] = frozenset()  # paths of headers made from templates, not by a build
+    generated_headers: frozenset[str] = frozenset()  # paths of headers made from templates, not by a build
     notes: tuple[str, ...] = ()  # what a reader of the report should know of how it was read

@@ -72,7 +72,7 @@ def read_git(spec: str, include_folders: Sequence[str], intake: Intake) -> Packa
     entries, generated = _read(repository, objects, folders, intake)
     name = Path(repository).resolve().name.removesuffix(".git")
     return Package(
-        name, ref, "git", spec, entries, intake.wants_contents, headers_only=True, stand_ins=generated
+        name, ref, "git", spec, entries, intake.wants_contents, headers_only=True, generated_headers=generated
     )
 
 

@@ -7,7 +7,7 @@ from hipship.packages.entries import Entry, FileType
 from hipship.packages.inventory import Inventory
 
 
-def borrow_types(side: Inventory, other: Inventory) -> Inventory:
+def infer_types(side: Inventory, other: Inventory) -> Inventory:
     """The side, with each bare path made the folder, link to a folder or ghost that the other has there.
 
     Otherwise a package would differ from its own `rpm -ql`, in which all of these look like files.

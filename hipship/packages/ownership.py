@@ -58,7 +58,7 @@ def is_common_folder(inventory: Inventory, folder: str) -> bool:
     )
 
 
-def dead_end(inventory: Inventory, path: str) -> str | None:
+def missing_target(inventory: Inventory, path: str) -> str | None:
     """The missing path at which following `path` ends. None if it leads to something that a package owns."""
     seen = set()
     while path not in seen and not inventory.resolve(path):

@@ -15,7 +15,7 @@ from hipship.errors import InputError, ToolchainError
 from hipship.findings import CompileStatus
 from hipship.packages import FileType, Inventory
 from hipship.packages.cmake_files import Exports, cmake_files, read_exports
-from hipship.packages.ownership import dead_end, is_below, is_system_path, may_come_from_elsewhere
+from hipship.packages.ownership import is_below, is_system_path, may_come_from_elsewhere, missing_target
 from hipship.toolchain.compiler import Compiler
 from hipship.toolchain.passes import HOST
 
@@ -163,7 +163,7 @@ class _Consumer:
 
     def _in_absent_package(self, targets: Sequence[str]) -> str | None:
         for target, path in self.exports.named_files:
-            end = dead_end(self.inventory, path) if target in targets else None
+            end = missing_target(self.inventory, path) if target in targets else None
             if end and may_come_from_elsewhere(self.inventory, end, self.exports.targets[target]):
                 return self.inventory.layout.portable(end)
         return None

@@ -8,7 +8,7 @@ import pytest
 
 from hipship import AuditOptions, audit
 from hipship.binaries import reading
-from hipship.binaries.coverage import unserved
+from hipship.binaries.coverage import uncovered_gpus
 from hipship.binaries.model import Corrupt
 from hipship.binaries.names import plain_name
 from hipship.packages import Blob
@@ -176,7 +176,7 @@ def test_inspect_shows_targets_and_kernels_and_names_a_corrupt_file(built, tmp_p
     ],
 )
 def test_targets_are_served_as_the_runtime_serves_them(target, by, lost):
-    assert unserved(target, by) == lost
+    assert uncovered_gpus(target, by) == lost
 
 
 @pytest.mark.parametrize(

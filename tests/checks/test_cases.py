@@ -1,13 +1,13 @@
 """Each folder of tests/cases holds an old and a new tree, and in case.toml what their audit must say."""
 
 import tomllib
+from functools import cache
 from pathlib import Path
 
 import pytest
+from jsonschema import Draft202012Validator
 
 from hipship import AuditOptions, Depth, Report, audit
-from functools import cache
-from jsonschema import Draft202012Validator
 from hipship.findings.finding import as_details
 from hipship.report.kinds import KINDS
 from hipship.report.schema import report_schema

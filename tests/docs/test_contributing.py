@@ -31,5 +31,7 @@ def test_a_check_is_one_file_one_case_and_one_line(tmp_path):
     assert "2 passed" in run(sys.executable, "-m", "pytest", "-q", "tests/checks/test_cases.py")
     sides = [f"tests/cases/header-emptied/{side}" for side in ("old", "new")]
     text = run(sys.executable, "-m", "app.cli.main", "audit", *sides)
-    assert all(words in text for words in ("Emptied headers", "27 bytes", "Check the step that generates it."))
+    assert all(
+        words in text for words in ("Emptied headers", "27 bytes", "Check the step that generates it.")
+    )
     assert "lost_bytes" in run(sys.executable, "-m", "app.cli.main", "schema")

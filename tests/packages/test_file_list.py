@@ -17,7 +17,7 @@ from hipship.options import Limits
 from hipship.packages import open_inventory
 from hipship.packages.file_list import looks_like_text, read_file_list
 from hipship.packages.intake import Damaged, Intake, Refused
-from hipship.packages.list_types import borrow_types
+from hipship.packages.list_types import infer_types
 
 PLAIN = "/usr/include\n/usr/include/a b.h\n/usr/include/café.h\n"
 LISTED = {
@@ -270,7 +270,7 @@ def test_a_plain_list_borrows_only_the_types_that_hide_no_break(tmp_path):
     ]
     (tmp_path / "new").write_text("".join(f"{mode} 1 a a 0 Jan 2 2024 /usr/{name}\n" for mode, name in lines))
     with open_inventory([tmp_path / "old"]) as old, open_inventory([tmp_path / "new"]) as new:
-        entries = borrow_types(old, new).entries
-        assert borrow_types(new, old) is new
+        entries = infer_types(old, new).entries
+        assert infer_types(new, old) is new
     types = [entries[f"/opt/foo-1.0/{name}"].type for name in names]
     assert types == ["file", "symlink", "dir", "file", "file", "ghost"]

@@ -4,7 +4,7 @@ import posixpath
 from collections import defaultdict
 from collections.abc import Iterator
 
-from hipship.binaries.coverage import unserved
+from hipship.binaries.coverage import uncovered_gpus
 from hipship.binaries.release import Binaries
 from hipship.checks.changes import (
     binary_pairs,
@@ -74,14 +74,18 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Output]:
             del partners[path]
     folders = _loose_targets(old_binaries, old), _loose_targets(new_binaries, new)
     for target in dict.fromkeys((*old_binaries.targets, *new_binaries.targets)):
-        if target in old_binaries.targets and complete and (lost := unserved(target, new_binaries.targets)):
+        if (
+            target in old_binaries.targets
+            and complete
+            and (lost := uncovered_gpus(target, new_binaries.targets))
+        ):
             where = (
                 "The release has no code for it any more"
                 if lost == [target]
                 else f"Nothing serves {', '.join(lost)} any more"
             )
             yield _finding(target, Severity.BREAK, f"{where}: kernels fail to launch there.", [])
-        elif not unserved(target, new_binaries.targets) and (
+        elif not uncovered_gpus(target, new_binaries.targets) and (
             found := _partly_served(old, new, target, partners, folders if complete else ({}, {}))
         ):
             yield found
@@ -102,13 +106,13 @@ def _partly_served(
         lacking = [
             path
             for path in lacking
-            if path in partners and not unserved(target, old_binaries.files[partners[path]].code_bytes)
+            if path in partners and not uncovered_gpus(target, old_binaries.files[partners[path]].code_bytes)
         ]
     fresh = [portable(path) for path in lacking if partners.get(path) not in lacked]
     fresh += [
         f"{folder}/"
         for folder, targets in folders[1].items()
-        if unserved(target, targets) and not unserved(target, folders[0].get(folder, ()))
+        if uncovered_gpus(target, targets) and not uncovered_gpus(target, folders[0].get(folder, ()))
     ]
     if not (names := fresh or [portable(path) for path in lacking]):
         return None
@@ -124,7 +128,7 @@ def _partly_served(
 def _is_expected(target: str, side: Binaries) -> bool:
     """What only a test or a profiler was built for is not asked of the libraries."""
     files = (binary for binary in side.files.values() if binary.kind != "executable")
-    return not unserved(target, {one for binary in files for one in binary.code_bytes})
+    return not uncovered_gpus(target, {one for binary in files for one in binary.code_bytes})
 
 
 def _loose_targets(side: Binaries, inventory: Inventory) -> Folders:
@@ -144,8 +148,8 @@ def _lacking(target: str, side: Binaries, old: Binaries, partners: dict[str, str
         had_code = old.files[partners[path]].code_bytes if path in partners else {}
         # One that is named for a target, as libkernels_gfx90a.so, is not meant to have the others.
         is_named = "gfx" in posixpath.basename(path)
-        relevant = not unserved(target, had_code) if is_named else bool(library.code_bytes or had_code)
-        if relevant and not library.unknown_targets and unserved(target, library.code_bytes):
+        relevant = not uncovered_gpus(target, had_code) if is_named else bool(library.code_bytes or had_code)
+        if relevant and not library.unknown_targets and uncovered_gpus(target, library.code_bytes):
             lacking.append(path)
     return lacking
 

@@ -17,7 +17,7 @@ from hipship.findings import (
 from hipship.options import Depth
 from hipship.packages import Inventory
 from hipship.packages.cmake_files import Exports, read_exports
-from hipship.packages.ownership import dead_end, may_come_from_elsewhere
+from hipship.packages.ownership import may_come_from_elsewhere, missing_target
 
 
 class ExportFile(Evidence, frozen=True):
@@ -87,7 +87,7 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
 
 def _not_shipped(inventory: Inventory, exports: Exports) -> Iterator[tuple[str, str, str]]:
     for (target, path), key in exports.named_files.items():
-        end = dead_end(inventory, path) if target in exports.targets else None
+        end = missing_target(inventory, path) if target in exports.targets else None
         if end and not may_come_from_elsewhere(inventory, end, exports.targets[target]):
             yield target, path, key
 

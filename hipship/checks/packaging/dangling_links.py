@@ -18,7 +18,7 @@ from hipship.findings import (
 from hipship.options import Depth
 from hipship.packages import Entry, Inventory
 from hipship.packages.layout import is_byproduct
-from hipship.packages.ownership import dead_end, may_come_from_elsewhere
+from hipship.packages.ownership import may_come_from_elsewhere, missing_target
 
 
 class LinkTarget(Evidence, frozen=True):
@@ -59,7 +59,7 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
 
 def _dangling(inventory: Inventory) -> Iterator[tuple[Entry, str]]:
     for path, entry in inventory.files.items():
-        end = dead_end(inventory, path) if entry.link is not None and not is_byproduct(path) else None
+        end = missing_target(inventory, path) if entry.link is not None and not is_byproduct(path) else None
         if end and not may_come_from_elsewhere(inventory, end, path):
             yield entry, end
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 
-from hipship.cxx.compare.types import Fit, Vocabulary, compare_types, holds_macro, is_number, plain
+from hipship.cxx.compare.types import Fit, TypeContext, compare_types, holds_macro, is_number, plain
 from hipship.cxx.parse.declarations import Declaration, Kind, Parameter
-from hipship.cxx.parse.spelling import contrast, parameter_text, tidy
+from hipship.cxx.parse.spelling import contrast, format_tokens, parameter_text
 from hipship.cxx.parse.tokens import split_commas
 from hipship.text import count
 
@@ -41,8 +41,8 @@ class Change:
 
 @dataclass(frozen=True)
 class Sides:
-    before: Vocabulary
-    after: Vocabulary
+    before: TypeContext
+    after: TypeContext
     is_used: Callable[[str], bool] = lambda parameter: True  # of an old template parameter
 
 
@@ -85,7 +85,7 @@ def _changes(old: Declaration, new: Declaration, sides: Sides) -> Iterator[Chang
             known = all(value.lstrip("-").isdigit() for value in (old.type, new.type))
             yield Change(
                 Fit.BROKEN if known and not _SENTINEL.search(old.word) else Fit.DOUBTFUL,
-                f"changed its value from {tidy(old.type)} to {tidy(new.type)}",
+                f"changed its value from {format_tokens(old.type)} to {format_tokens(new.type)}",
             )
     elif old.arguments is None:
         yield from _template_changes(old, new, sides)
@@ -117,7 +117,9 @@ def _other_changes(old: Declaration, new: Declaration, sides: Sides) -> Iterator
     if old.kind in (Kind.ALIAS, Kind.VARIABLE) and simple:
         sides = _with_own_parameters(old, new, sides)
         if compare_types(old.type, new.type, sides.before, sides.after) > Fit.COMPATIBLE:
-            yield Change(Fit.DOUBTFUL, f"changed its type from {tidy(old.type)} to {tidy(new.type)}")
+            yield Change(
+                Fit.DOUBTFUL, f"changed its type from {format_tokens(old.type)} to {format_tokens(new.type)}"
+            )
 
 
 def _has_base(new: Declaration, base: str, sides: Sides) -> bool:
@@ -182,7 +184,7 @@ def _positional_changes(
 
 
 def _default_changed(fit: Fit, number: int, old: Parameter, new: Parameter) -> Change:
-    before, after = contrast(tidy(old.default or ""), tidy(new.default or ""))
+    before, after = contrast(format_tokens(old.default or ""), format_tokens(new.default or ""))
     name = new.name or f"parameter {number}"
     return Change(fit, f"the default of {name} went from {before} to {after}", Aspect.DEFAULT)
 
@@ -268,7 +270,9 @@ def _result_changes(old: Declaration, new: Declaration, sides: Sides) -> Iterato
     # The result goes the other way: it is the new type that must fit where the old one did.
     fit = compare_types(new.type, old.type, sides.after, sides.before)
     if fit is not Fit.SAME:
-        text = "returned {} and now returns {}".format(*contrast(tidy(old.type), tidy(new.type)))
+        text = "returned {} and now returns {}".format(
+            *contrast(format_tokens(old.type), format_tokens(new.type))
+        )
         if "void" in (old.type, new.type):
             fit = Fit.COMPATIBLE if old.type == "void" else Fit.BROKEN
         # A class template may convert to what was returned before, and an enum does to a number.
@@ -322,7 +326,9 @@ def _macro_changes(old: Declaration, new: Declaration) -> Iterator[Change]:
         if lengths[0] != lengths[1] and not takes_any:
             yield Change(Fit.BROKEN, f"went from {lengths[0]} to {count(lengths[1], 'argument')}")
     elif len({_number(old.type), _number(new.type)} - {None}) == 2 and not _is_version(old.word):
-        yield Change(Fit.DOUBTFUL, f"changed its value from {tidy(old.type)} to {tidy(new.type)}")
+        yield Change(
+            Fit.DOUBTFUL, f"changed its value from {format_tokens(old.type)} to {format_tokens(new.type)}"
+        )
 
 
 def _number(body: str) -> float | None:

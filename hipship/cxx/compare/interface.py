@@ -15,11 +15,11 @@ from hipship.cxx.compare.lookup import (
     owner_word,
 )
 from hipship.cxx.compare.renames import Renames, stands_for_the_same
-from hipship.cxx.compare.types import Fit, Vocabulary
+from hipship.cxx.compare.types import Fit, TypeContext
 from hipship.cxx.parse.declarations import Declaration, Kind
 from hipship.cxx.parse.directives import without_comments
 from hipship.cxx.parse.index import HeaderIndex, Site
-from hipship.cxx.parse.spelling import shorten, tidy
+from hipship.cxx.parse.spelling import format_tokens, shorten
 
 
 @dataclass(frozen=True)
@@ -131,7 +131,7 @@ class HeaderDiff:
         if change.fit is Fit.BROKEN and old.kind is Kind.FUNCTION:
             before = [one.parameters for one in self.old_index.names(self.old_header)[old.name]]
             if site.declaration.parameters != old.parameters and site.declaration.parameters in before:
-                types = ", ".join(tidy(parameter.type) for parameter in old.parameters or ())
+                types = ", ".join(format_tokens(parameter.type) for parameter in old.parameters or ())
                 change = Change(change.fit, f"lost its overload ({shorten(types)})")
         return change, site
 
@@ -268,7 +268,7 @@ class HeaderDiff:
         was = partial(View(self.old_index, self.old_header).type_named, old.scope)
         now = partial(View(self.new_index, site.header).type_named, site.declaration.scope)
         is_used = partial(self._is_used, old)
-        return Sides(Vocabulary(before - after, was, self._words), Vocabulary(after - before, now), is_used)
+        return Sides(TypeContext(before - after, was, self._words), TypeContext(after - before, now), is_used)
 
     def _is_used(self, old: Declaration, parameter: str) -> bool:
         """Whether a template does more with a parameter than to declare it."""

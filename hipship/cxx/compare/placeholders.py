@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from hipship.cxx.compare.lookup import definitions
 from hipship.cxx.parse.declarations import Declaration, Parameter
 from hipship.cxx.parse.index import Site
-from hipship.cxx.parse.spelling import tidy
+from hipship.cxx.parse.spelling import format_tokens
 
 _INTEGER = re.compile(r"\b(auto|unsigned|long|short|char|u?int\d*(_t)?|\w*(size|index)_t)\b")
 
@@ -28,8 +28,8 @@ def template_head(parameters: Sequence[Parameter], defaults: bool) -> str:
     """`template <...>`, with a name for every parameter."""
     texts = []
     for parameter in named(parameters):
-        default = f" = {tidy(parameter.default)}" if defaults and parameter.default else ""
-        texts.append(f"{tidy(parameter.type)} {parameter.name}{default}")
+        default = f" = {format_tokens(parameter.default)}" if defaults and parameter.default else ""
+        texts.append(f"{format_tokens(parameter.type)} {parameter.name}{default}")
     return f"template <{', '.join(texts)}>"
 
 
@@ -55,7 +55,7 @@ def placeholder_arguments(
     lines = []
     types_of_values = {word for parameter in parameters for word in parameter.type.split()}
     for number, parameter in enumerate(named(parameters), 1):
-        name, kind = parameter.name, tidy(substituted(parameter.type.removesuffix(" ..."), values))
+        name, kind = parameter.name, format_tokens(substituted(parameter.type.removesuffix(" ..."), values))
         if parameter.default and not distinct:
             values[name] = substituted(parameter.default, values)
         elif kind.startswith("template"):
@@ -80,7 +80,7 @@ def given(parameters: Sequence[Parameter] | None, values: Mapping[str, str]) -> 
     """The arguments that `placeholder_arguments` chose for these parameters. Nothing for what is no template."""
     if parameters is None:
         return ""
-    return f"<{', '.join(tidy(values[parameter.name]) for parameter in named(parameters))}>"
+    return f"<{', '.join(format_tokens(values[parameter.name]) for parameter in named(parameters))}>"
 
 
 def passed_on(parameter: Parameter) -> str:

@@ -27,7 +27,7 @@ class Fit(IntEnum):
 
 
 @dataclass(frozen=True)
-class Vocabulary:
+class TypeContext:
     """What the words of a type mean on one side."""
 
     parameters: Collection[str] = ()  # template parameters whose names do not matter
@@ -42,7 +42,7 @@ class _Type:
     shape: str  # "", "&", "&&", "*", ...
 
 
-def _tokens(text: str, vocabulary: Vocabulary) -> list[str]:
+def _tokens(text: str, vocabulary: TypeContext) -> list[str]:
     tokens: list[str] = []
     for token in text.split():
         if token == "::":  # `ck::index_t` is `index_t`, and `T::type` is not `type`
@@ -55,7 +55,7 @@ def _tokens(text: str, vocabulary: Vocabulary) -> list[str]:
     return tokens
 
 
-def _expanded(tokens: Sequence[str], vocabulary: Vocabulary, depth: int) -> list[str]:
+def _expanded(tokens: Sequence[str], vocabulary: TypeContext, depth: int) -> list[str]:
     """With aliases followed and default template arguments written out."""
     result: list[str] = []
     at = 0
@@ -73,12 +73,12 @@ def _expanded(tokens: Sequence[str], vocabulary: Vocabulary, depth: int) -> list
     return result
 
 
-def _instance(found: Declaration, given: list[list[str]], vocabulary: Vocabulary, depth: int) -> list[str]:
+def _instance(found: Declaration, given: list[list[str]], vocabulary: TypeContext, depth: int) -> list[str]:
     template = found.template or ()
     arguments = dict(zip((parameter.name for parameter in template), given, strict=False))
 
     def filled(text: str) -> list[str]:
-        tokens = [new for token in _tokens(text, Vocabulary()) for new in arguments.get(token, [token])]
+        tokens = [new for token in _tokens(text, TypeContext()) for new in arguments.get(token, [token])]
         return _expanded(tokens, vocabulary, depth - 1)
 
     for parameter in template[len(given) :]:
@@ -92,7 +92,7 @@ def _instance(found: Declaration, given: list[list[str]], vocabulary: Vocabulary
     return [found.word, "<", *inside, ">"] if given else [found.word]
 
 
-def _read(text: str, vocabulary: Vocabulary, depth: int = 0) -> _Type:
+def _read(text: str, vocabulary: TypeContext, depth: int = 0) -> _Type:
     """With `depth` above zero, aliases are followed."""
     tokens = _tokens(text, vocabulary)
     if depth:
@@ -110,20 +110,20 @@ def _read(text: str, vocabulary: Vocabulary, depth: int = 0) -> _Type:
 
 
 def is_number(type_: str) -> bool:
-    return bool(_NUMBER.fullmatch(plain(type_, Vocabulary())))
+    return bool(_NUMBER.fullmatch(plain(type_, TypeContext())))
 
 
 def holds_macro(type_: str) -> bool:
     return bool(_MACRO_CALL.search(type_))
 
 
-def plain(text: str, vocabulary: Vocabulary) -> str:
+def plain(text: str, vocabulary: TypeContext) -> str:
     """One spelling for the many that a type can have."""
     read = _read(text, vocabulary)
     return f"{'const ' * read.const}{read.core}{read.shape}"
 
 
-def compare_types(old: str, new: str, before: Vocabulary, after: Vocabulary) -> Fit:
+def compare_types(old: str, new: str, before: TypeContext, after: TypeContext) -> Fit:
     """How a parameter of the new type takes what was passed for the old."""
     fit = _compare(_read(old, before), _read(new, after))
     if fit <= Fit.COMPATIBLE:

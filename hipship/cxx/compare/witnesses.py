@@ -22,7 +22,7 @@ from hipship.cxx.compare.placeholders import (
     with_defaults,
 )
 from hipship.cxx.parse.declarations import Declaration, Kind, Parameter
-from hipship.cxx.parse.spelling import parameter_list, tidy
+from hipship.cxx.parse.spelling import format_tokens, parameter_list
 
 Names = Mapping[str, Sequence[Declaration]]  # the old header's declarations, by qualified name
 _TYPES = (Kind.CLASS, Kind.ALIAS, Kind.ENUM)
@@ -46,7 +46,7 @@ class _Place:
     setup: Sequence[str]
 
     def spell(self, tokens: str) -> str:
-        return tidy(substituted(tokens, self.meanings))
+        return format_tokens(substituted(tokens, self.meanings))
 
     def member(self, word: str) -> str:
         return f"{self.owner}::{word}" if self.owner else word
@@ -148,7 +148,7 @@ def _macro_use(old: Declaration, removed: bool) -> Witness:
     if removed:
         return Witness(f"#ifndef {old.word}\n#error {old.word} is not defined\n#endif", decisive=True)
     if old.parameters is None:
-        value = tidy(old.type)
+        value = format_tokens(old.type)
         return Witness(f"static_assert(({old.word}) == ({value}));", f"using Witness = decltype({value});")
     # As text, what it expands to need not make sense.
     arguments = ", ".join(p.name.strip(". ") or "more" for p in old.parameters)
@@ -230,7 +230,7 @@ def _calls(old: Declaration, place: _Place, aspect: Aspect) -> Iterator[Witness]
         yield place.witness(f"void {head} {{", check, "}", needs=needs)
     elif aspect is Aspect.PARAMETER and not is_constructor(old):
         # A call may convert its arguments. An address has one type.
-        types = ", ".join(tidy(parameter.type) for parameter in parameters)
+        types = ", ".join(format_tokens(parameter.type) for parameter in parameters)
         pointer = f"{place.owner}::*" if on_object else "*"
         yield place.witness(
             f"{result} ({pointer}witness)({types}) {const}= &{place.member(word)};", needs=needs

@@ -12,7 +12,7 @@ _OPERATOR = re.compile(rf" ({re.escape(LESS_THAN)}|[<>] ?=|[=!]=|\|\||>(?= \d| s
 _LONG = 60  # characters
 
 
-def tidy(tokens: str) -> str:
+def format_tokens(tokens: str) -> str:
     """`const T & x` as `const T& x`."""
     spaced = _OPERATOR.sub(lambda match: f"\0\1{match[1].replace(' ', '')}\1\0", tokens)
     text = _TIGHT.sub("", spaced).replace(LESS_THAN, "<")
@@ -57,13 +57,15 @@ def _own_name(declaration: Declaration) -> str:
         return declaration.word
     names = {f"${at}": parameter.name for at, parameter in enumerate(declaration.template or ())}
     tokens = " , ".join(declaration.arguments).split()
-    return f"{declaration.word}<{tidy(' '.join(names.get(token, token) for token in tokens))}>"
+    return f"{declaration.word}<{format_tokens(' '.join(names.get(token, token) for token in tokens))}>"
 
 
 def parameter_text(parameter: Parameter, default: bool = True) -> str:
     type_, bracket, extent = parameter.type.partition(" [")
-    text = f"{tidy(type_)} {parameter.name}".strip() + tidy(bracket + extent)
-    return f"{text} = {tidy(parameter.default)}" if default and parameter.default is not None else text
+    text = f"{format_tokens(type_)} {parameter.name}".strip() + format_tokens(bracket + extent)
+    return (
+        f"{text} = {format_tokens(parameter.default)}" if default and parameter.default is not None else text
+    )
 
 
 def parameter_list(parameters: Sequence[Parameter]) -> str:
@@ -74,7 +76,7 @@ def signature(declaration: Declaration) -> str:
     kind, flags = declaration.kind, declaration.flags
     word = _own_name(declaration)
     called = "" if declaration.parameters is None else f"({parameter_list(declaration.parameters)})"
-    type_ = tidy(declaration.type)
+    type_ = format_tokens(declaration.type)
     match kind:
         case Kind.FUNCTION:
             before = [flag for flag in ("static", "virtual") if flag in flags]
