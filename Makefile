@@ -24,7 +24,8 @@ test: setup
 test-cluster: setup
 	@bash scripts/setup-cluster.sh
 	$(BIN)/pytest -n 2 --dist loadgroup --cluster tests/store tests/service tests/app/api tests/app/web tests/worker \
-		tests/compatibility/test_stores.py --ignore tests/worker/build --ignore tests/worker/test_full_disk.py
+		tests/app/test_shared_rules.py tests/compatibility/test_stores.py \
+		--ignore tests/worker/build --ignore tests/worker/test_full_disk.py
 
 test-kernels: setup
 	$(BIN)/pytest tests/ck_kernels/full_set.py
