@@ -13,7 +13,7 @@ from app.cli.output import print_json, progress
 from hipship.errors import HipshipError, InputError
 from hipship.options import Release
 from hipship.report.formats import Format, render_report, write_report
-from hipship.text import printable
+from hipship.text import decode_saved_text, printable
 
 if TYPE_CHECKING:
     from hipship.findings import Report
@@ -171,7 +171,7 @@ def _find_token(token: str | None, token_file: Path | None) -> str | None:
         token_file = Path(named) if named else None
     if not token and token_file:
         try:
-            token = token_file.read_text("utf-8-sig", "replace")
+            token = decode_saved_text(token_file.read_bytes())
         except OSError as error:  # Without its path, which may be the token itself, given by mistake.
             raise InputError(f"The token file cannot be read: {error.strerror}.") from None
     return token and token.strip()

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy import func
 from sqlmodel import Session, col, select
 
+from hipship.checks.binaries import kernel_cost
 from hipship.findings import CheckStatus
 from hipship.service.audits import reports
 from hipship.store.escaping import storable
@@ -56,6 +57,6 @@ def _why_no_kernels(session: Session, audit: Audit) -> str:
         return audit.error or "The audit has not finished."
     report = reports.find_report_json(session, audit) or {}
     for check in report.get("checks", ()):
-        if check["id"] == "kernel-cost" and check["status"] != CheckStatus.RAN:
+        if check["id"] == kernel_cost.CHECK.id and check["status"] != CheckStatus.RAN:
             return f"Kernels were not compared: {check['reason']}."
     return "The two builds have no kernel in common on any target, or an older hipship audited them."
