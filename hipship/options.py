@@ -101,3 +101,6 @@ class AuditOptions:
     cache_dir: Path | None = None  # None: keep nothing between runs
     require_sandbox: bool = False
     on_progress: Callable[[str], None] = no_progress
+    # The old side is a first build that did not pass, so that a fault it had too is no excuse:
+    # whatever would fail the new side as a first build stays a break.
+    baseline_failed: bool = False

@@ -6,6 +6,7 @@ from typing import BinaryIO
 
 import arpy
 
+from hipship.packages.architectures import normalise_architecture
 from hipship.packages.entries import Package
 from hipship.packages.intake import Damaged, Intake, Refused, installed_path
 from hipship.packages.tar import tar_entries, tar_members
@@ -63,6 +64,7 @@ def _package(control: dict[str, bytes], data: BinaryIO, origin: str, intake: Int
         has_contents=intake.wants_contents,
         requires=relations(fields.get("pre-depends", ""), fields.get("depends", "")),
         provides=relations(fields.get("provides", "")),
+        architecture=normalise_architecture(fields.get("architecture", "")),
     )
 
 

@@ -63,3 +63,4 @@ class Package:
     headers_only: bool = False  # a source tree, which says nothing of what else would be installed
     generated_headers: frozenset[str] = frozenset()  # paths of headers made from templates, not by a build
     notes: tuple[str, ...] = ()  # what a reader of the report should know of how it was read
+    architecture: str = ""  # by Debian's name, as amd64; "" if it is unknown, or installs on any

@@ -8,6 +8,7 @@ from typing import BinaryIO
 
 from hipship.errors import InputError
 from hipship.packages import compression, deb, rpm_header
+from hipship.packages.architectures import architecture_in
 from hipship.packages.entries import Package
 from hipship.packages.file_list import looks_like_text, read_file_list
 from hipship.packages.intake import Damaged, Intake, Refused
@@ -75,7 +76,15 @@ def read_file(path: Path, origin: str, intake: Intake) -> Package:
                 )
             case _:
                 raise InputError(f"{origin} is empty")
-        return Package(name, version, form, origin, flatten(entries), intake.wants_contents)
+        return Package(
+            name,
+            version,
+            form,
+            origin,
+            flatten(entries),
+            intake.wants_contents,
+            architecture=architecture_in(origin),
+        )
 
 
 def _name_and_version(file_name: str) -> tuple[str, str]:

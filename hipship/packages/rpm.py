@@ -9,6 +9,7 @@ from collections import Counter
 from dataclasses import replace
 from typing import BinaryIO
 
+from hipship.packages.architectures import normalise_architecture
 from hipship.packages.compression import decompressed
 from hipship.packages.entries import Blob, Entry, FileType, Package
 from hipship.packages.intake import CHUNK, Damaged, Intake, installed_path, read_exactly
@@ -44,7 +45,15 @@ def listed_package(header: RpmHeader, origin: str, intake: Intake) -> Package:
     intake.admit(len(header.files), sum(sizes.values()))
     entries = [file.entry for file in header.files]
     return Package(
-        header.name, header.version, "rpm", origin, entries, False, header.requires, header.provides
+        header.name,
+        header.version,
+        "rpm",
+        origin,
+        entries,
+        False,
+        header.requires,
+        header.provides,
+        architecture=normalise_architecture(header.architecture),
     )
 
 

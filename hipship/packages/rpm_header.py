@@ -46,6 +46,7 @@ class RpmFile:
 class RpmHeader:
     name: str
     version: str
+    architecture: str
     files: list[RpmFile]
     requires: tuple[str, ...]
     provides: tuple[str, ...]
@@ -141,6 +142,7 @@ def _decode(tags: dict[Any, Any], signature: _Section, header: _Section, end: in
     return RpmHeader(
         name=decode_name(tags["name"]),
         version=f"{epoch}{decode_name(tags['version'])}{release}",
+        architecture=decode_name(tags.get("arch", b"")),
         files=_files(tags, header),
         requires=tuple(dict.fromkeys(map(decode_name, _many(tags.get("requirename"))))),
         provides=tuple(dict.fromkeys(map(decode_name, _many(tags.get("provides"))))),

@@ -24,7 +24,9 @@ def write_tree(root, files):
     return root
 
 
-def make_rpm(tree, out, name="lib", version="1.0", payload="w3.zstdio", files="/*", preamble=""):
+def make_rpm(
+    tree, out, name="lib", version="1.0", payload="w3.zstdio", files="/*", preamble="", architecture=None
+):
     work = out.parent / f"{out.name}.work"
     work.mkdir(parents=True)
     (work / "spec").write_text(
@@ -40,17 +42,21 @@ def make_rpm(tree, out, name="lib", version="1.0", payload="w3.zstdio", files="/
         "_build_id_links": "none",
     }
     defines = [part for key, value in macros.items() for part in ("--define", f"{key} {value}")]
-    subprocess.run(["rpmbuild", "-bb", "--quiet", *defines, work / "spec"], check=True, capture_output=True)
+    target = ["--target", architecture] if architecture else []
+    subprocess.run(
+        ["rpmbuild", "-bb", "--quiet", *target, *defines, work / "spec"], check=True, capture_output=True
+    )
     subprocess.run(["rm", "-rf", work], check=True)
     return out
 
 
-def make_deb(tree, out, name="lib", version="1.0", compressor="xz", fields=""):
+def make_deb(tree, out, name="lib", version="1.0", compressor="xz", fields="", architecture="all"):
     work = out.parent / f"{out.name}.work"
     work.parent.mkdir(parents=True, exist_ok=True)
     subprocess.run(["cp", "-a", tree, work], check=True)
     control = (
-        f"Package: {name}\nVersion: {version}\nArchitecture: all\nMaintainer: m\n{fields}Description: d\n"
+        f"Package: {name}\nVersion: {version}\nArchitecture: {architecture}\n"
+        f"Maintainer: m\n{fields}Description: d\n"
     )
     write_tree(work, {"DEBIAN/control": control})
     subprocess.run(["dpkg-deb", f"-Z{compressor}", "--build", work, out], check=True, capture_output=True)

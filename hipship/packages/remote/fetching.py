@@ -7,6 +7,7 @@ from pathlib import Path
 
 from hipship.errors import InputError
 from hipship.packages import formats, rpm, rpm_header
+from hipship.packages.architectures import normalise_architecture
 from hipship.packages.entries import Entry, Package
 from hipship.packages.intake import Damaged, Intake
 from hipship.packages.remote import apt, dnf
@@ -131,6 +132,7 @@ class _Fetcher:
             offer.requires,
             offer.provides,
             notes=(note,),
+            architecture=normalise_architecture(offer.architecture),
         )
 
 
