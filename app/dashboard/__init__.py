@@ -4,6 +4,7 @@ from fastapi import Depends, FastAPI
 
 from app.dashboard import (
     audit_pages,
+    comparison_form,
     history_pages,
     pages,
     release_forms,
@@ -16,6 +17,7 @@ from app.web.access import require_reader
 
 _PARTS = (
     audit_pages,
+    comparison_form,
     release_forms,
     history_pages,
     submission_forms,

@@ -1,31 +1,27 @@
-"""The forms that submit a build, an upload or a comparison."""
+"""The forms that submit a build or an upload."""
 
-import re
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse
-from sqlmodel import Session
 from starlette.concurrency import run_in_threadpool
 
 from app.dashboard.csrf import check_csrf_token, refuse_other_sites
 from app.dashboard.forms import FOR_CI, CiForm, Form, acting_as, go_to
 from app.dashboard.rendering import render
-from app.web.access import SessionDep, SettingsDep, StoreDep, authorize_builds
+from app.web.access import SessionDep, SettingsDep, StoreDep
 from app.web.uploads import peek_fields, receive_upload
 from hipship.errors import InputError
-from hipship.options import Depth, Release
-from hipship.service import builds, projects
-from hipship.service.audits import scheduling
+from hipship.options import Release
+from hipship.service import projects
 from hipship.service.builds import submissions
 from hipship.service.projects import read_project
-from hipship.store.tables import DEFAULT_LINE, Build, Project, Role, Status, Token
+from hipship.store.tables import DEFAULT_LINE, Role, Token
 from hipship.store.transient_errors import is_disk_full
 from hipship.toolchain.targets import parse_targets
 
 router = APIRouter()
 
-_SUGGESTED_BUILDS = 20
 _OWN_FIELDS = ("csrf", "once", "back")  # Those that the API's upload does not have.
 
 
@@ -87,47 +83,3 @@ async def upload_packages(
         refusal = error if isinstance(error, InputError) else InputError(error.detail)
         return form.refuse(refusal, "upload.html", project=project, max_bytes=settings.max_upload_bytes)
     return go_to(f"/builds/{build.id}")
-
-
-@router.get("/compare", dependencies=FOR_CI)
-def ask_for_comparison(
-    request: Request, session: SessionDep, old: int | None = None, new: int | None = None
-) -> HTMLResponse:
-    chosen = {side: builds.get_build(session, id_) for side, id_ in (("old", old), ("new", new)) if id_}
-    project = next((build.project for build in chosen.values()), None)
-    typed = {side: _describe(build) for side, build in chosen.items()}
-    return render(request, "compare.html", typed=typed, suggestions=_suggestions(session, project))
-
-
-@router.post("/compare")
-def compare(form: CiForm, store: StoreDep, session: SessionDep) -> Response:
-    try:
-        old, new = _build_id(form, "old"), _build_id(form, "new")
-        authorize_builds(form.request, form.token, old, new)
-        audit = scheduling.request_audit(
-            store,
-            old,
-            new,
-            form.choice("depth", Depth),
-            release=form.choice("release", Release),
-            by=form.token.name,
-            idempotency=form.idempotency,
-        )
-    except InputError as error:
-        return form.refuse(error, "compare.html", suggestions=_suggestions(session, None))
-    return go_to(f"/audits/{audit.id}")
-
-
-def _describe(build: Build) -> str:
-    return f"#{build.id} {build.project.name} {build.label}"
-
-
-def _suggestions(session: Session, project: Project | None) -> list[str]:
-    found = builds.list_builds(session, project=project, status=Status.SUCCEEDED, limit=_SUGGESTED_BUILDS)
-    return [_describe(build) for build in found if not build.pruned_at]
-
-
-def _build_id(form: Form, side: str) -> int:
-    if found := re.match(r"#?([0-9]{1,18})(\s|$)", form.text(side)):
-        return int(found[1])
-    raise InputError(f"Give the {side} build by its number, such as #12, or choose it from the list.")
