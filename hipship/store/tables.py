@@ -69,7 +69,9 @@ class Action(StrEnum):
     BUILD_PINNED = "build-pinned"
     BUILD_UNPINNED = "build-unpinned"
     BUILD_RELEASED = "build-released"
+    BUILD_WITHDRAWN = "build-withdrawn"
     BUILD_PRUNED = "build-pruned"
+    LINE_STARTED_AFRESH = "line-afresh"
     AUDIT_REQUESTED = "audit-requested"
     WAIVER_CREATED = "waiver-created"
     WAIVER_REVOKED = "waiver-revoked"
@@ -128,6 +130,8 @@ class Project(SQLModel, table=True):
     depth: Depth = Field(sa_column=_choice(Depth))
     # For compiling its headers: any of standards, flags, defines, dependencies and prelude.
     compile: dict[str, Any] = Field(default_factory=dict, sa_type=JSON)
+    # A migration clears it, so that the service works out each build's version and each gate's `outdated`.
+    gates_reviewed: bool = True
     created_at: datetime = Field(default_factory=now, sa_type=UtcTime)
 
 
@@ -149,6 +153,8 @@ class Build(SQLModel, table=True):
         Index(None, "status"),
         _index_where_set("project_id", "line", "pinned_at"),
         _index_where_set("project_id", "line", "released_at"),
+        _index_where_set("project_id", "line", "afresh_by"),
+        _index_where_set("retry_of_id"),
     )
 
     id: int = Field(default=None, primary_key=True)
@@ -162,6 +168,10 @@ class Build(SQLModel, table=True):
         default=None, sa_column=_choice(Release, nullable=True)
     )  # None: inferred.
     changelog_id: int | None = Field(default=None, foreign_key="changelog.id")
+    release_stated_by: str | None = None
+    changelog_given_by: str | None = None
+    version: str | None = None  # Dotted numbers, from its packages or else its label.
+    retry_of_id: int | None = None
 
     recipe: Recipe | None = Field(default=None, sa_type=RecipeJson)  # As it was when the build was queued.
     ref: str | None = None
@@ -179,8 +189,12 @@ class Build(SQLModel, table=True):
     started_at: datetime | None = Field(default=None, sa_type=UtcTime)
     finished_at: datetime | None = Field(default=None, sa_type=UtcTime)
     pinned_at: datetime | None = Field(default=None, sa_type=UtcTime)
+    pinned_by: str | None = None
     released_at: datetime | None = Field(default=None, sa_type=UtcTime)
     released_by: str | None = None
+    withdrawn_at: datetime | None = Field(default=None, sa_type=UtcTime)
+    withdrawn_by: str | None = None
+    afresh_by: str | None = None  # The manager who started its line afresh with it.
     pruned_at: datetime | None = Field(default=None, sa_type=UtcTime)  # When retention took its packages.
 
     project: Project = Relationship(sa_relationship_kwargs={"lazy": "joined"})
@@ -226,7 +240,7 @@ class LogChunk(SQLModel, table=True):
 class Artifact(SQLModel, table=True):
     """A package file of a build. Its bytes are in artifact storage, under their SHA-256."""
 
-    __table_args__ = (UniqueConstraint("build_id", "name"),)
+    __table_args__ = (UniqueConstraint("build_id", "name"), Index(None, "package", "version"))
 
     id: int = Field(default=None, primary_key=True)
     build_id: int = Field(foreign_key="build.id")
@@ -235,6 +249,7 @@ class Artifact(SQLModel, table=True):
     size: int = Field(sa_type=BigInteger)
     package: str | None = None
     version: str | None = None
+    architecture: str | None = None  # Empty if it suits all. None where it was not recorded.
     file_count: int
 
 
@@ -255,14 +270,20 @@ class Audit(SQLModel, table=True):
         ),
         Index(None, "status"),
         Index(None, "project_id", "id"),
+        _index_where_set("gate_id"),
     )
 
     id: int = Field(default=None, primary_key=True)
     project_id: int | None = None  # The new build's, so that a project's audits are listed from an index.
-    # For a gate: unset until its baseline is known, and for good on a line's first build.
+    # For a gate: unset until its baseline is known, and for good on a first build.
     old_id: int | None = Field(default=None, foreign_key="build.id", index=True)
     new_id: int = Field(foreign_key="build.id", index=True)
     gates: bool = False  # Whether this is the one audit that decides if the new build may ship.
+    replaced: bool = False  # It was its build's gate, and another is.
+    # Set where it compares a gate's build with a release that users have, and that is not the baseline.
+    gate_id: int | None = None
+    baseline_failed: bool = False  # Its baseline is a first build that has not passed.
+    outdated: bool = False  # Of a gate: its baseline no longer stands.
     depth: Depth = Field(sa_column=_choice(Depth))
     release: Release | None = Field(default=None, sa_column=_choice(Release, nullable=True))
     changelog_id: int | None = Field(default=None, foreign_key="changelog.id")
@@ -278,6 +299,7 @@ class Audit(SQLModel, table=True):
     verdict: str | None = None
     breaks: int | None = None  # Those that fail the gate, without their consequences.
     warnings: int | None = None
+    documented: bool = False  # Whether a changelog excused a break.
 
     created_at: datetime = Field(default_factory=now, sa_type=UtcTime)
     started_at: datetime | None = Field(default=None, sa_type=UtcTime)
@@ -316,6 +338,7 @@ class Waiver(SQLModel, table=True):
     project_id: int = Field(foreign_key="project.id", index=True)
     baseline_id: int = Field(foreign_key="build.id", index=True)
     finding: str  # An id or a pattern.
+    subject: str | None = None  # Of the finding with that id.
     reason: str
     author: str
     expires: date | None = None  # The last day on which it holds, in UTC.
