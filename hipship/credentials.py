@@ -10,5 +10,6 @@ def hide_credentials(text: str) -> str:
     return _URL_CREDENTIALS.sub("***@", text)
 
 
-def hide_address_secrets(address: str) -> str:
-    return re.sub(r"\?[^#]*", "", hide_credentials(address))
+def hide_address_secrets(address: str, *, query: str = "") -> str:
+    """`query` stands in place of its query string."""
+    return re.sub(r"\?[^#]*", query, hide_credentials(address))

@@ -22,12 +22,14 @@ class NewWatch(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     repository: str = Field(
-        max_length=2000,
+        max_length=watches.MAX_REPOSITORY_LENGTH,
         description="The repository and its packages. Its host must be in the setting `allowed_hosts`.",
         examples=["dnf:https://example.com/el9#mylib,mylib-devel"],
     )
     line: str = DEFAULT_LINE
-    interval_seconds: int = Field(default=900, ge=1, le=366 * 24 * 3600)
+    interval_seconds: int = Field(
+        default=watches.DEFAULT_INTERVAL_SECONDS, ge=1, le=watches.MAX_INTERVAL_SECONDS
+    )
 
 
 class WatchOut(BaseModel):

@@ -7,6 +7,7 @@ from app.dashboard import (
     comparison_form,
     history_pages,
     pages,
+    project_forms,
     release_forms,
     sign_in,
     submission_forms,
@@ -21,6 +22,7 @@ _PARTS = (
     release_forms,
     history_pages,
     submission_forms,
+    project_forms,
     pages,
     token_pages,
 )

@@ -18,7 +18,7 @@ from app.web.access import ReaderDep, authorize
 from app.web.problems import status_of
 from hipship.errors import InputError
 from hipship.service.idempotency import IdempotencyKey
-from hipship.store.tables import Role, Token
+from hipship.store.tables import DEFAULT_LINE, Role, Token
 
 Choice = TypeVar("Choice", bound=StrEnum)
 
@@ -42,13 +42,28 @@ class Form:
         try:
             return date.fromisoformat(self.text(name)) if self.text(name) else None
         except ValueError:
-            raise InputError(f"{self.text(name)!r} is not a date of the form 2027-03-31.") from None
+            raise InputError(
+                f"{self.text(name)!r} is not a date of the form 2027-03-31.", field=name
+            ) from None
+
+    def number(self, name: str) -> int | None:
+        try:
+            return int(self.text(name)) if self.text(name) else None
+        except ValueError:
+            raise InputError(f"{self.text(name)!r} is not a whole number.", field=name) from None
 
     def choice(self, name: str, choices: type[Choice]) -> Choice | None:
         try:
             return choices(self.text(name)) if self.text(name) else None
         except ValueError:
-            raise InputError(f"The {name} must be one of {', '.join(choices)}.") from None
+            raise InputError(f"The {name} must be one of {', '.join(choices)}.", field=name) from None
+
+    def line(self) -> str:
+        """What the macro `line_choice` sends: a line that exists, or else the name of a new one."""
+        line = self.text("known_line") or self.text("line")
+        if not line and "known_line" in self.fields:
+            raise InputError("Give the new line a name, or choose one that exists.", field="line")
+        return line or DEFAULT_LINE
 
     @property
     def idempotency(self) -> IdempotencyKey | None:
@@ -65,8 +80,8 @@ class Form:
         return go_to(local_address(self.text("back"), otherwise))
 
     def refuse(self, error: InputError, template: str, **context: object) -> HTMLResponse:
-        """The form's page again, with the reason and what was typed."""
-        context |= {"refusal": str(error), "typed": self.fields}
+        """The form's page again, with what was typed, and the reason at the field that the error names."""
+        context |= {"refusal": str(error), "wrong_field": error.field, "typed": self.fields}
         return render(self.request, template, status=status_of(error), headers=None, **context)
 
 
@@ -85,7 +100,7 @@ async def read_fields(request: Request, max_bytes: int = _MAX_FORM_BYTES) -> dic
         body += chunk
         if len(body) > max_bytes:
             raise HTTPException(413, f"This form may hold up to {max_bytes:,} bytes.")
-    return dict(parse_qsl(body.decode(errors="replace")))
+    return dict(parse_qsl(body.decode(errors="replace"), keep_blank_values=True))
 
 
 def acting_as(role: Role, *, everywhere: bool = False) -> Callable[..., Token]:

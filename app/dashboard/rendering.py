@@ -1,4 +1,4 @@
-"""ConcurrencyLimit a template into a response, under a policy that lets only our own style and script run."""
+"""Turns a template into a response, under a policy that lets only our own style and script run."""
 
 import secrets
 from collections.abc import Mapping
@@ -64,16 +64,18 @@ class _RequestContext:
     here: str
     csrf: str
     form_key: str
+    refusal: object
+    wrong_field: object
 
 
 _visit: ContextVar[_RequestContext] = ContextVar("visit")
 
 
-def _can(role: str, project: Project | None = None) -> bool:
+def _can(role: str, project: Project | None = None, *, everywhere: bool = False) -> bool:
     """Whether the reader may act in this role, on the given project or else on the page's."""
     visit = _visit.get()
     reader, project = visit.reader, project or visit.project
-    if reader is None or not reader.role.includes(Role(role)):
+    if reader is None or not reader.role.includes(Role(role)) or (everywhere and reader.project_id):
         return False
     return project is None or reader.project_id in (None, project.id)
 
@@ -129,7 +131,15 @@ def render(
         "typed": {},
     }
     _visit.set(
-        _RequestContext(reader, _project_of(context), here, csrf_token(request), secrets.token_hex(16))
+        _RequestContext(
+            reader,
+            _project_of(context),
+            here,
+            csrf_token(request),
+            secrets.token_hex(16),
+            context.get("refusal"),
+            context.get("wrong_field"),
+        )
     )
     page = _ENVIRONMENT.get_template(template).render(common | context)
     return HTMLResponse(page, status, {**(headers or {}), **_HEADERS})

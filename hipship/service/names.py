@@ -22,14 +22,15 @@ def check_line(line: str) -> str:
     if not _LINE.fullmatch(line):
         raise InputError(
             f"{line!r} is not a valid release line: use up to 100 letters, digits and . _ + / -, "
-            "starting with a letter or a digit."
+            "starting with a letter or a digit.",
+            field="line",
         )
     return line
 
 
 def check_text(what: str, text: str, *, longest: int = 200) -> str:
     if not text.strip() or len(text) > longest or not text.isprintable():
-        raise InputError(f"The {what} must be 1 to {longest} printable characters on one line.")
+        raise InputError(f"The {what} must be 1 to {longest} printable characters on one line.", field=what)
     return text
 
 

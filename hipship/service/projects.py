@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from sqlmodel import Session, SQLModel, func, select
 
 from hipship.credentials import hide_address_secrets, hide_credentials
+from hipship.errors import in_field
 from hipship.options import AuditOptions, CompileSetup, Depth
 from hipship.recipe import Recipe
 from hipship.recipe_validation import check_recipe
@@ -39,10 +40,12 @@ class ProjectSettings(Recipe):
     compile: CompileSettings = CompileSettings()
 
 
-def without_secrets(project: Project) -> ProjectSettings:
-    """Its settings as any reader may see them."""
+def without_secrets(project: Project, *, query: str = "") -> ProjectSettings:
+    """Its settings as any reader may see them. `query` stands in place of an address's query string."""
     recipe = project.recipe
-    dependencies = [hide_address_secrets(each) for each in project.compile.get("dependencies", ())]
+    dependencies = [
+        hide_address_secrets(each, query=query) for each in project.compile.get("dependencies", ())
+    ]
     shown = {
         "source": recipe.source and hide_credentials(recipe.source),
         "cmake_options": [hide_credentials(option) for option in recipe.cmake_options],
@@ -62,8 +65,10 @@ def create_project(
     by: str = events.SERVICE,
     idempotency: IdempotencyKey | None = None,
 ) -> Project:
+    with in_field("name"):
+        check_name("project name", name)
     project = Project(
-        name=check_name("project name", name),
+        name=name,
         recipe=_checked_recipe(recipe or Recipe()),
         depth=depth,
         compile=_checked_compile_settings(compile_settings or CompileSettings()),
@@ -72,7 +77,7 @@ def create_project(
         if recall(session, idempotency):
             return get_project(session, name)
         if find_project(session, name):
-            raise ConflictError(f"A project named {name!r} exists already.")
+            raise ConflictError(f"A project named {name!r} exists already.", field="name")
         session.add(project)
         session.flush()
         remember(session, idempotency, project.id)
@@ -120,7 +125,13 @@ def _checked_recipe(recipe: Recipe, *, source_is_new: bool = True) -> Recipe:
 
 def _checked_compile_settings(chosen: CompileSettings) -> dict[str, Any]:
     """Only those that were given, so that the rest follow the service's settings."""
-    check_choices(AuditOptions(standards=chosen.standards, setup=CompileSetup(chosen.flags, chosen.defines)))
+    for key, options in (
+        ("standards", AuditOptions(standards=chosen.standards)),
+        ("flags", AuditOptions(setup=CompileSetup(flags=chosen.flags))),
+        ("defines", AuditOptions(setup=CompileSetup(defines=chosen.defines))),
+    ):
+        with in_field(f"compile.{key}"):
+            check_choices(options)
     return chosen.model_dump(exclude_unset=True)
 
 

@@ -7,19 +7,23 @@ from datetime import datetime, timedelta
 from sqlmodel import Session, col, delete, select
 
 from hipship.credentials import hide_address_secrets
-from hipship.errors import InputError
+from hipship.errors import InputError, in_field
 from hipship.packages.remote.hosts import check_host
 from hipship.packages.remote.published import Published
 from hipship.packages.remote.specs import RepositorySpec, parse_spec
 from hipship.service import events
 from hipship.service.idempotency import IdempotencyKey, recall, remember
-from hipship.service.names import check_line
+from hipship.service.names import check_line, check_text
 from hipship.service.projects import get_project
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError, NotFoundError
 from hipship.store.escaping import storable
 from hipship.store.rows import MAX_ID
 from hipship.store.tables import Action, Project, Watch, WatchedBuild, now
+
+DEFAULT_INTERVAL_SECONDS = 900
+MAX_INTERVAL_SECONDS = 366 * 24 * 3600
+MAX_REPOSITORY_LENGTH = 2000
 
 
 @dataclass(frozen=True)
@@ -48,15 +52,23 @@ def create_watch(
     by: str = events.SERVICE,
     idempotency: IdempotencyKey | None = None,
 ) -> Watch:
-    check_repository(repository, allowed_hosts)
+    with in_field("repository"):
+        check_repository(repository, allowed_hosts)
+        check_text("repository", repository, longest=MAX_REPOSITORY_LENGTH)
     check_line(line)
+    if not 1 <= interval_seconds <= MAX_INTERVAL_SECONDS:
+        raise InputError(
+            f"The interval must be from 1 to {MAX_INTERVAL_SECONDS:,} seconds.", field="interval_seconds"
+        )
     with store.write() as session:
         project = get_project(session, project_name)
         if earlier := recall(session, idempotency):
             return get_watch(session, project, earlier)
         for other in list_watches(session, project):
             if (other.repository, other.line) == (repository, line):
-                raise ConflictError(f"Watch {other.id} imports these packages into this line already.")
+                raise ConflictError(
+                    f"Watch {other.id} imports these packages into this line already.", field="repository"
+                )
         watch = Watch(
             project_id=project.id, line=line, repository=repository, interval_seconds=interval_seconds
         )
@@ -95,11 +107,21 @@ def read_status(session: Session, watch: Watch) -> WatchStatus:
     )
 
 
-def delete_watch(store: Store, project_name: str, watch_id: int, *, by: str = events.SERVICE) -> None:
+def delete_watch(
+    store: Store,
+    project_name: str,
+    watch_id: int,
+    *,
+    by: str = events.SERVICE,
+    idempotency: IdempotencyKey | None = None,
+) -> None:
     """The builds that it imported stay."""
     with store.write() as session:
         project = get_project(session, project_name)
+        if recall(session, idempotency):
+            return
         watch = get_watch(session, project, watch_id)
+        remember(session, idempotency, watch.id)
         summary = f"Deleted watch {watch.id} for the line {watch.line}"
         events.record(session, by, Action.WATCH_DELETED, project, summary)
         session.exec(delete(WatchedBuild).where(col(WatchedBuild.watch_id) == watch.id))

@@ -22,9 +22,9 @@ from tests.support.service import header_package
 MARKUP = "<img src=x onerror=alert(1)>"
 # Every form is named, so a new one cannot go unconsidered.
 FORMS = {
-    "ci": "start_build upload_packages cancel_build retry_build audit_again compare",
+    "ci": "start_build upload_packages cancel_build retry_build audit_again compare poll_watch",
     "manager": "pin_build unpin_build release_build waive revoke_waiver",
-    "admin": "create_token revoke_token",
+    "admin": "create_token revoke_token create_project change_project create_watch delete_watch",
 }
 LOWEST_ROLE = {name: role for role, names in FORMS.items() for name in names.split()}
 
@@ -88,9 +88,12 @@ def test_every_page_but_sign_in_refuses_a_stranger(site):
 
 def test_every_page_of_a_project_is_hidden_from_another_projects_token(site):
     sign_in(site, "outsider")
-    for path in dashboard_routes(site, "GET").values():
+    for name, path in dashboard_routes(site, "GET").items():
         response = site.client.get(path)
-        if re.search("lib|2", path):
+        if name in ("ask_for_changes", "ask_for_watch"):  # As in the API, whichever project is named.
+            for project in ("lib", "other", "missing"):
+                assert site.client.get(path.replace("lib", project)).status_code == 403, path
+        elif re.search("lib|2", path):
             assert response.status_code == 404, path
         else:
             assert not re.search(r"\blib\b", response.text), path

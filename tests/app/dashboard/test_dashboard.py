@@ -1,7 +1,6 @@
 import hashlib
 import html
 import re
-import shutil
 
 import httpx
 import pytest
@@ -130,13 +129,6 @@ def test_a_mistyped_pattern_makes_no_waiver(service, stranger):
 
 def test_the_api_keeps_its_problems(viewer):
     assert viewer.get("/api/v1/builds/999").headers["content-type"] == "application/problem+json"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = shutil.which("chromium") or pytest.skip("install chromium to test in a browser")
-    with pytest.importorskip("playwright.sync_api").sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu", "--disable-quic"])
 
 
 def test_a_browser_signs_in_reads_downloads_and_signs_out(service, browser):

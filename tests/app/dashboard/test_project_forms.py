@@ -1,0 +1,224 @@
+"""The forms of a project, filled and sent by a browser that runs no scripts."""
+
+import pytest
+
+from hipship.service import events, projects, watches
+from hipship.service.projects import CompileSettings, ProjectSettings
+from hipship.store.database import open_store
+from tests.support.service import running_service
+
+MARKUP = '"><img src=x onerror=alert(1)>'
+SOURCE = "https://me:secret-1@git.invalid/lib.git"
+# What is typed into each field, and what the project then holds. None of them is a default.
+EVERY_KEY = {
+    "source": (SOURCE, SOURCE),
+    "depth": ("static", "static"),
+    "ref": ("v2.1", "v2.1"),
+    "refs": ("release/*\nv*", ["release/*", "v*"]),
+    "subfolder": ("lib", "lib"),
+    "cmake_options": (" -DA=1 2\n\n-DB=https://me:secret-2@b.invalid/\n", ["-DA=1 2", "-DB=https://me:secret-2@b.invalid/"]),
+    "preset": ("ci", "ci"),
+    "toolchain": ("rocm6", "rocm6"),
+    "hip_as_cxx": (True, True),
+    "readable": ("/opt/my deps", ["/opt/my deps"]),
+    "gpu_targets": ("gfx90a, gfx942:xnack-\ngfx1030", ["gfx90a", "gfx942:xnack-", "gfx1030"]),
+    "empty_targets": ("refuse", "refuse"),
+    "mixed_targets": (True, True),
+    "build_targets": ("device\nutility", ["device", "utility"]),
+    "prefix": ("/usr", "/usr"),
+    "formats": ({"rpm": True, "deb": False, "tar": True}, ["rpm", "tar"]),
+    "tests": ("quick", "quick"),
+    "timeout_seconds": ("60", 60),
+    "compile.standards": ("c++17\nc++20", ["c++17", "c++20"]),
+    "compile.flags": ("none", []),
+    "compile.defines": (f"A={MARKUP}", [f"A={MARKUP}"]),
+    "compile.dependencies": ("https://c.invalid/a.rpm?secret-3", ["https://c.invalid/a.rpm?secret-3"]),
+    "compile.prelude": ("hip/hip_runtime.h", "hip/hip_runtime.h"),
+}  # fmt: skip
+
+
+@pytest.fixture(scope="module")
+def service(tmp_path_factory):
+    home = tmp_path_factory.mktemp("project-forms")
+    with running_service(home, "--no-worker", allowed_hosts=["repo.invalid"]) as service:
+        with open_store(service.settings) as service.store:
+            yield service
+        assert "Traceback" not in service.output()
+
+
+@pytest.fixture(scope="module")
+def page(service, browser):
+    page = browser.new_page(java_script_enabled=False, base_url=service.url)
+    page.goto("/")
+    page.get_by_label("Access token").fill(service.tokens["admin"])
+    page.get_by_role("button", name="Sign in").click()
+    return page
+
+
+def fill(page, values):
+    while (closed := page.locator("details.settings:not([open]) > summary")).count():
+        closed.first.click()
+    for name, value in values.items():
+        control = page.locator(f'[name="{name}"]')
+        if isinstance(value, dict):
+            fill(page, {f"{name}:{option}": ticked for option, ticked in value.items()})
+        elif isinstance(value, bool):
+            control.set_checked(value)
+        elif page.locator(f'select[name="{name}"]').count():
+            control.select_option(value)
+        else:
+            control.fill(value)
+
+
+def send(page, values, path=None):
+    if path:
+        page.goto(path)
+    fill(page, values)
+    with page.expect_navigation() as sent:
+        page.locator("main form .primary").click()
+    return sent.value.status
+
+
+def stored(service, name):
+    project = projects.read_project(service.store, name)
+    own = {f"compile.{key}": value for key, value in project.compile.items()}
+    return project.recipe.model_dump(mode="json") | {"depth": project.depth} | own
+
+
+def logged(service):
+    with service.store.read() as session:
+        return [event.summary for event in events.list_events(session, limit=500)]
+
+
+def refused_at(page):
+    """The field that is marked, and the reason, which is shown once."""
+    (reason,) = page.get_by_role("alert").all_inner_texts()
+    control = page.locator("[aria-invalid=true]")
+    assert control.is_visible() and control.get_attribute("autofocus") == ""
+    assert page.inner_text(f'[id="{control.get_attribute("aria-describedby").split()[0]}"]') == reason
+    return control.get_attribute("name").partition(":")[0], reason
+
+
+def test_an_empty_service_leads_to_the_form_and_a_name_is_enough(service, page):
+    page.goto("/")
+    assert "curl" not in page.inner_text("main")
+    page.get_by_role("link", name="New project").click()
+    assert send(page, {"name": "new"}) == 200
+    assert page.url == f"{service.url}/projects/new" and "curl" not in page.inner_text("main")
+    service.post("/projects", name="by-api")
+    assert stored(service, "new") == stored(service, "by-api")
+
+
+def test_the_form_sets_every_key_of_the_models(service, page):
+    keys = {*ProjectSettings.model_fields, *(f"compile.{key}" for key in CompileSettings.model_fields)}
+    assert EVERY_KEY.keys() == keys - {"compile"}
+    typed, wanted = ({key: pair[side] for key, pair in EVERY_KEY.items()} for side in (0, 1))
+    assert send(page, {"name": "created"} | typed, "/new-project") == 200
+    assert stored(service, "created") == wanted
+
+    service.post("/projects", name="edited")
+    defaults = stored(service, "edited")
+    assert send(page, typed, "/projects/edited/settings") == 200
+    assert stored(service, "edited") == wanted
+
+    emptied = {key: False if value is True else "" for key, value in typed.items()}
+    emptied |= {"depth": "compile", "empty_targets": "stub", "formats": {"deb": True}, "refs": "*"}
+    assert send(page, emptied, "/projects/edited/settings") == 200
+    assert stored(service, "edited") == defaults
+
+
+def test_saving_changes_only_what_was_edited_and_keeps_hidden_secrets(service, page):
+    signed = [f"https://c.invalid/get?id=secret-{n}" for n in (3, 4)]
+    options = ["-DA= padded ", "-DB=https://me:secret-2@b.invalid/"]
+    settings = {"dependencies": signed, "flags": ["-Wall\n-x", "\x1b", ""], "defines": [], "prelude": "a\nb"}
+    service.post(
+        "/projects",
+        name="kept",
+        source=SOURCE,
+        cmake_options=options,
+        formats=["tar", "rpm"],
+        gpu_targets=[],
+        refs=[],
+        compile=settings,
+    )
+    before, log = stored(service, "kept"), logged(service)
+    page.goto("/projects/kept/settings")
+    assert "secret-" not in page.content()
+    assert send(page, {}) == 200
+    assert (stored(service, "kept"), logged(service)) == (before, log)
+
+    page.goto("/projects/kept/settings")
+    assert service.api.patch("/projects/kept", json={"prefix": "/usr"}).is_success  # By another admin.
+    more = {"cmake_options": "-DC=3", "compile.dependencies": "/d.rpm"}
+    typed = {key: f"{line}\n" + page.input_value(f'[name="{key}"]') for key, line in more.items()}
+    assert send(page, typed | {"toolchain": "no good"}) == 422
+    assert send(page, {"toolchain": "default"}) == 200
+    added = {key: [line, *before[key]] for key, line in more.items()}
+    assert stored(service, "kept") == before | added | {"prefix": "/usr"}
+
+    for key, text in (
+        ("source", "https://***@elsewhere.invalid/lib.git"),
+        ("compile.dependencies", "https://c.invalid/get?***"),  # Which of the two?
+    ):
+        assert send(page, {key: text}, "/projects/kept/settings") == 422
+        assert refused_at(page) == (
+            key,
+            f"{text!r} has *** in place of a hidden part. Type this address in full.",
+        )
+
+
+def test_a_refused_project_form_marks_the_field_and_keeps_the_rest(service, page):
+    service.post("/projects", name="taken")
+    log = logged(service)
+    kept = {"name": "refused", "source": SOURCE, "compile.prelude": MARKUP, "depth": "files"}
+    for key, wrong, words in (
+        ("name", "taken", "exists already"),
+        ("name", "a b", "not a valid project name"),
+        ("source", "/no/such/folder", "neither a folder nor a git URL"),
+        ("ref", "a..b", "not the name of a branch"),
+        ("cmake_options", "-DA=1\nB", "-DNAME=VALUE"),
+        ("gpu_targets", "gfx90z", "unknown GPU target"),
+        ("formats", dict.fromkeys(("rpm", "deb", "tar"), False), "formats needs at least 1."),
+        ("timeout_seconds", "0", "timeout_seconds must be 1 or more."),
+        ("compile.standards", "c++", "unknown standard"),
+        ("compile.defines", "1", "not a macro definition"),
+    ):
+        assert send(page, kept | {key: wrong}, "/new-project") in (409, 422)
+        field, reason = refused_at(page)
+        assert (field, words in reason) == (key, True), reason
+        for name, value in (kept | {key: wrong}).items():
+            if name == "formats":
+                assert page.locator("fieldset :checked").count() == 0
+            else:
+                assert page.input_value(f'[name="{name}"]') == value
+    assert logged(service) == log
+
+
+def test_a_watch_is_added_polled_and_deleted(service, page):
+    service.post("/projects", name="watched")
+    page.goto("/projects/watched")
+    page.get_by_role("link", name="Add a watch").click()
+    good = {
+        "repository": "dnf:https://me:secret-5@repo.invalid/el9#lib",
+        "line": "nightly",
+        "interval_seconds": "60",
+    }
+    for key, wrong in (
+        ("repository", "dnf:https://other.invalid/el9#lib"),
+        ("line", "no good"),
+        ("interval_seconds", "0"),
+    ):
+        assert send(page, good | {key: wrong}) == 422
+        assert refused_at(page)[0] == key
+    assert send(page, good) == 200
+    assert page.url.endswith("/projects/watched#watches") and "secret-5" not in page.content()
+    watch, _ = watches.claim_due_watch(service.store)
+    assert (watch.repository, watch.line, watch.interval_seconds) == (good["repository"], "nightly", 60)
+
+    with page.expect_response("**/projects/watched"):
+        page.get_by_role("button", name="Poll now").click()
+    assert watches.claim_due_watch(service.store)[0].id == watch.id
+    page.get_by_role("button", name="Delete the watch").click()
+    page.get_by_text("None. A watch imports").wait_for()
+    assert page.url.endswith("/projects/watched#watches")
+    assert service.get("/projects/watched/watches") == []
