@@ -10,6 +10,7 @@ from app.web.access import CiDep, SessionDep, StoreDep, authorize_builds, requir
 from app.web.addresses import PREFIX
 from hipship.service import audits, builds, projects
 from hipship.service.audits import reports, scheduling
+from hipship.service.builds.labels import find_pair
 
 router = APIRouter(prefix="/audits", tags=["audits"], route_class=JsonRoute)
 
@@ -40,11 +41,12 @@ def start_audit(
     response: Response,
 ) -> AuditDetail:
     """Compare any two builds, for information. It waits for builds that have not finished."""
-    authorize_builds(request, token, body.old, body.new)
+    old, new = find_pair(session, body.old, body.new, within=token.project)
+    authorize_builds(request, token, old, new)
     audit = scheduling.request_audit(
         store,
-        body.old,
-        body.new,
+        old,
+        new,
         body.depth,
         release=body.release,
         changelog=body.changelog,

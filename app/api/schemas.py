@@ -57,8 +57,8 @@ class NewBuild(_Body):
 
 
 class NewAudit(_Body):
-    old: StrictInt
-    new: StrictInt
+    old: StrictInt | str = Field(description="A build's id, or its label.", examples=[1])
+    new: StrictInt | str = Field(description="The same. A project's name may precede a label.", examples=[2])
     depth: Depth | None = None
     release: ReleaseType = None
     changelog: ChangelogText = None
