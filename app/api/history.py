@@ -160,7 +160,7 @@ def get_header_history(
         str,
         Query(
             max_length=MAX_PATH,
-            description="An include spelling, an installed path under any prefix, or a fragment.",
+            description="An include spelling or part of one; or a pasted path, `#include` line or error.",
             examples=["mylib/print.hpp"],
         ),
     ],

@@ -4,7 +4,12 @@ from typing import Annotated
 
 from fastapi import Query
 
-Search = Annotated[
-    str, Query(max_length=500, description="Words that must all occur, in any case.", examples=["gemm"])
-]
 MAX_PATH = 4096
+Search = Annotated[
+    str,
+    Query(
+        max_length=MAX_PATH,
+        description="Words that must all occur, in any case; or a pasted path, line of code or error.",
+        examples=["gemm"],
+    ),
+]

@@ -1,11 +1,13 @@
 """A report made ready for look-up: its findings by id, by filter and by search."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
+from hipship.checks.binaries.symbols import LostSymbol
 from hipship.findings import Finding, Report, Severity
+from hipship.report.pasted import read_pasted
 from hipship.report.view.entries import entry_of
 from hipship.report.view.sections import Section, arrange
 
@@ -15,7 +17,7 @@ class Filter:
     severity: Severity | None = None
     kind: str | None = None
     waived: bool | None = None
-    search: str = ""  # words that must all occur, in any case
+    search: str = ""  # words that must all occur, in any case, or pasted text
 
     def __bool__(self) -> bool:
         return self != Filter()
@@ -25,12 +27,17 @@ def is_waived(finding: Finding) -> bool:
     return finding.excuse is not None and finding.excuse.kind == "waived"
 
 
-def has_words(folded_text: str, words: Sequence[str]) -> bool:
-    return all(word in folded_text for word in words)
+def search_texts(folded_texts: Mapping[str, str], search: str) -> set[str]:
+    """The keys of the texts that have every word of the search, or of what it names if it was pasted.
 
+    Both count: a pasted error is in the evidence of one finding, and names the subject of another.
+    """
 
-def search_words(search: str) -> list[str]:
-    return list(set(search.casefold().split()))
+    def having(text: str) -> set[str]:
+        words = set(text.casefold().split())
+        return {key for key, folded in folded_texts.items() if all(word in folded for word in words)}
+
+    return having(search) | next(filter(None, map(having, read_pasted(search))), set())
 
 
 @dataclass(frozen=True)
@@ -47,14 +54,14 @@ class Catalogue:
 
     def select(self, wanted: Filter) -> list[Finding]:
         """In the report's order: worst first."""
-        words = search_words(wanted.search)
+        found = self._search(wanted.search) if wanted.search.strip() else self.by_id
         return [
             finding
             for finding in self.report.findings
             if wanted.severity in (None, finding.severity)
             and wanted.kind in (None, finding.kind)
             and wanted.waived in (None, is_waived(finding))
-            and (not words or words == [finding.id] or has_words(self._texts[finding.id], words))
+            and finding.id in found
         ]
 
     def sections(self, wanted: Filter) -> list[Section]:
@@ -70,6 +77,16 @@ class Catalogue:
             found += fresh
         return found[1:]
 
+    def _search(self, search: str) -> set[str]:
+        """An id or a mangled symbol must be whole, since `f16` occurs in them by chance."""
+        names = read_pasted(search)
+        by_symbol = (found for found, symbol in self._symbols.items() if symbol in names)
+        return {*search_texts(self._texts, search), *map(str.casefold, names), *by_symbol}
+
+    @cached_property
+    def _symbols(self) -> dict[str, str]:
+        return {each.id: lost.symbol for each in self.report.findings if (lost := each.evidence(LostSymbol))}
+
     @cached_property
     def _sections(self) -> list[Section]:
         return arrange(self.report.findings)
@@ -83,7 +100,7 @@ class Catalogue:
 
     @cached_property
     def _texts(self) -> dict[str, str]:
-        """What a reader sees of each finding, without the labels, and the id, in which `f16` occurs by chance."""
+        """What a reader sees of each finding, without the labels and the id."""
         return {
             finding.id: "\n".join(
                 [finding.subject, finding.message]

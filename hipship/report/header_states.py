@@ -1,14 +1,14 @@
 """How each header's compile status compares with the baseline's."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 
 from hipship.checks.headers.compiles import HEADER_BROKEN, HEADER_UNCHECKED
 from hipship.checks.headers.removed import HEADER_ADDED
 from hipship.findings import CompileStatus, Finding, HeaderResult, Report, Severity
-from hipship.report.catalogue import has_words, search_words
+from hipship.report.catalogue import search_texts
 
 
 class HeaderState(StrEnum):
@@ -61,16 +61,15 @@ def compare_headers(report: Report, earlier: Sequence[HeaderResult]) -> list[Hea
 
 
 def select_headers(
-    standings: Iterable[HeaderStanding], state: HeaderState | None, search: str
+    standings: Sequence[HeaderStanding], state: HeaderState | None, search: str
 ) -> list[HeaderStanding]:
     """`search` looks in the header's name and its errors."""
-    words = search_words(search)
-    return [
-        each
+    texts = {
+        each.header: "\n".join([each.header, *(result.error or "" for result in each.results)]).casefold()
         for each in standings
-        if state in (None, each.state)
-        and has_words("\n".join([each.header, *(r.error or "" for r in each.results)]).casefold(), words)
-    ]
+    }
+    found = search_texts(texts, search)
+    return [each for each in standings if state in (None, each.state) and each.header in found]
 
 
 def _fails(result: HeaderResult) -> bool:

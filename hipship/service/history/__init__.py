@@ -3,7 +3,7 @@
 Each takes a project, which a project-limited session has already had to give.
 """
 
-import posixpath
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -13,13 +13,12 @@ from sqlalchemy import Row, and_, func
 from sqlalchemy import select as select_columns
 from sqlmodel import Session, col, select
 
+from hipship.report.pasted import read_pasted
 from hipship.service.projects import list_lines
 from hipship.store.escaping import storable
 from hipship.store.history_tables import BuildFigures, HeaderRemoval, HeaderRun
 from hipship.store.rows import MAX_ID, clamp_id
 from hipship.store.tables import Audit, Build, Project
-
-_INCLUDE_MARKS = " \t<>\"'"
 
 
 @dataclass(frozen=True)
@@ -90,34 +89,18 @@ def list_points(
     return [_point(row) for row in _latest_of(session, project, storable(line), clamp_id(before), limit)]
 
 
-def _cleaned(text: str) -> str:
-    """A path as it may be pasted: from an #include line, a compiler's error or a file list."""
-    path = storable(text).strip().removeprefix("#").lstrip().removeprefix("include ")
-    path = path.removeprefix("include<").removeprefix('include"').strip(_INCLUDE_MARKS)
-    return path.partition(":")[0].strip() if path.rpartition(":")[2].isdigit() else path
-
-
 def find_header(session: Session, project: Project, text: str) -> str | None:
-    """The include spelling that the text names, if a build has ever shipped it.
-
-    An installed path may be under any prefix, even one that no build had: the longest tail that is known wins.
-    """
-    path = posixpath.normpath(_cleaned(text))
-    parts = path.split("/")
-    is_installed = path.startswith("/") or "include" in parts[:-1]
-    if "include" in parts[:-1]:  # Not any tail, or /usr/include/other/config.h would be taken for config.h.
-        starts = [at + 1 for at, part in enumerate(parts) if part == "include" or "-linux-" in part]
-    else:
-        starts = list(range(len(parts))) if is_installed else []
-    tails = {path, *("/".join(parts[at:]) for at in starts)}
+    """The include spelling that the text names, if a build has ever shipped it. The longest that is known wins."""
+    spellings = {storable(each) for each in (text.strip(), *read_pasted(text))}
     query = select(HeaderRun.header).where(HeaderRun.project_id == project.id).distinct()
-    return max(session.exec(query.where(col(HeaderRun.header).in_(tails))), key=len, default=None)
+    return max(session.exec(query.where(col(HeaderRun.header).in_(spellings))), key=len, default=None)
 
 
 def suggest_headers(session: Session, project: Project, text: str, *, limit: int = 20) -> Sequence[str]:
-    """Spellings that hold the text or, failing that, its last part. The shortest come first."""
-    path, header = _cleaned(text), col(HeaderRun.header)
-    for fragment in dict.fromkeys(filter(None, (path, path.rpartition("/")[2]))):
+    """Spellings that hold what the text names or, failing that, its last part. The shortest come first."""
+    named, header = read_pasted(storable(text)), col(HeaderRun.header)
+    last_parts = [re.split("/|::", each)[-1] for each in named[-1:]]
+    for fragment in dict.fromkeys(filter(None, (*named[-1:], *last_parts))):
         query = (
             select(HeaderRun.header)
             .where(HeaderRun.project_id == project.id, header.icontains(fragment, autoescape=True))

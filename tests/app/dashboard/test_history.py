@@ -78,6 +78,9 @@ def get(client, address, **query):
     [
         "lib/scan.h",
         "#include <lib/scan.h>",
+        '#include "lib/scan.h"  // for scan()',
+        "a.cpp:1:10: fatal error: 'lib/scan.h' file not found",
+        "a.cpp:1:10: fatal error: lib/scan.h: No such file or directory",
         "/opt/rocm-9.9/include/lib/scan.h",
         "./usr/include/x86_64-linux-gnu/lib/scan.h:12:3",
     ],
@@ -98,6 +101,7 @@ def test_a_header_s_history_survives_pruning_and_names_its_successor(client, pat
     [
         ("SCAN", ["lib/scan.h", "lib/ops/scan.h"]),
         ("/usr/include/other/lib/scan.h", ["lib/scan.h", "lib/ops/scan.h"]),
+        ("int lib::scan(int)", ["lib/scan.h", "lib/ops/scan.h"]),
         ("%", ["lib/100%.h"]),
         ("a\0b", []),
         ("", []),
