@@ -5,19 +5,18 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
 from pathlib import Path
 
-from hipship.auditing.steps import run_steps
+from hipship.auditing.comparisons import Inventories, compare
 from hipship.changelog.draft import draft_changelog
-from hipship.checks.side import AuditSide, open_sides
+from hipship.checks.side import AuditSide, Workspace
 from hipship.findings import Finding, Report, Subject
 from hipship.gate.verdict import excuse, judge
 from hipship.options import AuditOptions, Changelog, Depth, Paths, Release
-from hipship.packages import Inventory, open_inventory
-from hipship.packages.inventory import merge
-from hipship.packages.list_types import infer_types
+from hipship.packages import Package
+from hipship.packages.opening import lay_out, open_packages
 from hipship.packages.release_names import baseline_names
+from hipship.packages.variants import split_variants
 from hipship.registry import KINDS
 
 Inputs = str | Path | Sequence[str | Path]
@@ -26,6 +25,7 @@ Inputs = str | Path | Sequence[str | Path]
 def audit(old: Inputs | None, new: Inputs, options: AuditOptions | None = None) -> Report:
     """What `new` breaks for code written against `old`. Each side is one input, or several that ship together.
 
+    Every format and architecture among them is audited.
     With no `old`, as for a first build, only the checks that need no comparison run.
     """
     options = options or AuditOptions()
@@ -35,39 +35,41 @@ def audit(old: Inputs | None, new: Inputs, options: AuditOptions | None = None) 
 
         changelog = find_changelog(options.source)
     with ExitStack() as stack:
-        before, after = open_sides(*_read(old, new, options, stack), options, stack)
-        report = run_steps(before, after)
+        report, olds = compare(*_read(old, new, options, stack), Workspace(options, stack))
         if report.old:
             report = replace(report, changelog=draft_changelog(report, KINDS))
         if changelog:
-            report = _with_changelog(report, changelog, before)
+            report = _with_changelog(report, changelog, olds)
     baseline = baseline_names(report.old) if report.old else []
     return judge(report, options.waivers, baseline, datetime.now(UTC).date())
 
 
 def _read(
     old: Inputs | None, new: Inputs, options: AuditOptions, stack: ExitStack
-) -> tuple[Inventory, Inventory]:
-    def read(side: Inputs, paths: Paths) -> Inventory:
-        inputs = [side] if isinstance(side, str | Path) else side
+) -> tuple[Inventories, Inventories]:
+    def read(inputs: Sequence[str | Path], paths: Paths) -> list[Package]:
         contents = options.depth is not Depth.FILES
         return stack.enter_context(
-            open_inventory(
-                inputs, contents=contents, limits=options.limits, paths=paths, on_progress=options.on_progress
-            )
+            open_packages(inputs, contents, options.limits, paths, options.on_progress)
         )
 
+    old_inputs, new_inputs = ([side] if isinstance(side, str | Path) else side or [] for side in (old, new))
     # Side by side, since decompressing and hashing let other threads run.
     with ThreadPoolExecutor(1) as pool:
-        reading = pool.submit(merge, "", []) if old is None else pool.submit(read, old, options.old_paths)
+        reading = None if old is None else pool.submit(read, old_inputs, options.old_paths)
         try:
-            after = read(new, options.new_paths)
+            new_packages = read(new_inputs, options.new_paths)
         finally:
-            before = reading.result()
-    return infer_types(before, after), infer_types(after, before)
+            old_packages = reading.result() if reading else []
+    before, old_notes = split_variants(old_packages, options.old_paths)
+    after, new_notes = split_variants(new_packages, options.new_paths, before)
+    return (
+        lay_out(before, old_inputs, old_notes, options.old_paths),
+        lay_out(after, new_inputs, new_notes, options.new_paths),
+    )
 
 
-def _with_changelog(report: Report, changelog: Changelog, old: AuditSide) -> Report:
+def _with_changelog(report: Report, changelog: Changelog, olds: Sequence[AuditSide]) -> Report:
     from hipship.changelog.matching import find_documented
 
     if report.old is None:
@@ -76,7 +78,12 @@ def _with_changelog(report: Report, changelog: Changelog, old: AuditSide) -> Rep
         note = f"In a patch release no changelog excuses a break, so {changelog.name} was not used."
         return replace(report, notes=(*report.notes, note))
     excuses, note = find_documented(
-        report.findings, KINDS, changelog, report.old, report.new, partial(_namesakes, old)
+        report.findings,
+        KINDS,
+        changelog,
+        report.old,
+        report.new,
+        lambda finding: [name for old in olds for name in _namesakes(old, finding)],
     )
     return replace(report, findings=excuse(report.findings, excuses), notes=(*report.notes, note))
 

@@ -1,7 +1,10 @@
 """Runs the registry's checks and evidence stages in order, and gathers what they yield into a report."""
 
+from collections.abc import Sequence
+
 from hipship.checks.check import Check, Extra, Note
 from hipship.checks.side import AuditSide
+from hipship.evidence.stage import Stage
 from hipship.findings import CheckResult, Finding, HeaderResult, Kernels, Report, Risk, Side, Verdict
 from hipship.gate.release_type import infer_release
 from hipship.packages import Inventory
@@ -9,12 +12,12 @@ from hipship.packages.versions import stated_versions
 from hipship.registry import STEPS
 
 
-def run_steps(old: AuditSide, new: AuditSide) -> Report:
+def run_steps(old: AuditSide, new: AuditSide, steps: Sequence[Check | Stage] = STEPS) -> Report:
     """The report is not judged yet."""
     findings: dict[str, Finding] = {}
     results: list[CheckResult] = []
     extras: list[Extra] = []
-    for step in STEPS:
+    for step in steps:
         outcome = step.outcome(old, new) if isinstance(step, Check) else step.outcome(old, new, findings)
         findings |= outcome.findings
         results.append(outcome.result)

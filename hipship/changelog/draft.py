@@ -9,8 +9,9 @@ from hipship.findings import Finding, Heading, Kind, Kinds, Report, Severity, Si
 from hipship.findings.causes import causes
 from hipship.findings.code_evidence import DeclarationChange, Site
 from hipship.findings.header_evidence import Fix, Successors
+from hipship.findings.variant_evidence import OnlyIn
 from hipship.packages.release_names import DOTTED, identify
-from hipship.text import printable
+from hipship.text import listed, printable
 
 _MARKUP = re.compile(r"[\\`*\[\]<>&~|$@]|(?<!\w)_|_(?!\w)")
 # A word of a finding's message that is a name, and not prose.
@@ -43,6 +44,8 @@ def draft_changelog(report: Report, kinds: Kinds, with_fixes: bool = False) -> s
         heading, text = _entry(kinds[cause.kind], cause, alike[cause.kind, cause.subject])
         if with_fixes and cause.evidence(Fix):
             heading, text = Heading.CHANGED, _forwarded(cause)
+        if place := cause.evidence(OnlyIn):
+            text += f" This applies only to {_prose(listed(place.only_in))}."
         lines[heading].append(f"* {text}")
     parts = [
         f"### {heading}\n\n" + "\n".join(dict.fromkeys(entries))

@@ -40,6 +40,8 @@ class Step:
     depth: Depth
     kinds: tuple[Kind, ...] = field(default=(), kw_only=True)  # those that its file declares
     needs_old: bool = field(default=True, kw_only=True)  # False if it has something to say of a first build
+    # It reads what packages state, or how files are shared out, which differs between formats of the same files.
+    reads_packaging: bool = field(default=False, kw_only=True)
 
     def _attempt(self, old: AuditSide, new: AuditSide, run: Callable[[], Iterable[Output]]) -> Outcome:
         """What it yields before it stops is kept."""

@@ -21,14 +21,12 @@ T = TypeVar("T")
 
 
 @dataclass
-class _Workspace:
-    """What the two sides share. Each part is opened, and its code imported, when a check first needs it."""
+class Workspace:
+    """What all sides of an audit share. Each part is opened, and its code imported, when a check first needs it."""
 
     options: AuditOptions
     resources: ExitStack  # closed when the audit ends
-    reads_binaries: bool
     caches: dict[str, Cache] = field(default_factory=dict)
-    results: dict[object, Any] = field(default_factory=dict)
 
     def cache(self, name: str) -> Cache:
         if name not in self.caches:
@@ -47,12 +45,28 @@ class _Workspace:
 
         return self.resources.enter_context(open_compiler(self.options))
 
+    def sides(self, old: Inventory, new: Inventory) -> tuple["AuditSide", "AuditSide"]:
+        results: dict[object, Any] = {}
+        before, after = (
+            AuditSide(
+                **{each.name: getattr(side, each.name) for each in fields(Inventory)},
+                _workspace=self,
+                _results=results,
+                # A git ref has no binaries, which does not make those of the other side new or lost.
+                _reads_binaries=not (old.headers_only or new.headers_only),
+            )
+            for side in (old, new)
+        )
+        return before, after
+
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class AuditSide(Inventory):
     """The old side of a first build has no packages."""
 
-    _workspace: _Workspace
+    _workspace: Workspace
+    _results: dict[object, Any]  # shared with the side that it is compared with
+    _reads_binaries: bool
 
     @property
     def options(self) -> AuditOptions:
@@ -74,7 +88,7 @@ class AuditSide(Inventory):
 
     @cached_property
     def binaries(self) -> Binaries:
-        return read_binaries(self, self.cache("binaries")) if self._workspace.reads_binaries else Binaries()
+        return read_binaries(self, self.cache("binaries")) if self._reads_binaries else Binaries()
 
     def is_internal(self, header: str, name: str = "") -> bool:
         """Whether a header, or a qualified name in it, is marked as not for users."""
@@ -82,24 +96,12 @@ class AuditSide(Inventory):
         return not parts.isdisjoint(self.options.internal_names)
 
     def once(self, key: object, compute: Callable[[], T]) -> T:
-        """The same answer for this key until the audit ends."""
-        results = self._workspace.results
+        """The same answer for this key, from either side of a comparison."""
+        results = self._results
         if key not in results:
             results[key] = compute()
         result: T = results[key]
         return result
-
-
-def open_sides(
-    old: Inventory, new: Inventory, options: AuditOptions, resources: ExitStack
-) -> tuple[AuditSide, AuditSide]:
-    # A git ref has no binaries, which does not make those of the other side new or lost.
-    workspace = _Workspace(options, resources, reads_binaries=not (old.headers_only or new.headers_only))
-    before, after = (
-        AuditSide(**{each.name: getattr(side, each.name) for each in fields(Inventory)}, _workspace=workspace)
-        for side in (old, new)
-    )
-    return before, after
 
 
 def per_audit(function: Callable[[AuditSide, AuditSide], T]) -> Callable[[AuditSide, AuditSide], T]:

@@ -8,9 +8,10 @@ from hipship.findings.code_evidence import CompileError, Proof, Site, Uses
 from hipship.findings.evidence import Evidence
 from hipship.findings.finding import Finding, Severity, as_details, finding_id
 from hipship.findings.header_evidence import Fix, NoFix, Reach, RemovingCommit, Restore
+from hipship.findings.variant_evidence import OnlyIn
 
 # What the evidence stages add to findings, in the order of reading.
-ADDED_EVIDENCE: tuple[type[Evidence], ...] = (Fix, NoFix, Restore, Proof, RemovingCommit, Reach, Uses)
+ADDED_EVIDENCE: tuple[type[Evidence], ...] = (OnlyIn, Fix, NoFix, Restore, Proof, RemovingCommit, Reach, Uses)
 
 
 class Heading(StrEnum):

@@ -13,7 +13,7 @@ from hipship.findings.causes import causes, lineage
 from hipship.gate.waivers import WAIVER_STALE, apply_waivers, select
 from hipship.options import Release, Waiver
 from hipship.registry import KINDS
-from hipship.text import count
+from hipship.text import count, listed
 
 
 def _is_leftover(finding: Finding) -> bool:
@@ -83,8 +83,7 @@ def decide(
 def _why_it_fails(failing: Sequence[Finding], release: Release) -> str:
     tally = Counter(finding.kind for finding in failing)
     kinds = [KINDS[kind] for kind in sorted(tally, key=KINDS.rank)]
-    *first, last = [count(tally[kind.id], kind.noun, kind.plural) for kind in kinds]
-    what = f"{', '.join(first)} and {last}" if first else last
+    what = listed([count(tally[kind.id], kind.noun, kind.plural) for kind in kinds])
     verb, them = ("breaks", "it") if len(failing) == 1 else ("break", "them")
     if any(kind.changelog is None for kind in kinds) or any(map(_is_leftover, failing)):
         cure = f"fix or waive {them}"

@@ -1,19 +1,20 @@
 """Which packages make up a release that comes as several."""
 
 import os
-import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from hipship.errors import InputError
+from hipship.options import Paths
 from hipship.packages.entries import Package
 from hipship.packages.formats import PACKAGE_SUFFIX, as_input_errors, sniff
-from hipship.packages.inventory import merge
-from hipship.packages.layout import HEADER_SUFFIXES, is_byproduct
+from hipship.packages.layout import HEADER_SUFFIXES
+from hipship.packages.sources import SOURCE_PACKAGE, without_sources
 from hipship.packages.tree import walk
+from hipship.packages.variants import Variant, split_variants
+from hipship.text import listed
 
-_PREFERENCE = ("rpm", "deb")
 _SIGNS_OF_A_TREE = ("include", "lib", "lib64", "share", "artifact_manifest.txt")
-_SOURCES = re.compile(r"\.(?:(?:no)?src\.rpm|(?:orig(?:-[\w-]+)?|debian)\.tar\.\w+)$")
 _MAX_DEPTH = 5  # reaches pool/main/r/rocprim/ in an apt repository
 
 
@@ -30,7 +31,7 @@ def packages_in(folder: Path) -> list[Path]:
             return []
         # A link to a package that is not there must be refused, like a damaged package.
         is_file = os.path.isfile(item) or (not os.path.exists(item) and PACKAGE_SUFFIX.search(path))
-        if path.count("/") <= _MAX_DEPTH and is_file and not _SOURCES.search(path):
+        if path.count("/") <= _MAX_DEPTH and is_file and not SOURCE_PACKAGE.search(path):
             files.append(Path(item.path))
     return sorted(filter(_is_package, files))
 
@@ -46,8 +47,10 @@ def _is_package(file: Path) -> bool:
 def check_one_release(packages: list[Package]) -> None:
     """An old package left in `dist/` would supply what the new one dropped, and the audit would pass."""
     versions: dict[tuple[str, str], str] = {}  # formats spell one version differently
-    for package in packages:
-        other = versions.setdefault((package.format, package.name), package.version)
+    for package in without_sources(packages)[0]:
+        # An archive's version comes from its name, and takes in what follows: lib-1.0.aarch64.tar.gz.
+        form = package.format + (package.architecture if package.format in ("tar", "zip") else "")
+        other = versions.setdefault((form, package.name), package.version)
         if other != package.version:
             raise InputError(
                 f"the packages hold two versions of {package.name}, {other} and {package.version}; give one release"
@@ -55,26 +58,10 @@ def check_one_release(packages: list[Package]) -> None:
 
 
 def one_format(packages: list[Package]) -> tuple[list[Package], list[str]]:
-    """A build ships the same files as RPM, DEB and tar. Keep the first format, and what only another has."""
-    formats = sorted({package.format for package in packages}, key=lambda f: ((*_PREFERENCE, f).index(f), f))
-    if len(formats) == 1:
-        return packages, []
-    kept: list[Package] = []
-    known: set[str] = set()
-    known_headers: set[str] = set()
-    left_out = []
-    for name in formats:
-        group = [package for package in packages if package.format == name]
-        inventory = merge(name, group)
-        paths = {inventory.layout.portable(path) for path in inventory.files if not is_byproduct(path)}
-        headers = set(inventory.headers)
-        # A source archive has many more files, and would supply a header that the packages lack.
-        same_headers = 2 * len(headers & known_headers) > min(len(headers), len(known_headers))
-        if same_headers or 2 * len(paths & known) > len(paths):
-            left_out.append(name)
-        else:
-            kept += group
-            known |= paths
-            known_headers |= headers
-    note = f"Read the {formats[0]} packages; the {' and '.join(left_out)} ones hold the same files."
-    return kept, [note] if left_out else []
+    """The packages of the first variant, for whoever looks at a release and does not judge it; and notes."""
+    (first, *others), notes = split_variants(packages, Paths())
+    return first.packages, [*notes, *unread_variants(first, others)]
+
+
+def unread_variants(read: Variant, others: Sequence[Variant]) -> list[str]:
+    return [f"Read {read}, and not {listed(list(map(str, others)))}."] if others else []

@@ -38,7 +38,9 @@ endif()
 _MAX_LOG = 1 << 18
 _MAX_ERROR = 500
 _CMAKE_ERROR = re.compile(r"^CMake Error[^\n]*\n((?:(?:  [^\n]*)?\n)*)", re.M)
-_BUILD_ERROR = re.compile(r"^.*(?:error: |undefined reference|cannot find|file format not rec).*", re.M)
+_BUILD_ERROR = re.compile(
+    r"^.*(?:error: |undefined reference|cannot find|file format not rec|in wrong format).*", re.M
+)
 _MISSING = re.compile(
     r'package configuration file provided by\s+"([^"]+)"|Could NOT find (\S+)|dependency (\S+) could not be found'
     r"|(?:cannot find|unable to find library) (-l[^\s:]+)|warning: (\S+), needed by \S+, not found"

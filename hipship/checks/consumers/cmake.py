@@ -1,25 +1,30 @@
 """A small CMake project that finds each package in a relocated prefix and links each of its targets."""
 
 import posixpath
+import re
 from collections.abc import Iterator
+from platform import machine
 from typing import TYPE_CHECKING
 
-from hipship.checks.check import CannotRun, Check, NotApplicable
+from hipship.checks.check import CannotRun, Check, NotApplicable, Note, Output
 from hipship.checks.packaging import build_paths, cmake_targets
 from hipship.checks.preexisting import downgrade_preexisting
 from hipship.checks.side import AuditSide
 from hipship.findings import (
     Evidence,
-    Finding,
     Kind,
     Severity,
 )
 from hipship.findings.code_evidence import CompileError
 from hipship.options import Depth
+from hipship.packages.architectures import normalise_architecture
 from hipship.packages.cmake_files import read_exports
 
 if TYPE_CHECKING:
     from hipship.toolchain.cmake_consumer import Attempt
+
+# As GNU ld, gold and lld refuse a library of another architecture.
+_WRONG_MACHINE = re.compile(r"file in wrong format|incompatible (?:with|target)")
 
 
 class CMakePackage(Evidence, frozen=True):
@@ -50,7 +55,7 @@ CMAKE_UNCHECKED = Kind(
 )
 
 
-def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
+def run(old: AuditSide, new: AuditSide) -> Iterator[Output]:
     from hipship.toolchain.cmake_consumer import consume
     from hipship.toolchain.sandbox import sandbox_problem
 
@@ -61,7 +66,12 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
         raise NotApplicable(f"a package's CMake code runs only in the sandbox, and {problem}")
     new.options.on_progress(f"Linking the CMake targets of {new.label}")
     attempts = consume(compiler, new)
-    failures = [attempt for attempt in attempts if attempt.error]
+    foreign = {package.architecture for package in new.packages} - {"", normalise_architecture(machine())}
+    unlinkable = [each for each in attempts if foreign and _WRONG_MACHINE.search(each.error or "")]
+    if unlinkable:
+        targets = ", ".join(map(_subject, unlinkable))
+        yield Note(f"This machine cannot link {min(foreign)} code, so no project was linked with {targets}.")
+    failures = [attempt for attempt in attempts if attempt.error and attempt not in unlinkable]
     # The old release is the control, and is needed only where the new one fails.
     controls = {(c.package, c.target): c for c in consume(compiler, old)} if failures else {}
     unchecked, newly_unchecked = [], []

@@ -33,13 +33,20 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
     for conflict in new.conflicts:
         subject = new.layout.portable(conflict.path)
         first, second = conflict.packages
+        if subject not in known:
+            severity, ending = Severity.BREAK, "."
+        elif new.options.baseline_failed:  # this is the one fault that fails a first build
+            severity, ending = Severity.BREAK, ". The baseline had this too, and did not pass."
+        else:
+            severity, ending = Severity.WARNING, ", as before."
         yield FILE_CONFLICT.finding(
-            Severity.WARNING if subject in known else Severity.BREAK,
+            severity,
             subject,
-            f"{first} and {second} both ship it, with different content"
-            + (", as before." if subject in known else "."),
+            f"{first} and {second} both ship it, with different content{ending}",
             Owners([first, second]),
         )
 
 
-CHECK = Check("package-conflicts", Depth.FILES, run, kinds=(FILE_CONFLICT,), needs_old=False)
+CHECK = Check(
+    "package-conflicts", Depth.FILES, run, kinds=(FILE_CONFLICT,), needs_old=False, reads_packaging=True
+)

@@ -98,4 +98,6 @@ def _required(inventory: Inventory) -> dict[str, tuple[str, str]]:
     }
 
 
-CHECK = Check("package-relations", Depth.FILES, run, kinds=(PROVIDES_CHANGED, REQUIRES_CHANGED))
+CHECK = Check(
+    "package-relations", Depth.FILES, run, kinds=(PROVIDES_CHANGED, REQUIRES_CHANGED), reads_packaging=True
+)

@@ -11,6 +11,7 @@ from hipship.checks.check import Check
 from hipship.checks.side import AuditSide
 from hipship.findings import (
     Finding,
+    Heading,
     Kind,
     Severity,
 )
@@ -30,6 +31,14 @@ PACKAGE_EMPTIED = Kind(
     noun="nearly empty release",
     remedy="Check the install rules, and that every package of the release was given.",
     changelog=None,
+)
+VARIANT_REMOVED = Kind(
+    id="variant-removed",
+    title="Formats and architectures no longer shipped",
+    noun="format or architecture no longer shipped",
+    plural="formats or architectures no longer shipped",
+    remedy="Ship it again, or tell its users what to install.",
+    changelog=Heading.REMOVED,
 )
 SIDES_SWAPPED = Kind(
     id="sides-swapped",
@@ -64,6 +73,12 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
             "inputs",
             f"The sides may be swapped: {evidence}.",
         )
+
+
+def variant_removed(form: str, nearest: str) -> Finding:
+    """For the audit to give, since a check sees only one variant of each release."""
+    message = f"No longer shipped. Its headers were compared with those of {nearest}."
+    return VARIANT_REMOVED.finding(Severity.WARNING, form, message)
 
 
 def _emptied(old: Inventory, new: Inventory) -> str | None:
@@ -102,4 +117,6 @@ def _swapped(old: Inventory, new: Inventory) -> str | None:
     return None
 
 
-CHECK = Check("sides", Depth.FILES, run, kinds=(PACKAGE_EMPTIED, SIDES_SWAPPED, SIDES_UNRELATED))
+CHECK = Check(
+    "sides", Depth.FILES, run, kinds=(PACKAGE_EMPTIED, VARIANT_REMOVED, SIDES_SWAPPED, SIDES_UNRELATED)
+)

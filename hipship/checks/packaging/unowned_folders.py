@@ -72,4 +72,6 @@ def _topmost(folder: str, folders: set[str]) -> str:
     return folder
 
 
-CHECK = Check("unowned-folders", Depth.FILES, run, kinds=(FOLDER_UNOWNED,), needs_old=False)
+CHECK = Check(
+    "unowned-folders", Depth.FILES, run, kinds=(FOLDER_UNOWNED,), needs_old=False, reads_packaging=True
+)
