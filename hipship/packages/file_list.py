@@ -11,7 +11,7 @@ from dataclasses import replace
 from typing import BinaryIO
 
 from hipship.packages.entries import Entry, FileType, Package
-from hipship.packages.intake import Damaged, Intake, Refused, installed_path
+from hipship.packages.intake import Damaged, Intake, Refused, WrongForm, installed_path
 from hipship.packages.layout import HEADER_SUFFIXES
 from hipship.packages.list_lines import CONTROL, Row, quote, rows, unescape
 from hipship.text import decode_saved_text
@@ -67,7 +67,7 @@ def _verbose_entries(found: list[Row], first: Row) -> dict[str, Entry]:
 
 def _plain_entries(found: list[Row]) -> dict[str, Entry]:
     if non_path := _first_non_path(found):
-        raise Refused(
+        raise WrongForm(
             f"it is not a file list: {quote(non_path.number, non_path.name)} is not one of its paths"
         )
     paths = [_plain_path(row) for row in found]

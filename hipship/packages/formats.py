@@ -11,7 +11,7 @@ from hipship.packages import compression, deb, rpm_header
 from hipship.packages.architectures import architecture_in
 from hipship.packages.entries import Package
 from hipship.packages.file_list import looks_like_text, read_file_list
-from hipship.packages.intake import Damaged, Intake, Refused
+from hipship.packages.intake import Damaged, Intake, Refused, WrongForm
 from hipship.packages.rpm import read_rpm
 from hipship.packages.tar import tar_entries
 from hipship.packages.therock import flatten
@@ -19,6 +19,7 @@ from hipship.packages.zip import MAGICS as ZIP_MAGICS
 from hipship.packages.zip import read_zip
 
 PACKAGE_SUFFIX = re.compile(r"\.(rpm|d?deb|whl|zip|tar|t[gx]z|tbz2|tzst|tar\.(gz|xz|zst|bz2))$")
+_FORMS = "an RPM, a DEB, a tar or zip archive, or a file list"
 # A tar from before POSIX has no magic, only its octal mode and owner.
 _OLD_TAR = re.compile(rb"[^\0].{98}\0(?:[0-7 ]{7}[\0 ]){3}", re.S)
 
@@ -30,6 +31,8 @@ def as_input_errors(origin: str) -> Iterator[None]:
         yield
     except (Damaged, *compression.ERRORS) as error:
         raise InputError(f"{origin} is truncated or corrupt: {error}") from error
+    except WrongForm as error:
+        raise InputError(f"{origin} is refused: {error}. Give {_FORMS} with one path on each line") from error
     except Refused as error:
         raise InputError(f"{origin} is refused: {error}") from error
     except (FileNotFoundError, PermissionError, NotADirectoryError) as error:
@@ -71,8 +74,7 @@ def read_file(path: Path, origin: str, intake: Intake) -> Package:
                     form, (name, version) = "wheel", wheel
             case _ if stream.read(1):
                 raise InputError(
-                    f"{origin} is not an RPM, a DEB, a tar or zip archive, or a file list: "
-                    "it is binary data, or text with a control character in it"
+                    f"{origin} is not {_FORMS}: it is binary data, or text with a control character in it"
                 )
             case _:
                 raise InputError(f"{origin} is empty")

@@ -26,6 +26,10 @@ class Refused(Exception):
     """The input is well formed, and unsafe or unsupported. The caller adds the input's name."""
 
 
+class WrongForm(Refused):
+    """The input is something else than a release. The caller adds which forms are taken."""
+
+
 class Readable(Protocol):
     def read(self, size: int = ..., /) -> bytes: ...
 

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import BinaryIO
 
 from hipship.packages.entries import FileType
-from hipship.packages.intake import Damaged, Refused
+from hipship.packages.intake import Damaged, Refused, WrongForm
 from hipship.text import decode_name, stream_saved_text
 
 _MAX_LINE = 10_000  # a path, a link's target and the columns before them
@@ -121,7 +121,7 @@ def _lines(stream: BinaryIO) -> Iterator[tuple[int, str]]:
             *lines, rest = (rest + piece).split("\n")
             for offset, line in enumerate((*lines, rest), number + 1):
                 if len(line) > _MAX_LINE:
-                    raise Refused(f"it is not a file list: {quote(offset, line)} is too long for a path")
+                    raise WrongForm(f"it is not a file list: {quote(offset, line)} is too long for a path")
             yield from enumerate(lines, number + 1)
             number += len(lines)
     except UnicodeDecodeError as error:

@@ -1,11 +1,14 @@
 """Which packages make up a release that comes as several."""
 
 import os
+import zipfile
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from hipship.errors import InputError
 from hipship.options import Paths
+from hipship.packages.documents import document_kind
 from hipship.packages.entries import Package
 from hipship.packages.formats import PACKAGE_SUFFIX, as_input_errors, sniff
 from hipship.packages.layout import HEADER_SUFFIXES
@@ -41,7 +44,13 @@ def _is_package(file: Path) -> bool:
     if PACKAGE_SUFFIX.search(file.name):
         return True
     with as_input_errors(file.name), file.open("rb") as stream:
-        return sniff(stream) not in (None, "list")
+        form = sniff(stream)
+        if (
+            form == "zip"
+        ):  # release notes may lie beside the packages; a damaged zip is for its reader to refuse
+            with suppress(zipfile.BadZipFile, RuntimeError, ValueError), zipfile.ZipFile(stream) as archive:
+                return document_kind(archive) is None
+        return form not in (None, "list")
 
 
 def check_one_release(packages: list[Package]) -> None:

@@ -7,8 +7,9 @@ from dataclasses import replace
 from email.parser import BytesHeaderParser
 from typing import BinaryIO
 
+from hipship.packages.documents import document_kind
 from hipship.packages.entries import Entry, FileType
-from hipship.packages.intake import CHUNK, Damaged, Intake, Refused, installed_path
+from hipship.packages.intake import CHUNK, Damaged, Intake, Refused, WrongForm, installed_path
 from hipship.text import decode_name
 
 MAGICS = (b"PK\x03\x04", b"PK\x05\x06")
@@ -25,6 +26,8 @@ def read_zip(stream: BinaryIO, intake: Intake) -> tuple[list[Entry], tuple[str, 
             members = archive.infolist()
             intake.admit(len(members), sum(member.file_size for member in members))
             entries = {entry.path: entry for entry in (_entry(archive, member, intake) for member in members)}
+            if kind := document_kind(archive):
+                raise WrongForm(f"it is {kind}")
             if wheel := _wheel_identity(archive):
                 entries = {entry.path: entry for entry in map(_as_installed, entries.values())}
             # macOS keeps each file's attributes in a second tree of the same shape.
