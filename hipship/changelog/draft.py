@@ -16,6 +16,7 @@ from hipship.text import listed, printable
 _MARKUP = re.compile(r"[\\`*\[\]<>&~|$@]|(?<!\w)_|_(?!\w)")
 # A word of a finding's message that is a name, and not prose.
 _CODE = re.compile(r"`([^`]+)`|((?:[\w~]+(?:::|/))+[\w.+-]*\w|\b[^\W_]+_\w*)")
+_CUT = "..."  # where a message leaves out part of a long type
 _WAS_AND_IS = re.compile(r"was ([^`]+?) and is now ([^`]+?)(?=\.?$|; )")
 
 
@@ -34,18 +35,27 @@ def draft_changelog(report: Report, kinds: Kinds, with_fixes: bool = False) -> s
         and not (finding.excuse and finding.excuse.kind == "refuted")
     ]
     alike: defaultdict[tuple[str, str], list[Finding]] = defaultdict(list)
+    consequences: defaultdict[str | None, list[Finding]] = defaultdict(list)
     for finding in real:
         alike[finding.kind, finding.subject].append(finding)
+        consequences[finding.caused_by].append(finding)
+
+    def entry(finding: Finding) -> tuple[Heading, str]:
+        return _entry(kinds[finding.kind], finding, alike[finding.kind, finding.subject])
+
     lines: dict[Heading, list[str]] = {heading: [] for heading in Heading}
     # Removed headers come first.
     for cause in sorted(
         causes(real, report.findings), key=lambda f: (not f.evidence(Successors), f.kind, f.subject)
     ):
-        heading, text = _entry(kinds[cause.kind], cause, alike[cause.kind, cause.subject])
+        heading, text = entry(cause)
         if with_fixes and cause.evidence(Fix):
             heading, text = Heading.CHANGED, _forwarded(cause)
-        if place := cause.evidence(OnlyIn):
-            text += f" This applies only to {_prose(listed(place.only_in))}."
+        text += _where(cause)
+        # A class that is still there says nothing of which members changed, and its message names only a few.
+        if kinds[cause.kind].is_summary and not kinds[cause.kind].renames and consequences[cause.id]:
+            members = (f"  * {entry(each)[1]}{_where(each)}" for each in consequences[cause.id])
+            text = "\n".join((f"Changed {_name(cause.subject)}:", *dict.fromkeys(members)))
         lines[heading].append(f"* {text}")
     parts = [
         f"### {heading}\n\n" + "\n".join(dict.fromkeys(entries))
@@ -69,7 +79,7 @@ def _title(old: Side, new: Side) -> str:
 
 def _entry(kind: Kind, finding: Finding, alike: Sequence[Finding]) -> tuple[Heading, str]:
     name, heading = _name(finding.subject), kind.changelog or Heading.KNOWN_ISSUES
-    how = " ".join(dict.fromkeys(_prose(each.message) for each in alike))
+    how = " ".join(dict.fromkeys(map(_what_changed, alike)))
     if kind.changelog_label:
         return heading, f"{kind.changelog_label} {name}: {how}"
     if heading is Heading.REMOVED:
@@ -78,6 +88,18 @@ def _entry(kind: Kind, finding: Finding, alike: Sequence[Finding]) -> tuple[Head
         how = re.sub(r"^The [a-z ]+ changed: ", "", how)
         return heading, f"Changed {name}: {re.sub('^The ', 'the ', how)}"
     return heading, f"{name}: {how}"
+
+
+def _what_changed(finding: Finding) -> str:
+    change = finding.evidence(DeclarationChange)
+    if _CUT in finding.message and change and change.old and change.new:
+        return f"{_code(change.old)} is now {_code(change.new)}."
+    return _prose(finding.message)
+
+
+def _where(finding: Finding) -> str:
+    place = finding.evidence(OnlyIn)
+    return f" This applies only to {_prose(listed(place.only_in))}." if place else ""
 
 
 def _removal(kind: Kind, finding: Finding) -> tuple[Heading, str]:
@@ -114,7 +136,11 @@ def _replacements(successors: Successors) -> Iterator[str]:
     elif best.drop_in:
         yield f"Use {_code(best.header)} instead, which has the same interface."
     else:
-        how = f": {_prose(best.differences[0]).rstrip('.')}" if best.differences else ""
+        difference = best.differences[0] if best.differences else ""
+        if _CUT in difference:
+            name, colon, _ = difference.partition(": ")
+            difference = f"`{name}` differs" if colon and _CUT not in name else ""
+        how = f": {_prose(difference).rstrip('.')}" if difference else ""
         yield f"Use {_code(best.header)} instead, which is not a drop-in replacement{how}."
 
 

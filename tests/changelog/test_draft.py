@@ -10,6 +10,7 @@ from hipship.findings import Excuse, Finding, Severity, Side
 from hipship.gate.verdict import excuse
 from hipship.options import Changelog, Release
 from hipship.registry import KINDS
+from tests.support.packaging import write_tree
 
 CASES = sorted(path.parent for path in (Path(__file__).parent.parent / "cases").glob("*/case.toml"))
 OLD = Side("old.rpm", [{"name": "lib-devel", "version": "1.1.0.60102-9"}], "/opt/rocm-6.1.2", [], 0, 0)
@@ -78,3 +79,41 @@ def test_a_minor_release_passes_with_its_draft(folder):
     options = AuditOptions(release=Release.MINOR, changelog=Changelog("draft", first.changelog))
     left = [f.kind for f in audit(folder / "old", folder / "new", options).findings if f.fails_gate]
     assert set(left) <= {"package-emptied", "include-unresolved"}
+
+
+def round_trip(old, new):
+    """The draft, and what still fails a minor release that has it as its changelog."""
+    drafted = audit(old, new).changelog
+    options = AuditOptions(release=Release.MINOR, changelog=Changelog("draft", drafted))
+    return drafted, [finding for finding in audit(old, new, options).findings if finding.fails_gate]
+
+
+def test_the_draft_cuts_no_name(tmp_path):
+    def release(name, members, element, header):
+        holder = (
+            f"Holder<AVeryLongFirstArgument, AnotherLongArgument, {element}, AndOneMoreThatIsLong, int, int>"
+        )
+        files = {
+            "include/lib/core.h": f"namespace lib {{ struct Config {{ {members} }}; void run({holder}* h); }}\n",
+            f"include/lib/{header}": f"namespace lib {{ void add({holder}* h); void one(); void two(); }}\n",
+        }
+        return write_tree(tmp_path / name, files)
+
+    members = [f"member_{number}" for number in range(5)]
+    old = release("old", "".join(f"int {name};" for name in members), "float", "ops.h")
+    drafted, failing = round_trip(old, release("new", "", "double", "ops_v2.h"))
+    assert failing == []
+    assert "..." not in drafted
+    assert "* Changed `lib::Config`:\n" in drafted
+    assert all(f"  * Removed `lib::Config::{name}` from `lib/core.h`.\n" in drafted for name in members)
+    assert "`void run(Holder<AVeryLongFirstArgument, AnotherLongArgument, float, AndOneMore" in drafted
+    assert "which is not a drop-in replacement: `add` differs." in drafted
+
+
+@pytest.mark.parametrize("name", ["librocprim-dev", "libamdhip64-dev"])
+@pytest.mark.parametrize("step", [0, 1])
+def test_a_debian_release_passes_with_its_draft(corpus, name, step):
+    drafted, failing = round_trip(*sorted(corpus.glob(f"debian/{name}_*.deb"))[step : step + 2])
+    assert " more." not in drafted
+    # HIP 6.4.3 still includes nine of the headers that it removed, which no changelog excuses.
+    assert [f.kind for f in failing] == ["include-unresolved"] * 9 * ((name, step) == ("libamdhip64-dev", 1))
