@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 from sqlmodel import Session
 
-from app.dashboard.forms import FOR_CI, CiForm, go_to
+from app.dashboard.forms import FOR_CI, CiForm, Form, go_to
 from app.dashboard.rendering import render
 from app.web.access import SessionDep, StoreDep, authorize_builds
 from hipship.errors import InputError
@@ -47,8 +47,25 @@ def compare(form: CiForm, store: StoreDep, session: SessionDep) -> Response:
     except AmbiguousLabelError as error:
         return form.refuse(InputError(error.summary), "compare.html", choices=error.choices)
     except InputError as error:
+        error.field = error.field or _side_at_fault(session, form)
         return form.refuse(error, "compare.html", suggestions=_suggestions(session, None))
     return go_to(f"/audits/{audit.id}")
+
+
+def _side_at_fault(session: Session, form: Form) -> str | None:
+    """The first side that names no build, or else the first whose build has no packages."""
+    empty = None
+    for side in ("old", "new"):
+        try:
+            build_id, _ = find_pair(session, form.text(side), form.text(side), within=form.token.project)
+        except AmbiguousLabelError:
+            continue
+        except InputError:
+            return side
+        build = builds.get_build(session, build_id)
+        if build.status in (Status.FAILED, Status.CANCELLED) or build.pruned_at:
+            empty = empty or side
+    return empty
 
 
 def _suggestions(session: Session, project: Project | None) -> list[str]:

@@ -62,6 +62,6 @@ def sign_in(request: Request, session: SessionDep, form: _Fields) -> Response:
 def sign_out(request: Request, form: _Fields) -> Response:
     if TOKEN_COOKIE in request.cookies:
         check_csrf_token(request, form.get("csrf", ""))
-    response = go_to("/")
+    response = go_to(local_address(form.get("back", "")))
     response.delete_cookie(TOKEN_COOKIE, httponly=True)
     return response

@@ -1,9 +1,11 @@
 """The forms that submit a build or an upload."""
 
-from typing import Annotated
+from dataclasses import replace
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import HTMLResponse
+from sqlmodel import Session
 from starlette.concurrency import run_in_threadpool
 
 from app.dashboard.csrf import check_csrf_token, refuse_other_sites
@@ -11,51 +13,64 @@ from app.dashboard.forms import FOR_CI, CiForm, Form, acting_as, go_to
 from app.dashboard.rendering import render
 from app.web.access import SessionDep, SettingsDep, StoreDep
 from app.web.uploads import peek_fields, receive_upload
-from hipship.errors import InputError
+from hipship.errors import InputError, in_field
 from hipship.options import Release
 from hipship.service import projects
 from hipship.service.builds import submissions
-from hipship.service.projects import read_project
-from hipship.store.tables import DEFAULT_LINE, Role, Token
+from hipship.store.database import Store
+from hipship.store.tables import Role, Token
 from hipship.store.transient_errors import is_disk_full
 from hipship.toolchain.targets import parse_targets
 
 router = APIRouter()
 
-_OWN_FIELDS = ("csrf", "once", "back")  # Those that the API's upload does not have.
+_OWN_FIELDS = ("csrf", "once", "back", "known_line")  # Those that the API's upload does not have.
+
+
+def _page(session: Session, name: str) -> dict[str, Any]:
+    project = projects.get_project(session, name)
+    return {"project": project, "lines": projects.list_lines(session, project)}
+
+
+def _read_page(store: Store, name: str) -> dict[str, Any]:
+    with store.read() as session:
+        return _page(session, name)
 
 
 @router.get("/projects/{name}/start", dependencies=FOR_CI)
 def ask_for_build(name: str, request: Request, session: SessionDep) -> HTMLResponse:
-    return render(request, "start.html", project=projects.get_project(session, name))
+    return render(request, "start.html", **_page(session, name))
 
 
 @router.post("/projects/{name}/start")
-def start_build(name: str, form: CiForm, store: StoreDep, session: SessionDep) -> Response:
-    project = projects.get_project(session, name)
+def start_build(name: str, form: CiForm, store: StoreDep) -> Response:
+    page = _read_page(store, name)
     ref, targets = form.text("ref") or None, form.text("gpu_targets")
     try:
+        with in_field("gpu_targets"):
+            gpu_targets = parse_targets(targets) if targets else None
         build = submissions.queue_build(
             store,
             name,
             label=form.text("label") or None,
-            line=form.text("line") or DEFAULT_LINE,
+            line=form.line(),
             ref=ref,
-            gpu_targets=parse_targets(targets) if targets else None,
+            gpu_targets=gpu_targets,
             release=form.choice("release", Release),
             changelog=form.text("changelog").replace("\r\n", "\n") or None,
             by=form.token.name,
             idempotency=form.idempotency,
         )
     except InputError as error:
-        return form.refuse(error, "start.html", project=project)
+        if ref and not page["project"].recipe.allows(ref):
+            error.field = error.field or "ref"
+        return form.refuse(error, "start.html", **page)
     return go_to(f"/builds/{build.id}")
 
 
 @router.get("/projects/{name}/upload", dependencies=FOR_CI)
 def ask_for_upload(name: str, request: Request, session: SessionDep, settings: SettingsDep) -> HTMLResponse:
-    project = projects.get_project(session, name)
-    return render(request, "upload.html", project=project, max_bytes=settings.max_upload_bytes)
+    return render(request, "upload.html", max_bytes=settings.max_upload_bytes, **_page(session, name))
 
 
 @router.post("/projects/{name}/upload")
@@ -67,19 +82,22 @@ async def upload_packages(
     settings: SettingsDep,
 ) -> Response:
     refuse_other_sites(request)
-    project = await run_in_threadpool(read_project, store, name)
+    page = await run_in_threadpool(_read_page, store, name)
     # A browser sends fields in the form's order, so the CSRF token is known before a byte is stored.
     fields, body = await peek_fields(request)
     check_csrf_token(request, fields.get("csrf", ""))
     form = Form(request, token, fields)
     try:
+        line = form.line()
         async with receive_upload(
             request, store.work_dir, settings.max_upload_bytes, body=body, ignored=_OWN_FIELDS
         ) as upload:
-            build = await upload.add_to(store, name, by=token.name, idempotency=form.idempotency)
+            chosen = replace(upload, line=line) if "known_line" in fields else upload
+            build = await chosen.add_to(store, name, by=token.name, idempotency=form.idempotency)
     except (InputError, HTTPException) as error:
         if is_disk_full(error):
             raise
         refusal = error if isinstance(error, InputError) else InputError(error.detail)
-        return form.refuse(refusal, "upload.html", project=project, max_bytes=settings.max_upload_bytes)
+        refusal.field = refusal.field or "files"  # The other fields' errors name theirs.
+        return form.refuse(refusal, "upload.html", max_bytes=settings.max_upload_bytes, **page)
     return go_to(f"/builds/{build.id}")

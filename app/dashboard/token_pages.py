@@ -15,6 +15,10 @@ from hipship.store.tables import Role
 
 router = APIRouter()
 
+# Carries a new secret over the redirect, so that it is in no address, history or log, and no server keeps it.
+_NEW_TOKEN_COOKIE = "hipship_new_token"
+_NEW_TOKEN_SECONDS = 60
+
 
 def _context(session: Session) -> dict[str, object]:
     listed = sorted(tokens.list_tokens(session), key=lambda token: (not token.live, -token.id))
@@ -28,14 +32,20 @@ def _end_of(day: date) -> datetime:
 
 @router.get("/tokens", dependencies=FOR_GLOBAL_ADMIN)
 def show_tokens(request: Request, session: SessionDep) -> HTMLResponse:
-    return render(request, "tokens.html", status=200, headers=None, **_context(session))
+    secret = request.cookies.get(_NEW_TOKEN_COOKIE)
+    created = tokens.find_token(session, secret) if secret else None
+    response = render(
+        request, "tokens.html", status=200, headers=None, created=created, secret=secret, **_context(session)
+    )
+    if secret:
+        response.delete_cookie(_NEW_TOKEN_COOKIE, path="/tokens", httponly=True)
+    return response
 
 
 @router.post("/tokens")
 def create_token(form: GlobalAdminForm, store: StoreDep) -> Response:
-    """The secret is in this answer only, and so in no address, history or log."""
     try:
-        last_day = form.day("expires")
+        last_day = form.day("expires_at")
         with store.write() as session:
             secret = tokens.create_token(
                 session,
@@ -47,16 +57,22 @@ def create_token(form: GlobalAdminForm, store: StoreDep) -> Response:
             )
     except InputError as error:
         with store.read() as session:
-            return form.refuse(error, "tokens.html", **_context(session))
-    with store.read() as session:
-        return render(
-            form.request, "tokens.html", status=201, headers=None, secret=secret, **_context(session)
-        )
+            return form.refuse(error, "tokens.html", created=None, **_context(session))
+    response = go_to("/tokens")
+    response.set_cookie(
+        _NEW_TOKEN_COOKIE,
+        secret,
+        max_age=_NEW_TOKEN_SECONDS,
+        path="/tokens",
+        httponly=True,
+        samesite="strict",
+        secure=form.request.url.is_secure,
+    )
+    return response
 
 
-@router.post("/tokens/revoke")
-def revoke_token(form: GlobalAdminForm, store: StoreDep) -> Response:
+@router.post("/tokens/{token_id}/revoke")
+def revoke_token(token_id: int, form: GlobalAdminForm, store: StoreDep) -> Response:
     with store.write() as session:
-        # A second click is no error.
-        tokens.revoke_token(session, form.text("name"), by=form.token.name, ended_ok=True)
-    return go_to("/tokens")
+        tokens.revoke_token_by_id(session, token_id, by=form.token.name)
+    return form.go_back("/tokens")

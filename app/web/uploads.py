@@ -22,7 +22,7 @@ from python_multipart.multipart import Field, parse_options_header
 from starlette.concurrency import run_in_threadpool
 
 from hipship.changelog import sections as changelog_sections
-from hipship.errors import InputError
+from hipship.errors import InputError, in_field
 from hipship.options import Release
 from hipship.service.builds import submissions
 from hipship.service.idempotency import IdempotencyKey
@@ -128,7 +128,9 @@ class _Form:
             return
         self._part.write(data)
         if isinstance(self._part, BytesIO) and self._part.tell() > _FIELD_BYTES[self._field]:
-            raise InputError(f"The {self._field} may be up to {_FIELD_BYTES[self._field]} bytes long.")
+            raise InputError(
+                f"The {self._field} may be up to {_FIELD_BYTES[self._field]} bytes long.", field=self._field
+            )
 
     def close_part(self) -> None:
         if not isinstance(self._part, BytesIO):
@@ -141,20 +143,21 @@ class _Form:
         if not self._complete:
             raise HTTPException(400, "The upload was cut short: its closing boundary is missing.")
         sent = self._fields.pop("changelog", BytesIO()).getvalue()
-        changelog = changelog_sections.decode_changelog("The changelog", sent).text
+        with in_field("changelog"):
+            changelog = changelog_sections.decode_changelog("The changelog", sent).text
         try:
             text = {name: value.getvalue().decode() for name, value in self._fields.items()}
         except UnicodeDecodeError as error:
             raise InputError("The label, the line and the release must be UTF-8.") from error
         if "label" not in text:
-            raise InputError("An upload needs a 'label', such as its version.")
+            raise InputError("An upload needs a 'label', such as its version.", field="label")
         if not self._files:
             raise InputError("An upload needs at least one package in 'files'.")
         try:
             release = Release(text["release"]) if text.get("release") else None
         except ValueError as error:
             raise InputError(
-                f"The release must be patch, minor or major, not {text['release']!r}."
+                f"The release must be patch, minor or major, not {text['release']!r}.", field="release"
             ) from error
         return Upload(text["label"], text.get("line") or DEFAULT_LINE, self._files, release, changelog)
 
@@ -212,7 +215,7 @@ async def receive_upload(
         try:
             yield await _read_form(body or request.stream(), folder, boundary, max_bytes, ignored)
         except InputError as error:  # The client knows its files by name, and not by where they lay here.
-            raise type(error)(str(error).replace(f"{folder}/", "")) from error
+            raise type(error)(str(error).replace(f"{folder}/", ""), field=error.field) from error
     finally:
         await run_in_threadpool(shutil.rmtree, folder, ignore_errors=True)
         os.close(in_use)

@@ -91,14 +91,20 @@ reveal();
 
   const upload = (form, sending) => {
     const alert = form.querySelector(".alert");
-    const refuse = (reason) => {
-      Object.assign(alert, { textContent: reason, hidden: false }).scrollIntoView({ block: "nearest" });
+    alert.hidden = true;
+    for (const old of form.querySelectorAll(".field .error, .notice")) old.remove();
+    for (const control of form.elements) control.ariaInvalid = null;
+    // The page stays, since a new one would lose the chosen files. The reason goes where the server puts it.
+    const refuse = (reason, control) => {
       sending.hidden = true;
       form.ariaBusy = null;
+      if (!control) return Object.assign(alert, { textContent: reason, hidden: false }).scrollIntoView({ block: "nearest" });
+      control.after(Object.assign(document.createElement("p"), { className: "error", role: "alert", textContent: reason }));
+      Object.assign(control, { ariaInvalid: "true" }).focus();
     };
     const size = [...form.elements.files.files].reduce((sum, file) => sum + file.size, 0);
     const limit = Number(sending.dataset.maxBytes);
-    if (size > limit) return refuse(`These files are ${megabytes(size)}, and an upload may be up to ${megabytes(limit)}.`);
+    if (size > limit) return refuse(`These files are ${megabytes(size)}, and an upload may be up to ${megabytes(limit)}.`, form.elements.files);
 
     const [bar, words] = sending.children;
     const request = new XMLHttpRequest(); // fetch() reports no progress of an upload.
@@ -110,9 +116,13 @@ reveal();
     request.onload = () => {
       if (request.status === 200) return location.assign(request.responseURL);
       const page = new DOMParser().parseFromString(request.responseText, "text/html");
-      refuse(page.querySelector(".alert, .dialog p")?.textContent ?? `The server answered ${request.status}.`);
+      const reason = page.querySelector(".alert, .dialog p")?.textContent ?? `The server answered ${request.status}.`;
+      refuse(reason, form.elements[page.querySelector(".field [aria-invalid]")?.name]);
+      if (request.status === 401) {
+        const link = { href: "/sign-in", target: "_blank", textContent: "Sign in, in a new tab" };
+        alert.append(" ", Object.assign(document.createElement("a"), link));
+      }
     };
-    alert.hidden = true;
     sending.hidden = false;
     request.open("POST", form.action);
     request.send(new FormData(form));

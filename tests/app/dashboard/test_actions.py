@@ -201,14 +201,104 @@ def test_a_double_click_acts_once(site):
 
 def test_a_new_token_is_shown_once_and_works_until_it_is_revoked(site):
     hidden = sign_in(site, "admin")
-    fields = {"name": "new", "role": "ci", "project": "other", "expires": "2999-01-01"}
-    secret = re.search(r"hipship_[\w-]{43}", send(site, "/tokens", hidden | fields).text)[0]
-    assert secret not in site.client.get("/tokens").text
-    bearer = {"Authorization": f"Bearer {secret}"}
+
+    def create():
+        fields = {"name": "new", "role": "ci", "project": "other", "expires_at": "2999-01-01"}
+        sent = send(site, "/tokens", hidden | fields)
+        assert (sent.status_code, sent.headers["location"]) == (303, "/tokens"), "a reload sends nothing"
+        assert {"HttpOnly", "Secure", "SameSite=strict"} < set(sent.headers["set-cookie"].split("; "))
+        page = site.client.get("/tokens").text
+        secret = re.search(r"hipship_[\w-]{43}", page)[0]
+        assert secret not in site.client.get("/tokens").text
+        return {"Authorization": f"Bearer {secret}"}, re.search(r'action="(/tokens/\d+/revoke)"', page)[1]
+
+    bearer, revoke = create()
     assert [each["name"] for each in site.client.get("/api/v1/projects", headers=bearer).json()] == ["other"]
-    for _ in range(2):
-        assert send(site, "/tokens/revoke", hidden | {"name": "new"}).status_code == 303
+    assert send(site, revoke, hidden).status_code == 303
     assert site.client.get("/api/v1/projects", headers=bearer).status_code == 401
+
+    newer, _ = create()
+    assert send(site, revoke, hidden).status_code == 303  # From a page that still lists the first.
+    assert site.client.get("/api/v1/projects", headers=newer).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("path", "fields", "wrong"),
+    [
+        ("/projects/lib/start", {"ref": "a..b"}, "ref"),
+        ("/projects/lib/start", {"label": "x" * 201}, "label"),
+        ("/projects/lib/start", {"gpu_targets": "gfx1"}, "gpu_targets"),
+        ("/projects/lib/start", {"release": "huge"}, "release"),
+        ("/projects/lib/start", {"known_line": "", "line": ""}, "line"),
+        ("/projects/lib/upload", {"label": "1", "known_line": "", "line": ""}, "line"),
+        ("/projects/lib/upload", {"label": "1", "known_line": "", "line": "no good"}, "line"),
+        ("/projects/lib/upload", {"label": " "}, "label"),
+        ("/projects/lib/upload", {"label": "1"}, "files"),
+        ("/compare", {"old": "nope", "new": "2"}, "old"),
+        ("/compare", {"old": "1", "new": "#999"}, "new"),
+        ("/compare", {"old": "1", "new": "2", "depth": "deep"}, "depth"),
+        ("/tokens", {"name": "ci"}, "name"),
+        ("/tokens", {"name": "x", "project": "gone"}, "project"),
+        ("/tokens", {"name": "x", "expires_at": "2001-01-01"}, "expires_at"),
+        ("/tokens", {"name": "x", "expires_at": "soon"}, "expires_at"),
+    ],
+)
+def test_a_refused_form_has_the_reason_at_its_field(site, path, fields, wrong):
+    content = b"\x1f\x8b cut short" if wrong == "files" else None
+    page = send(site, path, sign_in(site, "admin") | fields, content).text.partition("<main")[2]
+    assert re.findall(r'<p class="error" id="error-(\w+)"', page) == [wrong]
+    assert re.findall(r'name="(\w+)"[^>]* autofocus', page) == [wrong]
+
+
+def test_a_build_without_packages_is_refused_at_its_side_of_a_comparison(site):
+    build = submissions.queue_build(site.store, "lib", line="given-up")
+    submissions.cancel_build(site.store, build.id)
+    page = send(site, "/compare", sign_in(site, "ci") | {"old": "1", "new": f"#{build.id}"}).text
+    assert re.search(rf'id="error-new"[^>]*>Build {build.id} was cancelled', page)
+
+
+def test_a_ref_that_the_recipe_does_not_allow_is_refused_at_its_field(site):
+    projects.create_project(site.store, "narrow", Recipe(source="https://git.invalid/a.git", refs=("v*",)))
+    page = send(site, "/projects/narrow/start", sign_in(site, "ci") | {"ref": "topic"}).text
+    assert re.search(r'id="error-ref"[^>]*>The recipe of .* does not allow the ref', page)
+
+
+def test_signing_out_returns_to_the_page_and_a_form_sent_afterwards_says_so(site):
+    hidden = sign_in(site, "ci")
+    assert send(site, "/sign-out", hidden | {"back": "/builds/2"}).headers["location"] == "/builds/2"
+    referer = {"Referer": "https://testserver/projects/lib/upload"}
+    page = send(site, "/projects/lib/upload", hidden, headers=referer).text
+    assert "You are signed out. Nothing was done." in page
+    assert 'name="back" value="/projects/lib/upload"' in page
+
+
+def test_a_bad_value_of_any_parameter_of_any_page_is_refused_in_plain_words(site):
+    sign_in(site, "admin")
+    addresses, refusals = dashboard_routes(site, "GET"), set()
+    for route in iter_route_contexts(site.app.routes):
+        if "GET" not in route.methods or not route.endpoint.__module__.startswith("app.dashboard"):
+            continue
+        good = addresses[route.name]
+        for bad in ("x", "-1", "9" * 30, "%00", "1" * 5000):
+            tried = [f"{good}?{parameter.alias}={bad}" for parameter in route.dependant.query_params]
+            for place, part in enumerate(route.path.split("/")):
+                if part.startswith("{"):
+                    tried.append("/".join([*good.split("/")[:place], bad, *good.split("/")[place + 1 :]]))
+            for address in tried:
+                response = site.client.get(address)
+                assert response.status_code < 500, address
+                if response.status_code == 422:
+                    refusals.add(re.search(r"</h1>\s*<p>(.*)</p>", response.text)[1])
+    plain = r"In the address, [a-z_ ]+ (must be|may be up to|is too large)[\w ,-]*\."
+    assert [words for words in refusals if not re.fullmatch(plain, words)] == []
+    assert {
+        "In the address, page must be 1 or more.",
+        "In the address, waived must be true or false.",
+        "In the address, severity must be break, warning or info.",
+    } < refusals
+    page = site.client.get("/builds/2/compile-status?state=bad&q=a+b").text
+    assert "state must be regressed, new-broken, " in page
+    assert 'href="/builds/2/compile-status?q=a+b">Open the page without it' in page
 
 
 def test_the_cookie_is_secure_and_ends_with_its_token(site):

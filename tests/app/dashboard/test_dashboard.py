@@ -109,7 +109,7 @@ def test_a_viewer_is_not_led_to_a_form_that_refuses_viewers(viewer, path):
         ("/builds/999", 404, "There is no build 999."),
         (f"/audits/{10**30}", 404, "There is no audit"),
         ("/projects/nope", 404, "There is no project"),
-        ("/builds/x", 422, "valid integer"),
+        ("/builds/x", 422, "In the address, the build id must be a whole number."),
         ("/nowhere", 404, "no such page"),
     ],
 )

@@ -5,7 +5,7 @@ import pytest
 from hipship.service import events, projects, watches
 from hipship.service.projects import CompileSettings, ProjectSettings
 from hipship.store.database import open_store
-from tests.support.service import running_service
+from tests.support.service import header_package, running_service
 
 MARKUP = '"><img src=x onerror=alert(1)>'
 SOURCE = "https://me:secret-1@git.invalid/lib.git"
@@ -222,3 +222,59 @@ def test_a_watch_is_added_polled_and_deleted(service, page):
     page.get_by_text("None. A watch imports").wait_for()
     assert page.url.endswith("/projects/watched#watches")
     assert service.get("/projects/watched/watches") == []
+
+
+@pytest.mark.parametrize("form", ["upload", "start"])
+def test_a_form_offers_the_lines_and_says_when_it_starts_a_new_one(service, page, tmp_path, form):
+    service.post("/projects", name=form, source=SOURCE)
+    package = header_package(tmp_path, "a.h")
+
+    def line_of_build(values):
+        if form == "upload":
+            page.get_by_label("Packages").set_input_files(package)
+        assert send(page, {"label": "1.0"} | values) == 200
+        page.goto(f"/projects/{form}/{form}")
+        return service.get("/builds", project=form)[0]["line"]
+
+    page.goto(f"/projects/{form}/{form}")
+    assert "starts the project's first line" in page.inner_text("main")
+    assert line_of_build({}) == "main"
+    assert "starts a new line" not in page.inner_text("main")
+    page.get_by_label("Release line").select_option(label="A new line…")
+    assert "starts a new line. Its first build is compared with the project's highest" in page.inner_text(
+        "main"
+    )
+    assert line_of_build({"line": "hotfix"}) == "hotfix"
+    assert page.locator("#field-known_line option").all_inner_texts() == ["A new line…", "hotfix", "main"]
+    assert page.input_value("#field-known_line") == "main"
+    fill(page, {"known_line": "", "line": "abandoned"})
+    assert line_of_build({"known_line": "hotfix"}) == "hotfix"
+
+
+def test_a_refused_upload_keeps_its_files_and_survives_a_sign_out(service, browser, tmp_path):
+    service.post("/projects", name="scripted")
+    context = browser.new_context(base_url=service.url)
+    page = context.new_page()
+
+    def sign_in(tab):
+        tab.get_by_label("Access token").fill(service.tokens["ci"])
+        with tab.expect_navigation():
+            tab.get_by_role("button", name="Sign in").click()
+
+    page.goto("/projects/scripted/upload")
+    sign_in(page)
+    fill(page, {"label": "1.0", "line": "no good"})
+    page.get_by_label("Packages").set_input_files(header_package(tmp_path, "a.h"))
+    page.get_by_role("button", name="Upload").click()
+    assert "not a valid release line" in page.inner_text("#field-line[aria-invalid=true]:focus + .error")
+
+    fill(page, {"line": "good"})
+    context.clear_cookies()
+    page.get_by_role("button", name="Upload").click()
+    with context.expect_page() as opened:
+        page.get_by_role("link", name="Sign in, in a new tab").click()
+    assert page.get_by_role("alert").inner_text().startswith("You are signed out. Nothing was done.")
+    sign_in(opened.value)
+    page.get_by_role("button", name="Upload").click()
+    page.wait_for_url("**/builds/*")
+    assert [build["line"] for build in service.get("/builds", project="scripted")] == ["good"]
