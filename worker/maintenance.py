@@ -21,6 +21,7 @@ from hipship.store.jobs import job_id, list_unfinished_jobs
 from hipship.store.tables import Build
 from hipship.store.transient_errors import transient_fault
 from worker.watching import poll_due_watches
+from worker.webhooks import start_due_deliveries
 
 log = logging.getLogger("hipship.worker")
 
@@ -28,6 +29,7 @@ log = logging.getLogger("hipship.worker")
 # own. Every worker calls it, so it must be safe to run on several machines at once.
 PERIODIC_TASKS: tuple[tuple[Callable[[Settings, Store], object], float], ...] = (
     (poll_due_watches, 1),
+    (start_due_deliveries, 1),
     (apply_retention, 3600),
 )
 

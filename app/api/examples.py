@@ -68,6 +68,11 @@ EXAMPLES: dict[str, dict[str, Any]] = {
     "NewAudit": {"old": 6, "new": 7, "depth": "static"},
     "NewWaiver": _NEW_WAIVER,
     "NewWatch": {"repository": _REPOSITORY, "line": "upstream", "interval_seconds": 3600},
+    "NewWebhook": {
+        "name": "releases",
+        "url": "https://hooks.example.com/hipship",
+        "events": ["build.released"],
+    },
     "NewToken": _NEW_TOKEN,
     "TokenName": {"name": "nightly"},
     "ProjectOut": _PROJECT,

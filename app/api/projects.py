@@ -4,7 +4,7 @@ from fastapi import APIRouter, Depends, Request, Response
 from sqlmodel import Session
 from starlette.concurrency import run_in_threadpool
 
-from app.api import waivers, watches
+from app.api import waivers, watches, webhooks
 from app.api.idempotency import IdempotencyDep
 from app.api.json_route import JsonRoute
 from app.api.openapi import UPLOAD_OPENAPI
@@ -32,6 +32,7 @@ from hipship.store.tables import DEFAULT_LINE, Project
 router = APIRouter(prefix="/projects", tags=["projects"], route_class=JsonRoute)
 router.include_router(waivers.router)
 router.include_router(watches.router)
+router.include_router(webhooks.router)
 
 
 @router.get("", dependencies=[Depends(require_reader)])

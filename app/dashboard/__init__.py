@@ -12,6 +12,7 @@ from app.dashboard import (
     sign_in,
     submission_forms,
     token_pages,
+    webhook_pages,
 )
 from app.dashboard.errors import install_error_pages
 from app.web.access import require_reader
@@ -25,6 +26,7 @@ _PARTS = (
     project_forms,
     pages,
     token_pages,
+    webhook_pages,
 )
 
 

@@ -87,6 +87,7 @@ def require_role(role: Role, *, everywhere: bool = False) -> Callable[..., Token
 
 CiDep = Annotated[Token, Depends(require_role(Role.CI))]
 ManagerDep = Annotated[Token, Depends(require_role(Role.MANAGER))]
+AdminDep = Annotated[Token, Depends(require_role(Role.ADMIN))]
 # For what reaches beyond one project.
 GlobalAdminDep = Annotated[Token, Depends(require_role(Role.ADMIN, everywhere=True))]
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import timedelta
 
-from sqlalchemy import func
 from sqlalchemy.orm import selectinload
 from sqlmodel import Session, col, select
 
+from hipship.store.clock import database_time
 from hipship.store.database import Store
 from hipship.store.jobs import Route, route_of, routes_for
-from hipship.store.tables import UNFINISHED, Audit, Build, Worker, now
+from hipship.store.tables import UNFINISHED, Audit, Build, Worker
 from hipship.version import __version__
 
 
@@ -22,18 +22,10 @@ class QueuedJob:
     blocked: str | None
 
 
-def _clock(session: Session) -> datetime:
-    """The database's time, because hosts' clocks differ. SQLite has one host."""
-    if session.get_bind().dialect.name == "sqlite":
-        return now()
-    time: datetime = session.exec(select(func.clock_timestamp())).one()
-    return time.astimezone(UTC)
-
-
 def record_heartbeat(store: Store, worker_id: str, toolchains: Mapping[str, str], timeout: timedelta) -> None:
     """The worker counts as alive for `timeout` from now. Zero hands its jobs to the others at once."""
     with store.write() as session:
-        time = _clock(session)
+        time = database_time(session)
         session.merge(
             Worker(
                 id=worker_id,
@@ -50,14 +42,16 @@ def list_workers(session: Session) -> Sequence[Worker]:
 
 
 def list_live_workers(session: Session) -> Sequence[Worker]:
-    return session.exec(select(Worker).where(Worker.alive_until > _clock(session)).order_by(Worker.id)).all()
+    return session.exec(
+        select(Worker).where(Worker.alive_until > database_time(session)).order_by(Worker.id)
+    ).all()
 
 
 def list_dead_workers(session: Session, *, connected_for: timedelta) -> list[Worker]:
     """Silence proves nothing while the database is unreachable, so a worker is dead only once the caller has
     itself been connected to the database for as long as that worker may be silent.
     """
-    silent = session.exec(select(Worker).where(Worker.alive_until <= _clock(session)))
+    silent = session.exec(select(Worker).where(Worker.alive_until <= database_time(session)))
     return [worker for worker in silent if worker.alive_until - worker.seen_at <= connected_for]
 
 

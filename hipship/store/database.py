@@ -18,6 +18,7 @@ from hipship.bundled import bundled
 from hipship.errors import HipshipError
 from hipship.options import Limits
 from hipship.settings import Settings
+from hipship.store import webhook_tables  # noqa: F401 (so that SQLModel.metadata is whole, as a backup needs)
 from hipship.store.blobs import Blobs
 from hipship.store.connections import connect_database, connect_storage, describe_database
 from hipship.store.jobs import JobQueue

@@ -8,6 +8,7 @@ from sqlalchemy.orm import ORMExecuteState, with_loader_criteria
 from sqlmodel import Session, SQLModel, col
 
 from hipship.store.tables import Audit, Build, Event, Project, Waiver, Watch
+from hipship.store.webhook_tables import Delivery, Webhook
 
 
 def limit_to_project(session: Session, project_id: int) -> None:
@@ -19,6 +20,8 @@ def limit_to_project(session: Session, project_id: int) -> None:
         Build: col(Build.project_id) == project_id,
         Waiver: col(Waiver.project_id) == project_id,
         Watch: col(Watch.project_id) == project_id,
+        Webhook: col(Webhook.project_id) == project_id,
+        Delivery: col(Delivery.project_id) == project_id,
         Event: col(Event.project_id) == project_id,
         Audit: (col(Audit.project_id) == project_id) & or_(col(Audit.old_id).is_(None), own_old.exists()),
     }

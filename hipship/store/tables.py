@@ -77,6 +77,12 @@ class Action(StrEnum):
     WAIVER_REVOKED = "waiver-revoked"
     WATCH_CREATED = "watch-created"
     WATCH_DELETED = "watch-deleted"
+    WEBHOOK_CREATED = "webhook-created"
+    WEBHOOK_DELETED = "webhook-deleted"
+    WEBHOOK_TESTED = "webhook-tested"
+    WEBHOOK_RETRIED = "webhook-retried"
+    WEBHOOK_DISABLED = "webhook-disabled"
+    WEBHOOK_ENABLED = "webhook-enabled"
     TOKEN_CREATED = "token-created"
     TOKEN_REVOKED = "token-revoked"
 
@@ -111,13 +117,13 @@ def now() -> datetime:
     return datetime.now(UTC)
 
 
-def _choice(members: type[StrEnum], *, nullable: bool = False) -> Column[Any]:
+def choice_column(members: type[StrEnum], *, nullable: bool = False) -> Column[Any]:
     """A text column holding a member's value, so that a new member needs no migration."""
     as_text = Enum(members, native_enum=False, length=16, values_callable=lambda e: [m.value for m in e])
     return Column(as_text, nullable=nullable)
 
 
-def _index_where_set(*columns: str) -> Index:
+def index_where_set(*columns: str) -> Index:
     """Of the few rows in which the last column is not null."""
     test = text(f"{columns[-1]} IS NOT NULL")
     return Index(None, *columns, sqlite_where=test, postgresql_where=test)
@@ -127,7 +133,7 @@ class Project(SQLModel, table=True):
     id: int = Field(default=None, primary_key=True)
     name: str = Field(unique=True)
     recipe: Recipe = Field(sa_type=RecipeJson)
-    depth: Depth = Field(sa_column=_choice(Depth))
+    depth: Depth = Field(sa_column=choice_column(Depth))
     # For compiling its headers: any of standards, flags, defines, dependencies and prelude.
     compile: dict[str, Any] = Field(default_factory=dict, sa_type=JSON)
     # A migration clears it, so that the service works out each build's version and each gate's `outdated`.
@@ -151,21 +157,21 @@ class Build(SQLModel, table=True):
         Index(None, "project_id", "line", "id"),
         Index(None, "project_id", "id"),
         Index(None, "status"),
-        _index_where_set("project_id", "line", "pinned_at"),
-        _index_where_set("project_id", "line", "released_at"),
-        _index_where_set("project_id", "line", "afresh_by"),
-        _index_where_set("retry_of_id"),
+        index_where_set("project_id", "line", "pinned_at"),
+        index_where_set("project_id", "line", "released_at"),
+        index_where_set("project_id", "line", "afresh_by"),
+        index_where_set("retry_of_id"),
     )
 
     id: int = Field(default=None, primary_key=True)
     project_id: int = Field(foreign_key="project.id")
     line: str
     label: str
-    origin: Origin = Field(sa_column=_choice(Origin))
-    status: Status = Field(default=Status.QUEUED, sa_column=_choice(Status))
+    origin: Origin = Field(sa_column=choice_column(Origin))
+    status: Status = Field(default=Status.QUEUED, sa_column=choice_column(Status))
     error: str | None = None
     release: Release | None = Field(
-        default=None, sa_column=_choice(Release, nullable=True)
+        default=None, sa_column=choice_column(Release, nullable=True)
     )  # None: inferred.
     changelog_id: int | None = Field(default=None, foreign_key="changelog.id")
     release_stated_by: str | None = None
@@ -270,7 +276,7 @@ class Audit(SQLModel, table=True):
         ),
         Index(None, "status"),
         Index(None, "project_id", "id"),
-        _index_where_set("gate_id"),
+        index_where_set("gate_id"),
     )
 
     id: int = Field(default=None, primary_key=True)
@@ -284,10 +290,10 @@ class Audit(SQLModel, table=True):
     gate_id: int | None = None
     baseline_failed: bool = False  # Its baseline is a first build that has not passed.
     outdated: bool = False  # Of a gate: its baseline no longer stands.
-    depth: Depth = Field(sa_column=_choice(Depth))
-    release: Release | None = Field(default=None, sa_column=_choice(Release, nullable=True))
+    depth: Depth = Field(sa_column=choice_column(Depth))
+    release: Release | None = Field(default=None, sa_column=choice_column(Release, nullable=True))
     changelog_id: int | None = Field(default=None, foreign_key="changelog.id")
-    status: Status = Field(default=Status.QUEUED, sa_column=_choice(Status))
+    status: Status = Field(default=Status.QUEUED, sa_column=choice_column(Status))
     waiting: bool = Field(
         default=True, index=True
     )  # Its builds or its baseline are not settled, so it has no job yet.
@@ -353,7 +359,7 @@ class Waiver(SQLModel, table=True):
 class Token(SQLModel, table=True):
     id: int = Field(default=None, primary_key=True)
     name: str = Field(index=True)
-    role: Role = Field(sa_column=_choice(Role))
+    role: Role = Field(sa_column=choice_column(Role))
     sha256: str = Field(unique=True)
     project_id: int | None = Field(default=None, foreign_key="project.id")  # None: every project.
     created_at: datetime = Field(default_factory=now, sa_type=UtcTime)
@@ -375,7 +381,7 @@ class Event(SQLModel, table=True):
     id: int = Field(default=None, primary_key=True)
     at: datetime = Field(default_factory=now, sa_type=UtcTime)
     actor: str
-    action: Action = Field(sa_column=_choice(Action))
+    action: Action = Field(sa_column=choice_column(Action))
     project_id: int | None = Field(default=None, foreign_key="project.id")
     build_id: int | None = Field(default=None, foreign_key="build.id", index=True)
     summary: str

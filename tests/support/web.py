@@ -19,6 +19,10 @@ class Handler(BaseHTTPRequestHandler):
         with suppress(OSError):  # the client may hang up once it has enough
             (self.server.script.pop(0) if self.server.script else self.server.answer)(self)
 
+    def do_POST(self):
+        self.body = self.rfile.read(int(self.headers["Content-Length"]))
+        self.do_GET()
+
     def reply(self, status, body=b"", cut=None, **headers):
         self.send_response(status)
         for name, value in {"Content_Length": len(body), **headers}.items():

@@ -1,4 +1,4 @@
-"""All of hipship's outgoing HTTP: credentials, redirects, retries, and reading a file in ranges."""
+"""Fetching over HTTP: credentials, redirects, retries, and reading a file in ranges."""
 
 import logging
 import netrc
@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import cache
+from typing import TypeVar
 
 import httpx
 
@@ -33,6 +34,17 @@ _HINTS = {
 _sending = ContextVar("sending", default=False)
 for _logger in ("httpx", "httpcore.http11"):
     logging.getLogger(_logger).addFilter(lambda _: not _sending.get())
+
+Client = TypeVar("Client", httpx.Client, httpx.AsyncClient)
+
+
+@contextmanager
+def unlogged() -> Iterator[None]:
+    token = _sending.set(True)
+    try:
+        yield
+    finally:
+        _sending.reset(token)
 
 
 class Stale(InputError):
@@ -101,11 +113,8 @@ class Session:
             headers["Authorization"] = f"Basic {b64encode(':'.join(login).encode()).decode()}"
         timeout = {"timeout": httpx.Timeout(TIMEOUT).as_dict()}
         request = httpx.Request("GET", url.copy_with(userinfo=b""), headers=headers, extensions=timeout)
-        token = _sending.set(True)
-        try:
+        with unlogged():
             return self._client.send(request, stream=True)
-        finally:
-            _sending.reset(token)
 
     def _login(self, url: httpx.URL) -> tuple[str, str] | None:
         """A URL's credentials hold for its scheme, host and port, and for the same address over TLS."""
@@ -117,16 +126,20 @@ class Session:
 
 @contextmanager
 def open_session(on_progress: Callable[[str], None], hosts: Sequence[str] | None) -> Iterator[Session]:
+    with new_client(httpx.Client) as client:
+        yield Session(client, on_progress, hosts)
+
+
+def new_client(kind: type[Client]) -> Client:
+    """With the environment's proxies and certificate authorities."""
     try:
-        client = httpx.Client(verify=_tls(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")))
+        return kind(verify=_tls(os.environ.get("SSL_CERT_FILE"), os.environ.get("SSL_CERT_DIR")))
     except (ValueError, httpx.InvalidURL, ImportError):
         raise InputError(
             "HTTP_PROXY, HTTPS_PROXY, ALL_PROXY or NO_PROXY is not valid for an HTTP proxy"
         ) from None
     except OSError as error:
         raise InputError(f"cannot load the certificates in SSL_CERT_FILE: {error}") from None
-    with client:
-        yield Session(client, on_progress, hosts)
 
 
 @cache
@@ -257,7 +270,7 @@ class RemoteFile:
         raise self._error(cause + _HINTS.get(status, ""), kind)
 
     def _back_off(self, error: Exception) -> None:
-        cause = _cause(error)
+        cause = describe_failure(error)
         if "CERTIFICATE_VERIFY_FAILED" in cause:
             raise self._error(f"{cause}; name a private authority in SSL_CERT_FILE") from None
         if self._received - self._failed_at >= _PROGRESS:
@@ -274,7 +287,7 @@ class RemoteFile:
         return kind(f"cannot fetch {shown(self._url)}: {cause}")
 
 
-def _cause(error: Exception) -> str:
+def describe_failure(error: Exception) -> str:
     """A protocol error's own text is left out: it quotes headers."""
     match error:
         case httpx.TimeoutException():

@@ -19,11 +19,11 @@ READS = ("GET", "HEAD")
 WRITES = {
     "ci": "start_build upload_packages cancel_build retry_build audit_again start_audit poll_watch",
     "manager": "pin_build unpin_build release_build create_waiver revoke_waiver",
-    "admin": "create_project change_project create_watch delete_watch create_token revoke_token",
+    "admin": "create_project change_project create_watch delete_watch create_token revoke_token "
+    "create_webhook delete_webhook test_webhook retry_delivery",
 }
-LOWEST_ROLE = {name: role for role, names in WRITES.items() for name in names.split()} | {
-    "list_tokens": "admin"
-}
+LOWEST_ROLE = {name: role for role, names in WRITES.items() for name in names.split()}
+LOWEST_ROLE |= dict.fromkeys(("list_tokens", "list_webhooks", "get_webhook", "list_deliveries"), "admin")
 
 
 @pytest.fixture
