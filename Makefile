@@ -1,11 +1,12 @@
 BIN := .venv/bin
 
-.PHONY: help setup demo test test-cluster test-kernels lint docs
+.PHONY: help setup demo test test-slow test-cluster test-kernels lint docs
 
 help:
 	@echo "make setup   install what is missing: system packages, then .venv"
 	@echo "make demo    build, package and audit ck_kernels, and serve the dashboard"
 	@echo "make test    run the tests"
+	@echo "make test-slow   run the tests in a browser, and the searches with random input"
 	@echo "make test-cluster   run the store, API and job tests on PostgreSQL and S3"
 	@echo "make test-kernels   build every instance of ck_kernels: verify it on the CPU, audit it for gfx90a"
 	@echo "make lint    ruff, mypy and import-linter"
@@ -18,12 +19,15 @@ demo: setup
 	$(BIN)/hipship demo
 
 test: setup
-	$(BIN)/pytest -n 2 --dist loadgroup
+	$(BIN)/pytest -n 2 --dist loadgroup -m "not slow"
+
+test-slow: setup
+	$(BIN)/pytest -n 2 --dist loadgroup -m slow
 
 # What is left out does not use the store, or fills the disk under the SQLite file.
 test-cluster: setup
 	@bash scripts/setup-cluster.sh
-	$(BIN)/pytest -n 2 --dist loadgroup --cluster tests/store tests/service tests/app/api tests/app/web tests/worker \
+	$(BIN)/pytest -n 2 --dist loadgroup -m "not slow" --cluster tests/store tests/service tests/app/api tests/app/web tests/worker \
 		tests/app/test_shared_rules.py tests/compatibility/test_stores.py \
 		--ignore tests/worker/build --ignore tests/worker/test_full_disk.py
 

@@ -20,7 +20,7 @@ from hipship.findings.header_evidence import Successor, Successors
 from hipship.options import Depth
 from hipship.service import events
 from hipship.service.audits.verdicts import record_verdict
-from hipship.service.baselines import find_baseline
+from hipship.service.baselines import Baselines, Place
 from hipship.service.history.recording import record_audit, record_build
 from hipship.service.projects import create_project
 from hipship.store.database import Store
@@ -108,18 +108,18 @@ def _add_build(
     record_build(session, build, Shipped(line.headers, len(line.headers), size))
     shipped[build.id] = line.headers
 
-    baseline = find_baseline(session, line.project, line.name, before=build.id)
+    baseline = Baselines(session, line.project.id).find(Place.of(build))
     audit = Audit.gate_of(build)
     audit.sqlmodel_update({"status": Status.SUCCEEDED, "waiting": False, "finished_at": at})
-    audit.old_id = baseline.id if baseline else None
+    audit.old_id = baseline.id
     session.add(audit)
     if released := place in (1, 9, 17):
-        if baseline:
+        if baseline.id:
             fields: dict[str, Any] = {"finding": "lib/*", "reason": "Agreed", "author": "manager"}
             session.add(Waiver(project_id=line.project.id, baseline_id=baseline.id, **fields))
         events.record(session, "manager", Action.BUILD_RELEASED, build, f"Released {build.label}")
     session.flush()
-    report = _report(shipped[baseline.id] if baseline else None, line.headers, chance)
+    report = _report(shipped[baseline.id] if baseline.id else None, line.headers, chance)
     record_verdict(session, audit, report)
     record_audit(session, audit, report)
     if released:

@@ -12,9 +12,9 @@ from dbos import DBOS
 
 from hipship.service import workers
 from hipship.service.audits.runs import fail_audit
+from hipship.service.audits.scheduling import update_verdicts
 from hipship.service.builds.attempts import fail_build
 from hipship.service.retention import apply_retention
-from hipship.service.waivers.lifecycle import expire_waivers
 from hipship.settings import Settings
 from hipship.store.database import Store
 from hipship.store.jobs import job_id, list_unfinished_jobs
@@ -114,7 +114,7 @@ def _check_jobs(store: Store, heartbeat: Heartbeat) -> None:
         # A row that outlived its job would otherwise hold up every later build of its line.
         if (job := jobs.get(job_id(row))) and (reason := _ABANDONED.get(job.status)):
             (fail_build if isinstance(row, Build) else fail_audit)(store, row.id, reason)
-    expire_waivers(store)
+    update_verdicts(store)
 
 
 def hand_back_jobs(store: Store, worker_id: str) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 from urllib.parse import quote
 
@@ -11,7 +12,7 @@ from fastapi.responses import StreamingResponse
 from app.web.access import SessionDep, StoreDep, require_reader
 from hipship.service import builds
 from hipship.service.builds import check_not_pruned
-from hipship.store.blobs import Blobs
+from hipship.store.blobs import Blobs, DamagedBlobError
 from hipship.store.tables import Artifact
 
 router = APIRouter(tags=["builds"], dependencies=[Depends(require_reader)])
@@ -52,8 +53,20 @@ def send_artifact(request: Request, blobs: Blobs, artifact: Artifact) -> Respons
         return Response(headers=headers, media_type=BYTES)
     if part is not None:
         headers["Content-Range"] = f"bytes {part.start}-{part.stop - 1}/{size}"
-    chunks: Iterator[bytes] = blobs.stream(artifact.sha256, part)
-    return StreamingResponse(chunks, 200 if part is None else 206, headers, BYTES)
+    return StreamingResponse(_chunks(blobs, artifact, part), 200 if part is None else 206, headers, BYTES)
+
+
+def _chunks(blobs: Blobs, artifact: Artifact, part: range | None) -> Iterator[bytes]:
+    """What ends a download is verified, so a damaged file falls short of its Content-Length, even if resumed."""
+    if part is not None and part.stop < artifact.size:
+        return blobs.stream(artifact.sha256, part)
+    try:
+        if blobs.size(artifact.sha256) != artifact.size:
+            raise DamagedBlobError(f"the stored copy of {artifact.name} is damaged: its size has changed")
+        chunks = blobs.stream_verified(artifact.sha256, artifact.name, start=part.start if part else 0)
+        return chain([next(chunks)], chunks)  # So that a small file is refused in words.
+    except DamagedBlobError as error:
+        raise HTTPException(500, f"This cannot be sent: {error}.") from error
 
 
 def is_not_modified(request: Request, etag: str) -> bool:

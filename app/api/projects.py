@@ -24,7 +24,7 @@ from app.web.access import CiDep, GlobalAdminDep, SessionDep, SettingsDep, Store
 from app.web.addresses import PREFIX
 from app.web.uploads import receive_upload
 from hipship.recipe import Recipe
-from hipship.service import baselines, builds, projects, releases
+from hipship.service import baselines, builds, projects
 from hipship.service.builds import submissions
 from hipship.service.projects import read_project
 from hipship.store.tables import DEFAULT_LINE, Project
@@ -44,7 +44,7 @@ def list_projects(session: SessionDep, window: WindowDep) -> list[ProjectSummary
 
 def _latest(session: Session, project: Project, line: str | None = None) -> BuildSummary | None:
     newest = builds.list_builds(session, project=project, line=line, limit=1)
-    return BuildSummary.of(newest[0]) if newest else None
+    return BuildSummary.of(newest[0], session) if newest else None
 
 
 @router.post("", status_code=201)
@@ -89,11 +89,12 @@ def get_project(name: str, session: SessionDep) -> ProjectDetail:
 def _line(session: Session, project: Project, line: str) -> LineOut:
     baseline, latest = baselines.find_baseline(session, project, line), _latest(session, project, line)
     assert latest is not None  # A line exists through its builds.
+    release = baselines.Baselines(session, project.id).last_release(line)
     return LineOut(
         name=line,
         baseline=baseline.id if baseline else None,
-        pinned=baseline.id if baseline and baseline.pinned_at else None,
-        released=releases.last_released_id(session, project, line),
+        pinned=baseline.id if baseline and baseline.pinned_at and baseline.line == line else None,
+        released=release.id if release else None,
         latest=latest,
     )
 

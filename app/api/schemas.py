@@ -11,6 +11,7 @@ from pydantic import (
     Field,
     StrictInt,
 )
+from sqlalchemy.orm import object_session
 from sqlmodel import Session
 
 from app.web.access import get_store
@@ -20,12 +21,14 @@ from hipship.options import Depth, Release
 from hipship.recipe import GpuTargets, Recipe, Tier
 from hipship.service import workers
 from hipship.service.projects import CompileSettings, ProjectSettings, without_secrets
+from hipship.service.standing import State, standing_in
 from hipship.service.waivers import WaiverState, waiver_state
 from hipship.store.tables import DEFAULT_LINE, Artifact, Audit, Build, Origin, Project, Status, Waiver
 from worker.build import CTestResult, Provenance
 
 ReleaseType = Annotated[Release | None, Field(description="Null: as the versions show, else patch.")]
 Blocked = Annotated[str | None, Field(description="Why no running worker can take its job.")]
+StandingOut = Annotated[State, Field(description="Whether it can ship. Only `ready` can be released.")]
 ChangelogText = Annotated[
     str | None, Field(description="A changelog's text. It excuses what it names in a minor or major release.")
 ]
@@ -53,6 +56,11 @@ class NewBuild(_Body):
     label: str | None = None
     gpu_targets: GpuTargets = None
     release: ReleaseType = None
+    changelog: ChangelogText = None
+
+
+class NewGate(_Body):
+    release: Release | None = Field(default=None, description="Null: as the build has it.")
     changelog: ChangelogText = None
 
 
@@ -91,10 +99,12 @@ class BuildSummary(BaseModel):
     status: Status
     audit: int | None
     verdict: Verdict | None
+    standing: StandingOut
 
     @classmethod
-    def of(cls, build: Build) -> Self:
-        return cls(**_fields(cls, build, audit=build.gate.id if build.gate else None))
+    def of(cls, build: Build, session: Session) -> Self:
+        audit, standing = build.gate.id if build.gate else None, standing_in(session, build).state
+        return cls(**_fields(cls, build, audit=audit, standing=standing))
 
 
 class ProjectSummary(ProjectOut):
@@ -141,6 +151,8 @@ class BuildOut(BaseModel):
     error: str | None
     audit: int | None = Field(description="The audit that gates it; set from the moment that it succeeds.")
     verdict: Verdict | None = Field(description="Set once that audit has finished.")
+    standing: StandingOut
+    retry_of: int | None
     artifacts: list[ArtifactOut]
     ref: str | None
     commit: str | None
@@ -151,6 +163,9 @@ class BuildOut(BaseModel):
     pinned_at: datetime | None
     released_at: datetime | None
     released_by: str | None
+    withdrawn_at: datetime | None
+    withdrawn_by: str | None
+    afresh_by: str | None = Field(description="The manager who started its line afresh with it.")
     pruned_at: datetime | None = Field(description="When retention removed its packages and log.")
     created_at: datetime
     started_at: datetime | None
@@ -160,8 +175,13 @@ class BuildOut(BaseModel):
     def of(cls, build: Build, request: Request) -> Self:
         artifacts = [ArtifactOut.of(artifact, request) for artifact in build.artifacts]
         audit = build.gate.id if build.gate else None
-        project, blocked = build.project.name, _blocked(build, request)
-        return cls(**_fields(cls, build, project=project, audit=audit, artifacts=artifacts, blocked=blocked))
+        worked_out = {
+            "project": build.project.name,
+            "blocked": _blocked(build, request),
+            "standing": _standing(build, request),
+            "retry_of": build.retry_of_id,
+        }
+        return cls(**_fields(cls, build, audit=audit, artifacts=artifacts, **worked_out))
 
 
 class ProvenanceOut(BaseModel):
@@ -192,6 +212,11 @@ class AuditOut(BaseModel):
     old: int | None
     new: int
     gates: bool = Field(description="Whether this audit decides if the new build may ship.")
+    outdated: bool = Field(description="It is a gate whose baseline is not its build's any more.")
+    replaced_by: int | None = Field(description="For a gate that was replaced: its build's present one.")
+    beside_gate: int | None = Field(
+        description="The gate for which it compares with a release that users have."
+    )
     depth: Depth
     status: Status
     waiting: bool = Field(description="Its builds, or earlier builds of its line, have not finished.")
@@ -208,8 +233,13 @@ class AuditOut(BaseModel):
 
     @classmethod
     def of(cls, audit: Audit, request: Request, **more: Any) -> Self:
-        blocked = _blocked(audit, request)
-        return cls(**_fields(cls, audit, old=audit.old_id, new=audit.new_id, blocked=blocked, **more))
+        successor = audit.new.gate if audit.replaced else None
+        more |= {
+            "blocked": _blocked(audit, request),
+            "replaced_by": successor.id if successor else None,
+            "beside_gate": audit.gate_id,
+        }
+        return cls(**_fields(cls, audit, old=audit.old_id, new=audit.new_id, **more))
 
 
 class AuditDetail(AuditOut):
@@ -231,6 +261,13 @@ class WaiverOut(BaseModel):
     @classmethod
     def of(cls, waiver: Waiver, session: Session) -> Self:
         return cls(**_fields(cls, waiver, baseline=waiver.baseline_id, state=waiver_state(session, waiver)))
+
+
+def _standing(build: Build, request: Request) -> State:
+    if isinstance(session := object_session(build), Session):
+        return standing_in(session, build).state
+    with get_store(request).read() as session:  # For the answer to a change, whose session has ended.
+        return standing_in(session, session.merge(build, load=False)).state
 
 
 def _blocked(row: Build | Audit, request: Request) -> str | None:

@@ -65,7 +65,14 @@ def submit(
         Path | None, _option(_BUILD, "Excuses the breaks that it names in a minor or major release.", "FILE")
     ] = None,
     build_id: Annotated[
-        int | None, _option(_WAIT, "Submit nothing, and wait for this build.", "ID", "--build", min=1)
+        int | None,
+        _option(
+            _WAIT,
+            "Wait for this build. With --release or --changelog, audit it again.",
+            "ID",
+            "--build",
+            min=1,
+        ),
     ] = None,
     wait: Annotated[
         bool, _option(_WAIT, "With --no-wait, print the build's id and exit 0.", None, "--wait/--no-wait")
@@ -100,9 +107,10 @@ def submit(
     files = {kind: path for kind, path in asked.items() if path}
     given = {"ref": ref, "gpu_targets": targets, "line": line, "label": label, "release": release}
     choices: dict[str, Any] = {name: str(value) for name, value in given.items() if value is not None}
-    if build_id and (packages or choices or changelog or idempotency_key):
+    if build_id and (packages or choices.keys() - {"release"} or idempotency_key):
         raise InputError(
-            "--build waits for a build that exists, and takes no packages or choices for a new one."
+            "--build waits for a build that exists, and takes no packages or choices for a new one. "
+            "It takes --release and --changelog."
         )
     if packages and (ref is not None or targets is not None):
         raise InputError("--ref and --targets are for a build from source, and packages were given.")
@@ -138,7 +146,7 @@ def submit(
                 found = connection.get(f"/builds/{build_id}")
                 if found.get("project") != project:
                     raise InputError(f"Build {build_id} is not of the project {project!r}.")
-                build = found
+                build = submitting.attach(connection, build_id, choices) if choices else found
             elif packages:
                 fields = {"label": packages[0].name[:200]} | choices
                 build = submitting.upload_packages(connection, project, packages, fields, key)

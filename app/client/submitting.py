@@ -23,6 +23,13 @@ def start_build(connection: Connection, project: str, choices: Json, key: str) -
     )
 
 
+def attach(connection: Connection, build_id: int, choices: Json) -> Json:
+    """A release type and a changelog for a build that exists. The same ones a second time change nothing."""
+    return connection.retrying(
+        lambda: connection.exchange(connection.prepare("POST", f"/builds/{build_id}/audit", json=choices))
+    )
+
+
 def upload_packages(
     connection: Connection, project: str, packages: Sequence[Path], fields: Json, key: str
 ) -> Json:

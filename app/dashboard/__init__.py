@@ -12,6 +12,7 @@ from app.dashboard import (
     sign_in,
     submission_forms,
     token_pages,
+    waiver_forms,
     webhook_pages,
 )
 from app.dashboard.errors import install_error_pages
@@ -21,6 +22,7 @@ _PARTS = (
     audit_pages,
     comparison_form,
     release_forms,
+    waiver_forms,
     history_pages,
     submission_forms,
     project_forms,

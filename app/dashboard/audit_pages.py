@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate
 from typing import Annotated, Any, Literal
 from urllib.parse import urlencode
@@ -22,6 +23,7 @@ from hipship.service import audits, builds
 from hipship.service.audits.file_comparison import choose_pair, compare_headers, header_pairs
 from hipship.service.audits.reports import find_catalogue, get_catalogue, get_finding_of
 from hipship.service.builds.compile_status import compare_with_baseline
+from hipship.service.builds.statements import suggest_statement
 from hipship.service.history import kernels
 from hipship.service.waivers import can_waive
 from hipship.store.errors import ConflictError
@@ -111,6 +113,7 @@ def show_audit(
         sought=catalogue.by_id.get(finding),
         has_kernels=bool(kernels.list_kernel_tallies(session, audit)),
         fixes=collect_fixes(catalogue.report),
+        suggest_changelog=partial(suggest_statement, session),
     )
 
 

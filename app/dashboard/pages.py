@@ -13,7 +13,7 @@ from app.web.access import SessionDep, StoreDep
 from hipship.service import audits, events, projects, watches, workers
 from hipship.service.audits.reports import find_catalogue
 from hipship.service.baselines import find_baseline
-from hipship.service.builds import get_build, get_build_detail, list_builds
+from hipship.service.builds import get_build, get_build_detail, list_builds, list_retries
 from hipship.service.builds.logs import read_piece
 from hipship.service.waivers import list_waivers, waiver_state
 from hipship.service.waivers.subjects import find_subjects
@@ -146,6 +146,7 @@ def show_build(build_id: int, request: Request, session: SessionDep, store: Stor
         "build.html",
         build=build,
         report=catalogue.report if catalogue else None,
+        retries=list_retries(session, build),
         is_baseline=baseline is not None and baseline.id == build.id,
         units=sorted((Unit(**unit) for unit in detail.units), key=_worst_first),
         tests=sorted((CTestResult(**test) for test in detail.tests), key=_worst_first),

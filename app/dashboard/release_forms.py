@@ -1,16 +1,23 @@
-"""The forms that act on a build or a finding: cancel, retry, audit again, pin, waive, release."""
+"""The forms that act on a build: cancel, retry, audit again, pin, withdraw, start afresh, release."""
+
+from typing import Any
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
+from sqlmodel import Session
 
-from app.dashboard.forms import FOR_MANAGER, CiForm, ManagerForm, go_to
+from app.dashboard.forms import FOR_MANAGER, CiForm, ManagerForm, acting_as, go_to
 from app.dashboard.rendering import render
-from app.web.access import SessionDep, StoreDep
+from app.web.access import ReaderDep, SessionDep, StoreDep
 from hipship.errors import InputError
-from hipship.service import audits, builds, releases, waivers
+from hipship.options import Release
+from hipship.service import builds, releases
+from hipship.service.audits.reports import find_catalogue
 from hipship.service.builds import submissions
-from hipship.service.waivers import lifecycle
-from hipship.service.waivers.subjects import find_subjects
+from hipship.service.builds.statements import read_changelog
+from hipship.service.release_breaks import fingerprint, list_comparisons
+from hipship.store.errors import ConflictError
+from hipship.store.tables import Build, Role
 
 router = APIRouter()
 
@@ -28,9 +35,20 @@ def retry_build(build_id: int, form: CiForm, store: StoreDep) -> Response:
 
 
 @router.post("/builds/{build_id}/audit")
-def audit_again(build_id: int, form: CiForm, store: StoreDep) -> Response:
-    releases.audit_again(store, build_id, by=form.token.name)
-    return go_to(f"/builds/{build_id}")
+def audit_again(build_id: int, form: CiForm, store: StoreDep, session: SessionDep) -> Response:
+    if "release" not in form.fields:
+        build = releases.audit_again(store, build_id, by=form.token.name)
+        if build.gate and form.text("back").startswith("/audits/"):  # The audit on that page is replaced.
+            return go_to(f"/audits/{build.gate.id}")
+        return form.go_back(f"/builds/{build_id}")
+    try:
+        release, changelog = form.choice("release", Release), form.text("changelog").replace("\r\n", "\n")
+        build = releases.audit_again(
+            store, build_id, by=form.token.name, release=release, changelog=changelog
+        )
+    except InputError as error:
+        return form.refuse(error, "attach.html", build=builds.get_build(session, build_id))
+    return go_to(f"/builds/{build.id}")
 
 
 @router.post("/builds/{build_id}/pin")
@@ -45,47 +63,54 @@ def unpin_build(build_id: int, form: ManagerForm, store: StoreDep) -> Response:
     return form.go_back(f"/builds/{build_id}")
 
 
-@router.get("/builds/{build_id}/release", dependencies=FOR_MANAGER)
-def confirm_release(build_id: int, request: Request, session: SessionDep) -> HTMLResponse:
-    build = builds.get_build(session, build_id)
-    held = waivers.list_in_force(session, build.gate)
-    subjects = find_subjects(session, held, build.gate)
-    return render(request, "release.html", build=build, waivers=held, subjects=subjects)
+@router.get("/builds/{build_id}/withdraw", dependencies=FOR_MANAGER)
+def confirm_withdrawal(build_id: int, request: Request, session: SessionDep) -> HTMLResponse:
+    return render(request, "confirm.html", build=builds.get_build(session, build_id), decision="withdraw")
 
 
-@router.post("/builds/{build_id}/release")
-def release_build(build_id: int, form: ManagerForm, store: StoreDep) -> Response:
-    if not form.text("confirmed"):
-        return go_to(f"/builds/{build_id}/release")
-    releases.release_build(store, build_id, by=form.token.name)
+@router.post("/builds/{build_id}/withdraw")
+def withdraw_build(build_id: int, form: ManagerForm, store: StoreDep) -> Response:
+    releases.withdraw_build(store, build_id, by=form.token.name)
     return go_to(f"/builds/{build_id}")
 
 
-@router.get("/audits/{audit_id}/waive", dependencies=FOR_MANAGER)
-def ask_for_waiver(audit_id: int, request: Request, session: SessionDep, finding: str = "") -> HTMLResponse:
-    audit = audits.get_audit(session, audit_id)
-    return render(request, "waive.html", audit=audit, typed={"finding": finding})
+@router.get("/builds/{build_id}/start-afresh", dependencies=FOR_MANAGER)
+def confirm_fresh_start(build_id: int, request: Request, session: SessionDep) -> HTMLResponse:
+    return render(request, "confirm.html", build=builds.get_build(session, build_id), decision="start-afresh")
 
 
-@router.post("/audits/{audit_id}/waive")
-def waive(audit_id: int, form: ManagerForm, store: StoreDep, session: SessionDep) -> Response:
-    audit = audits.get_audit(session, audit_id)
+@router.post("/builds/{build_id}/start-afresh")
+def start_afresh(build_id: int, form: ManagerForm, store: StoreDep) -> Response:
+    releases.start_afresh(store, build_id, by=form.token.name)
+    return go_to(f"/builds/{build_id}")
+
+
+@router.get("/builds/{build_id}/release")
+def confirm_release(build_id: int, request: Request, reader: ReaderDep, session: SessionDep) -> HTMLResponse:
+    """Once the build is released, this is the record of what was signed, which any reader may see."""
+    build = builds.get_build(session, build_id)
+    if build.released_at is None:
+        acting_as(Role.MANAGER)(request, reader)
+    return render(request, "release.html", **_to_sign(session, build))
+
+
+@router.post("/builds/{build_id}/release")
+def release_build(build_id: int, form: ManagerForm, store: StoreDep, session: SessionDep) -> Response:
+    if not form.text("confirmed"):
+        return go_to(f"/builds/{build_id}/release")
     try:
-        lifecycle.waive_findings(
-            store,
-            audit_id,
-            finding=form.text("finding"),
-            reason=" ".join(form.text("reason").split()),
-            author=form.token.name,
-            expires=form.day("expires"),
-            idempotency=form.idempotency,
-        )
-    except InputError as error:
-        return form.refuse(error, "waive.html", audit=audit)
-    return form.go_back(f"/audits/{audit_id}")
+        releases.release_build(store, build_id, by=form.token.name, seen=form.text("seen"))
+    except ConflictError as error:
+        return form.refuse(error, "release.html", **_to_sign(session, builds.get_build(session, build_id)))
+    return go_to(f"/builds/{build_id}")
 
 
-@router.post("/projects/{name}/waivers/{waiver_id}/revoke")
-def revoke_waiver(name: str, waiver_id: int, form: ManagerForm, store: StoreDep) -> Response:
-    lifecycle.revoke_waiver(store, name, waiver_id, by=form.token.name)
-    return form.go_back(f"/projects/{name}#waivers")
+def _to_sign(session: Session, build: Build) -> dict[str, Any]:
+    comparisons, catalogue = list_comparisons(session, build), find_catalogue(session, build.gate)
+    return {
+        "build": build,
+        "comparisons": comparisons,
+        "fingerprint": fingerprint(comparisons),
+        "report": catalogue.report if catalogue else None,
+        "changelog": read_changelog(session, build),
+    }

@@ -1,4 +1,4 @@
-"""The answer to "can this build ship?", in the words that every page uses."""
+"""How pages draw a build's standing."""
 
 import re
 from dataclasses import dataclass
@@ -6,20 +6,67 @@ from dataclasses import dataclass
 from sqlalchemy.orm import object_session
 from sqlmodel import Session
 
-from hipship.findings import Verdict
-from hipship.service import releases, workers
-from hipship.store.tables import Audit, Build, Status
-from hipship.text import count
+from hipship.service import releases
+from hipship.service.standing import Standing, State, standing_in
+from hipship.store.tables import Audit, Build
+
+# A [data-state] of the stylesheet, the word for lists, and the title of the build's own page.
+_LOOKS = {
+    State.BUILD_QUEUED: ("queued", "Build queued", "Build queued"),
+    State.BUILDING: ("running", "Building", "Building"),
+    State.BUILD_FAILED: ("failed", "Build failed", "Build failed"),
+    State.BUILD_CANCELLED: ("cancelled", "Build cancelled", "Build cancelled"),
+    State.AUDIT_QUEUED: ("queued", "Audit queued", "Audit queued"),
+    State.AUDITING: ("running", "Auditing", "Auditing"),
+    State.BLOCKED: ("warning", "Blocked", "Blocked"),
+    State.READY: ("pass", "Pass", "Ready to ship"),
+    State.FAIL: ("fail", "Fail", "Cannot ship"),
+    State.INCOMPLETE: ("incomplete", "Incomplete", "Cannot ship"),
+    State.OUTDATED: ("warning", "Outdated", "Cannot ship"),
+    State.VERSION_TAKEN: ("warning", "Version taken", "Cannot ship"),
+    State.SUPERSEDED: ("skipped", "Superseded", "Superseded"),
+    State.PRUNED: ("pruned", "Pruned", "Cannot ship"),
+    State.WITHDRAWN: ("cancelled", "Withdrawn", "Withdrawn"),
+    State.RELEASED: ("released", "Released", "Released"),
+}
 
 
 @dataclass(frozen=True)
 class ReleaseStatus:
-    state: str  # A [data-state] of the stylesheet.
+    build: Build
+    standing: Standing
+    state: str
+    word: str
     title: str
-    why: str
-    error: str | None = None
-    releasable: bool = False
-    auditable: bool = False
+
+    @property
+    def why(self) -> str:
+        return self.standing.why
+
+    @property
+    def audit(self) -> Audit | None:
+        return self.standing.audit or self.build.gate
+
+    @property
+    def error(self) -> str | None:
+        return (self.audit or self.build).error
+
+    @property
+    def releasable(self) -> bool:
+        return self.standing.state is State.READY
+
+    @property
+    def auditable(self) -> bool:
+        return releases.can_audit_again(_session_of(self.build), self.build)
+
+    @property
+    def takes_changelog(self) -> bool:
+        return releases.why_gate_is_final(_session_of(self.build), self.build) is None
+
+    @property
+    def may_start_afresh(self) -> bool:
+        build = self.build
+        return not (build.afresh_by or releases.why_not_afresh(_session_of(build), build))
 
     @property
     def steps(self) -> tuple[str, ...] | None:
@@ -30,40 +77,11 @@ class ReleaseStatus:
 
 def release_status(build: Build) -> ReleaseStatus:
     """For a build whose session is still open."""
+    standing = standing_in(_session_of(build), build)
+    return ReleaseStatus(build, standing, *_LOOKS[standing.state])
+
+
+def _session_of(build: Build) -> Session:
     session = object_session(build)
     assert isinstance(session, Session)
-    if build.released_at:
-        why = f"By {build.released_by}, on {build.released_at:%Y-%m-%d}. It can no longer change."
-        return ReleaseStatus("released", "Released", why)
-    job, gate = build.gate or build, build.gate
-    if not job.status.finished:
-        return _under_way(session, job)
-    if gate is None:
-        return ReleaseStatus(
-            build.status, f"Build {build.status}", "It made no packages to ship.", build.error
-        )
-    obstacle, auditable = releases.release_obstacle(session, build), releases.can_audit_again(session, build)
-    against = f" against {gate.old.label}" if gate.old else ""
-    if obstacle is None:
-        why = f"It passed its audit{against}." if gate.old else "It is the first of its line, and passed."
-        return ReleaseStatus("pass", "Ready to ship", why, releasable=True)
-    if build.pruned_at or gate.verdict == Verdict.PASS:
-        return ReleaseStatus("warning", "Cannot ship", obstacle, auditable=auditable)
-    if gate.verdict == Verdict.FAIL:
-        why = f"Its audit{against} fails on {count(gate.breaks or 0, 'break')}."
-        return ReleaseStatus("fail", "Cannot ship", why, auditable=auditable)
-    why = "Its audit is incomplete: a check could not run, so nothing has passed."
-    return ReleaseStatus("incomplete", "Cannot ship", why, gate.error, auditable=auditable)
-
-
-def _under_way(session: Session, job: Build | Audit) -> ReleaseStatus:
-    is_audit = isinstance(job, Audit)
-    if job.status is Status.RUNNING:
-        return ReleaseStatus("running", "Auditing" if is_audit else "Building", job.progress or "Starting.")
-    if isinstance(job, Audit) and job.waiting:
-        why = "Waiting for earlier builds of its line to get their verdicts."
-    elif obstacle := workers.why_blocked(session, job):
-        return ReleaseStatus("warning", "Audit blocked" if is_audit else "Build blocked", obstacle)
-    else:
-        why = "Waiting for a free worker."
-    return ReleaseStatus("queued", "Audit queued" if is_audit else "Build queued", why)
+    return session

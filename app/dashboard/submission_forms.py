@@ -62,8 +62,6 @@ def start_build(name: str, form: CiForm, store: StoreDep) -> Response:
             idempotency=form.idempotency,
         )
     except InputError as error:
-        if ref and not page["project"].recipe.allows(ref):
-            error.field = error.field or "ref"
         return form.refuse(error, "start.html", **page)
     return go_to(f"/builds/{build.id}")
 

@@ -11,8 +11,8 @@ from pydantic import TypeAdapter, ValidationError
 from sqlmodel import Session
 
 from hipship.service import audits, builds, projects
+from hipship.service.audits.scheduling import update_verdicts
 from hipship.service.tokens import find_token
-from hipship.service.waivers.lifecycle import expire_waivers
 from hipship.settings import Settings
 from hipship.store.database import Store
 from hipship.store.errors import NotFoundError
@@ -39,7 +39,7 @@ def get_store(request: Request) -> Store:
 def _up_to_date_store(request: Request) -> Store:
     """A waiver expires with no request. Every route gets its store or session here, so none can forget that."""
     store = get_store(request)
-    expire_waivers(store)
+    update_verdicts(store)
     return store
 
 

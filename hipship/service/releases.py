@@ -1,70 +1,66 @@
-"""A release manager's decisions: pin a baseline, audit a build again, release it."""
+"""What people decide about a finished build: audit it again, pin it, withdraw it, start afresh, release it."""
 
 from sqlmodel import Session, col, select
 
-from hipship.findings import Verdict
+from hipship.options import Release
 from hipship.service import events
-from hipship.service.audits.scheduling import queue_ready_audits
-from hipship.service.audits.verdicts import reopen_gates_after
-from hipship.service.baselines import moved_baseline, why_baseline_is_lost
+from hipship.service.audits.gates import renew_gates, replace_gate, review_gates
+from hipship.service.audits.scheduling import queue_ready_audits, update_verdicts
+from hipship.service.baselines import Baselines, why_baseline_is_lost
 from hipship.service.builds import get_build, read_build, why_pruned
-from hipship.service.waivers.lifecycle import expire_waivers
+from hipship.service.builds.statements import state_release
+from hipship.service.release_breaks import fingerprint, list_comparisons
+from hipship.service.standing import Standings, State
+from hipship.store.blobs import DamagedBlobError, MissingBlobError
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError
-from hipship.store.tables import Action, Audit, Build, Project, Status, now
+from hipship.store.tables import Action, Build, Status, now
+
+_WORTH_AUDITING = (State.FAIL, State.INCOMPLETE, State.OUTDATED)
 
 
-def release_obstacle(session: Session, build: Build) -> str | None:
-    """Why the build cannot be released now. None if it can, or is."""
-    if build.released_at:
-        return None
-    if reason := _lacks_packages(build):
-        return reason
-    if build.gate is None or not build.gate.status.finished:
-        return f"The audit of build {build.id} has not finished."
-    if build.gate.verdict != Verdict.PASS:
-        return f"Releasing needs a passing gate, and the verdict on build {build.id} is {build.gate.verdict}."
-    later = select(Build.id).where(
-        Build.project_id == build.project_id,
-        Build.line == build.line,
-        Build.id > build.id,
-        col(Build.released_at).is_not(None),
-    )
-    if newer := session.exec(later.limit(1)).first():
-        return f"Build {newer}, which is later in the line {build.line!r}, has been released."
-    if baseline := moved_baseline(session, build):
-        remedy = _lacks_packages(baseline) or "Audit it again."
-        return f"Build {baseline.id} has become the baseline since build {build.id} was audited. {remedy}"
-    return None
+def release_build(store: Store, build_id: int, *, by: str, seen: str | None = None) -> Build:
+    """Freeze its verdict, and make it its line's baseline. There is no way back.
 
-
-def can_audit_again(session: Session, build: Build) -> bool:
-    gate = build.gate
-    if build.released_at or build.pruned_at or gate is None or not gate.status.finished:
-        return False
-    if why_baseline_is_lost(session, build):
-        return False
-    return gate.verdict != Verdict.PASS or moved_baseline(session, build) is not None
-
-
-def last_released_id(session: Session, project: Project, line: str) -> int | None:
-    released = select(Build.id).where(
-        Build.project_id == project.id, Build.line == line, col(Build.released_at).is_not(None)
-    )
-    return session.exec(released.order_by(col(Build.released_at).desc()).limit(1)).first()
-
-
-def release_build(store: Store, build_id: int, *, by: str) -> Build:
-    """Freeze its verdict, and make it its line's baseline. There is no way back."""
-    expire_waivers(store)
-    with store.write() as session:
-        build = get_build(session, build_id)
-        if reason := release_obstacle(session, build):
-            raise ConflictError(reason)
-        if build.released_at is None:
-            build.released_at, build.released_by = now(), by
-            events.record(session, by, Action.BUILD_RELEASED, build, f"Released {build.label}")
+    `seen` is the fingerprint of the breaks that the manager was shown.
+    """
+    update_verdicts(store)
+    with store.read() as session:
+        build = _releasable(session, build_id, seen)
+    if build.released_at is None:
+        _verify_packages(store, build)  # Outside the write lock: this reads gigabytes.
+        with store.write() as session:
+            queue_ready_audits(store, session)  # A waiver may have expired meanwhile.
+            build = _releasable(session, build_id, seen)
+            if build.released_at is None:
+                build.released_at, build.released_by = now(), by
+                events.record(session, by, Action.BUILD_RELEASED, build, f"Released {build.label}")
+                review_gates(session, build.project_id)
     return read_build(store, build_id)
+
+
+def _releasable(session: Session, build_id: int, seen: str | None) -> Build:
+    build = get_build(session, build_id)
+    if obstacle := Standings(session).of(build).obstacle:
+        raise ConflictError(f"Build {build.id} cannot be released. {obstacle}")
+    if seen and not build.released_at and seen != fingerprint(list_comparisons(session, build)):
+        raise ConflictError(
+            f"The audit or the excuses of build {build.id} have changed since you read them. Read them again."
+        )
+    return build
+
+
+def _verify_packages(store: Store, build: Build) -> None:
+    for artifact in build.artifacts:
+        try:
+            for _ in store.blobs.stream_verified(artifact.sha256, artifact.name):
+                pass
+        except (DamagedBlobError, MissingBlobError) as error:
+            fault = "damaged: its SHA-256 has changed" if isinstance(error, DamagedBlobError) else "lost"
+            raise ConflictError(
+                f"Build {build.id} cannot be released. The stored copy of {artifact.name} is {fault}. "
+                "Upload the same file again, or restore it from a backup."
+            ) from error
 
 
 def pin_build(store: Store, build_id: int, *, by: str) -> Build:
@@ -74,16 +70,11 @@ def pin_build(store: Store, build_id: int, *, by: str) -> Build:
         if reason := _lacks_packages(build):
             raise ConflictError(reason)
         if build.pinned_at is None:
-            pinned = select(Build).where(
-                Build.project_id == build.project_id,
-                Build.line == build.line,
-                col(Build.pinned_at).is_not(None),
-            )
-            for other in session.exec(pinned).all():
-                _unpin(session, other, by)
-            build.pinned_at = now()
+            _lift_pins(session, build, by)
+            build.pinned_at, build.pinned_by = now(), by
             summary = f"Pinned {build.label} as the baseline of {build.line}"
             events.record(session, by, Action.BUILD_PINNED, build, summary)
+            review_gates(session, build.project_id)
     return read_build(store, build_id)
 
 
@@ -91,41 +82,102 @@ def unpin_build(store: Store, build_id: int, *, by: str) -> Build:
     with store.write() as session:
         build = get_build(session, build_id)
         if build.pinned_at:
-            _unpin(session, build, by)
+            _lift_pins(session, build, by)
+            review_gates(session, build.project_id)
     return read_build(store, build_id)
 
 
-def audit_again(store: Store, build_id: int, *, by: str) -> Build:
-    """Give the build a new gate, against the baseline as it is now. The old one stays, for information."""
+def withdraw_build(store: Store, build_id: int, *, by: str) -> Build:
+    """For a build that was a mistake: it is no baseline, is in no repository, and cannot be released."""
     with store.write() as session:
         build = get_build(session, build_id)
-        gate = build.gate
-        if gate is None or gate.status.finished:  # Otherwise what was asked for is under way.
-            if gate is None or not can_audit_again(session, build):
-                settled = "is released" if build.released_at else "has passed against its baseline"
-                lost = None if build.released_at else why_baseline_is_lost(session, build)
-                raise ConflictError(_lacks_packages(build) or lost or f"Build {build.id} {settled}.")
-            gate.gates = False
-            session.flush()  # A build has one gate at a time.
-            session.add(Audit.gate_of(build))
-            if gate.verdict == Verdict.PASS:
-                reopen_gates_after(session, build)  # Their passes rest on this one, which is now in doubt.
-            events.record(
-                session, by, Action.AUDIT_REQUESTED, build, f"Asked for a new audit of {build.label}"
+        if build.released_at:
+            raise ConflictError(f"Build {build.id} is released, and a release cannot be undone.")
+        if build.status is not Status.SUCCEEDED:
+            raise ConflictError(
+                f"Build {build.id} has no packages to withdraw: its status is {build.status}."
             )
-            session.expire(build, ["gate"])
+        if build.withdrawn_at is None:
+            if build.pinned_at:
+                _lift_pins(session, build, by)
+            build.withdrawn_at, build.withdrawn_by = now(), by
+            events.record(session, by, Action.BUILD_WITHDRAWN, build, f"Withdrew {build.label}")
+            renew_gates(session, build.project_id)
             queue_ready_audits(store, session)
     return read_build(store, build_id)
 
 
-def _unpin(session: Session, build: Build, by: str) -> None:
-    build.pinned_at = None
-    events.record(session, by, Action.BUILD_UNPINNED, build, f"Lifted the pin on {build.label}")
+def why_not_afresh(session: Session, build: Build) -> str | None:
+    if Baselines(session, build.project_id).last_release(build.line):
+        return f"The line {build.line!r} has a release, which users have. Pin a build, or use a new line."
+    return _lacks_packages(build)
+
+
+def start_afresh(store: Store, build_id: int, *, by: str) -> Build:
+    """Make it the first build of its line, which is compared with nothing."""
+    with store.write() as session:
+        build = get_build(session, build_id)
+        if build.afresh_by is None:
+            if reason := why_not_afresh(session, build):
+                raise ConflictError(reason)
+            assert build.gate is not None
+            _lift_pins(session, build, by)
+            build.afresh_by = by
+            summary = f"Started the line {build.line} afresh, with {build.label}"
+            events.record(session, by, Action.LINE_STARTED_AFRESH, build, summary)
+            replace_gate(session, build.gate)
+            renew_gates(session, build.project_id)
+            queue_ready_audits(store, session)
+    return read_build(store, build_id)
+
+
+def why_gate_is_final(session: Session, build: Build) -> str | None:
+    """Why the build can get no new gate, even with another changelog."""
+    if build.released_at:
+        return f"Build {build.id} is released."
+    return _lacks_packages(build) or why_baseline_is_lost(session, build)
+
+
+def can_audit_again(session: Session, build: Build) -> bool:
+    """Whether a new gate with the same release type and changelog could tell anything new."""
+    return Standings(session).of(build).state in _WORTH_AUDITING and not why_gate_is_final(session, build)
+
+
+def audit_again(
+    store: Store, build_id: int, *, by: str, release: Release | None = None, changelog: str | None = None
+) -> Build:
+    """Give the build a new gate, against the baseline as it is now. The old one stays, for information.
+
+    What is given takes the place of the build's release type or changelog. An empty changelog removes it.
+    """
+    with store.write() as session:
+        build = get_build(session, build_id)
+        if reason := why_gate_is_final(session, build):
+            raise ConflictError(reason)
+        assert build.gate is not None
+        stated = state_release(session, build, by, release, changelog)
+        if stated or can_audit_again(session, build):
+            summary = f"Asked for a new audit of {build.label}" + "".join(f", {each}" for each in stated)
+            events.record(session, by, Action.AUDIT_REQUESTED, build, summary)
+            replace_gate(session, build.gate)
+            renew_gates(session, build.project_id, since=build.id)
+            queue_ready_audits(store, session)
+        elif build.gate.status.finished and release is None and changelog is None:
+            raise ConflictError(f"Build {build.id} has passed against its baseline.")
+    return read_build(store, build_id)
+
+
+def _lift_pins(session: Session, build: Build, by: str) -> None:
+    """A line has one pin at most."""
+    in_line = select(Build).where(Build.project_id == build.project_id, Build.line == build.line)
+    for pinned in session.exec(in_line.where(col(Build.pinned_at).is_not(None))).all():
+        pinned.pinned_at = None
+        events.record(session, by, Action.BUILD_UNPINNED, pinned, f"Lifted the pin on {pinned.label}")
 
 
 def _lacks_packages(build: Build) -> str | None:
-    if reason := why_pruned(build):
-        return reason
+    if build.withdrawn_at:
+        return f"Build {build.id} was withdrawn."
     if build.status is not Status.SUCCEEDED:
         return f"Build {build.id} has no packages: its status is {build.status}."
-    return None
+    return why_pruned(build)

@@ -4,21 +4,22 @@ Rows change first and files go afterwards, so a crash in between leaves only orp
 """
 
 import logging
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
 
 from sqlalchemy import delete, func, update
 from sqlalchemy import select as select_columns
-from sqlmodel import Session, col, select
+from sqlmodel import Session, col, or_, select
 
 from hipship.service import events
-from hipship.service.baselines import find_baseline
+from hipship.service.audits.scheduling import update_verdicts
+from hipship.service.baselines import Baselines, Place, next_place
 from hipship.service.builds import get_build
 from hipship.service.projects import list_lines, list_projects
 from hipship.settings import Settings
 from hipship.store.database import Store
 from hipship.store.references import needed_hashes, references
-from hipship.store.rows import MAX_ID
 from hipship.store.tables import UNFINISHED, Action, Audit, Build, LogChunk, Project, RequestKey, Waiver, now
 from hipship.text import count
 
@@ -53,14 +54,20 @@ def apply_retention(settings: Settings, store: Store, *, dry_run: bool = False) 
             session.execute(delete(RequestKey).where(col(RequestKey.created_at) < now() - KEY_LIFETIME))
     if settings.keep_builds is None and settings.keep_days is None:
         return Pruning()
+    update_verdicts(store)
     with store.read() as session:
-        lines = [
-            (project, line) for project in list_projects(session) for line in list_lines(session, project)
-        ]
+        projects = list_projects(session)
     builds: list[PrunedBuild] = []
-    for project, line in lines:
+    for project in projects:
         with store.read() if dry_run else store.write() as session:
-            expired = _expired(session, settings, project, line)
+            lines = list_lines(session, project)
+            needed = _needed(session, project, lines)
+            expired = [
+                build
+                for line in lines
+                for build in _past_their_time(session, settings, project, line)
+                if build.id not in needed
+            ]
             if not dry_run:
                 for build in expired:
                     _prune(session, build.id)
@@ -76,52 +83,50 @@ def apply_retention(settings: Settings, store: Store, *, dry_run: bool = False) 
     return done
 
 
-def _expired(session: Session, settings: Settings, project: Project, line: str) -> list[PrunedBuild]:
+def _past_their_time(session: Session, settings: Settings, project: Project, line: str) -> list[PrunedBuild]:
     query = select_columns(
         *map(col, (Build.id, Build.label, Build.finished_at, Build.pinned_at, Build.released_at))
     ).where(col(Build.project_id) == project.id, col(Build.line) == line, col(Build.pruned_at).is_(None))
     rows = session.execute(query.order_by(col(Build.id).desc())).all()
-    auditing = session.exec(select(Audit.old_id, Audit.new_id).where(col(Audit.status).in_(UNFINISHED))).all()
-
-    kept: set[int | None] = {side for sides in auditing for side in sides}
-    kept |= {row.id for row in rows[: settings.keep_builds or 0]}
-    kept |= {row.id for row in rows if row.pinned_at or row.released_at or not row.finished_at}
-    if settings.keep_days:
-        kept |= {
-            row.id for row in rows if row.finished_at and (now() - row.finished_at).days < settings.keep_days
-        }
-    staying = [row.id for row in rows if row.id in kept]
-    if len(staying) == len(rows):
-        return []
-
-    # A gate looks only at builds older than its own, so each that may yet run has a baseline of its own.
-    ungated = {new for _, new in auditing}
-    gates = {MAX_ID, *(row.id for row in rows if not row.finished_at or row.id in ungated)}
-    releases = [row.id for row in rows if row.released_at]
-    for baseline_id, waived_id in _passes_on_waivers(session, project, line):
-        # Without the waiver, the builds from there up to the next release are gated again.
-        end = min((release for release in releases if release > waived_id), default=MAX_ID)
-        if end == MAX_ID or any(waived_id <= build_id < end for build_id in staying):
-            kept.add(baseline_id)
-            gates.add(waived_id)
-    for before in gates:  # Pinned builds are kept anyway. This is the one for when the pins are lifted.
-        if baseline := find_baseline(session, project, line, before=before, pins=False):
-            kept.add(baseline.id)
     return [
-        PrunedBuild(row.id, project.name, line, row.label) for row in reversed(rows) if row.id not in kept
+        PrunedBuild(row.id, project.name, line, row.label)
+        for row in reversed(rows[settings.keep_builds or 0 :])
+        if row.finished_at
+        and not (row.pinned_at or row.released_at)
+        and (now() - row.finished_at).days >= (settings.keep_days or 0)
     ]
 
 
-def _passes_on_waivers(session: Session, project: Project, line: str) -> list[tuple[int | None, int]]:
+def _needed(session: Session, project: Project, lines: Sequence[str]) -> set[int | None]:
+    """Both sides of each unfinished audit, and the baseline of each gate that may yet run."""
+    auditing = session.exec(select(Audit.old_id, Audit.new_id).where(col(Audit.status).in_(UNFINISHED))).all()
+    needed = {side for sides in auditing for side in sides}
+    ungated = select(Build.line, Build.id, Build.version).where(
+        Build.project_id == project.id,
+        or_(col(Build.status).in_(UNFINISHED), col(Build.id).in_([new for _, new in auditing])),
+    )
+    places = [next_place(session, project, line) for line in lines]
+    places += [Place(*row) for row in session.exec(ungated)]
+    # Pinned builds are kept anyway. These are the baselines for when the pins are lifted.
+    baselines = Baselines(session, project.id, pins=False)
+    for baseline_id, place in _passes_on_waivers(session, project):
+        # Without the waiver, the builds that rest on this one are gated again, unless a release followed.
+        if baselines.last_release(place.line) == baselines.last_release(place.line, place.id):
+            needed.add(baseline_id)
+            places.append(place)
+    return needed | {baselines.find(place).id for place in places}
+
+
+def _passes_on_waivers(session: Session, project: Project) -> list[tuple[int | None, Place]]:
     """Baseline and build of each passed gate that a waiver's end would judge again."""
     waived = select(Waiver.baseline_id).where(col(Waiver.revoked_at).is_(None), ~col(Waiver.lapsed))
     query = (
-        select(Audit.old_id, Audit.new_id)
+        select(Audit.old_id, Build.line, Build.id, Build.version)
         .join(Build, col(Build.id) == Audit.new_id)
-        .where(Build.project_id == project.id, Build.line == line, col(Build.released_at).is_(None))
+        .where(Build.project_id == project.id, col(Build.released_at).is_(None))
         .where(Audit.gates, Audit.verdict == "pass", col(Audit.old_id).in_(waived))
     )
-    return list(session.exec(query))
+    return [(old_id, Place(line, new_id, version)) for old_id, line, new_id, version in session.exec(query)]
 
 
 def _prune(session: Session, build_id: int) -> None:

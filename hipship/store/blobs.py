@@ -147,6 +147,20 @@ class Blobs:
 
         return chunks()
 
+    def stream_verified(self, sha256: str, name: str, *, start: int = 0) -> Iterator[bytes]:
+        """The bytes from `start` on. The last of them come only once the whole file has shown its hash."""
+        digest, position, held = hashlib.sha256(), 0, b""
+        for chunk in self.stream(sha256):
+            digest.update(chunk)
+            if wanted := chunk[max(start - position, 0) :]:
+                if held:
+                    yield held
+                held = wanted
+            position += len(chunk)
+        if digest.hexdigest() != sha256:
+            raise DamagedBlobError(f"the stored copy of {name} is damaged: its SHA-256 is no longer {sha256}")
+        yield held
+
     def size(self, sha256: str) -> int:
         with _os_errors(sha256):
             return obstore.head(self._objects, _key(sha256))["size"]
@@ -160,15 +174,8 @@ class Blobs:
             return bytes(obstore.get_range(self._objects, _key(sha256), start=part.start, end=part.stop))
 
     def copy_to(self, sha256: str, path: Path) -> None:
-        chunks, digest = self.stream(sha256), hashlib.sha256()
         with path.open("wb") as file:
-            for chunk in chunks:
-                digest.update(chunk)
-                file.write(chunk)
-        if digest.hexdigest() != sha256:
-            raise DamagedBlobError(
-                f"the stored copy of {path.name} is damaged: its SHA-256 is no longer {sha256}"
-            )
+            file.writelines(self.stream_verified(sha256, path.name))
 
     def _written_at(self, key: str) -> datetime | None:
         try:

@@ -195,7 +195,7 @@ class Build(SQLModel, table=True):
     started_at: datetime | None = Field(default=None, sa_type=UtcTime)
     finished_at: datetime | None = Field(default=None, sa_type=UtcTime)
     pinned_at: datetime | None = Field(default=None, sa_type=UtcTime)
-    pinned_by: str | None = None
+    pinned_by: str | None = None  # It outlasts the pin, for the builds that were released under it.
     released_at: datetime | None = Field(default=None, sa_type=UtcTime)
     released_by: str | None = None
     withdrawn_at: datetime | None = Field(default=None, sa_type=UtcTime)

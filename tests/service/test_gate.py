@@ -10,6 +10,7 @@ from hipship.options import AuditOptions, Depth
 from hipship.recipe import Recipe
 from hipship.service import audits, builds
 from hipship.service.audits import runs, scheduling, verdicts
+from hipship.service.audits.gates import list_companions
 from hipship.service.builds import attempts, submissions
 from hipship.service.builds.packages import fetch_packages, store_packages
 from hipship.service.projects import create_project
@@ -34,6 +35,9 @@ def judge(store, tmp_path_factory):
 
     def run(build):
         gate = builds.read_build(store, build.id).gate
+        with store.read() as session:
+            for companion in list_companions(session, gate).values():
+                runs.fail_audit(store, companion.id, "not of interest here")
         assert f"audit-{gate.id}" in jobs(store)
         job = runs.start_audit(store, gate.id)
         old, new, depth = job.old, job.new, job.depth
@@ -72,9 +76,17 @@ def test_builds_that_arrive_together_get_the_baseline_that_they_would_get_one_by
     ]
 
 
-def test_lines_have_their_own_baselines_and_do_not_wait_for_each_other(upload, judge):
+def test_a_new_line_does_not_wait_for_the_verdicts_of_main(upload, judge):
     upload("a.h", "b.h")
-    assert judge(upload("a.h", line="release/7.0")) == (None, "pass")
+    assert judge(upload("a.h", line="release/7.0")) == (1, "fail")
+
+
+def test_a_new_line_waits_for_the_first_build_of_its_project(store, upload, judge):
+    first = submissions.queue_build(store, "lib")
+    second = upload("a.h", line="release/7.0")
+    assert jobs(store) == {"build-1": "build"}
+    attempts.fail_build(store, first.id, "no compiler")
+    assert judge(second) == (None, "pass")
 
 
 def test_pinned_comes_before_released_and_released_before_passed(store, upload, judge):
@@ -173,7 +185,7 @@ def test_builds_that_stood_on_a_waived_pass_do_not_outlive_the_waiver(store, upl
         lifecycle.revoke_waiver(store, "lib", waiver.id, by="me")
     else:
         monkeypatch.setattr(verdicts, "now", lambda: now() + timedelta(days=1))
-        lifecycle.expire_waivers(store)
+        scheduling.update_verdicts(store)
     assert verdicts_of(store, *made) == ["pass", "fail", None, None]
     assert [judge(build) for build in made[2:]] == [(1, "fail"), (1, "fail")]
 

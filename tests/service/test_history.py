@@ -2,8 +2,8 @@ import json
 import random
 
 from alembic import command
-from sqlalchemy import text
-from sqlmodel import SQLModel, select
+from sqlalchemy import inspect, text
+from sqlmodel import select
 
 from hipship.service import history, projects
 from hipship.service.audits import list_audits
@@ -86,7 +86,7 @@ def test_an_upgrade_derives_what_would_have_been_recorded(store, tmp_path, new_b
     with engine.begin() as older, store.engine.connect() as newer:
         command.upgrade(alembic_config(older), "0003")
         for table in ("project", "build", "artifact", "package_file", "audit", "audit_report"):
-            names = [c.name for c in SQLModel.metadata.tables[table].c if str(c) != "audit.project_id"]
+            names = [column["name"] for column in inspect(older).get_columns(table)]
             columns, values = ", ".join(f'"{n}"' for n in names), ", ".join(f":{n}" for n in names)
             for row in newer.execute(text(f"SELECT {columns} FROM {table}")).mappings():
                 plain = {k: json.dumps(v) if isinstance(v, dict | list) else v for k, v in row.items()}
@@ -103,4 +103,4 @@ def test_an_upgrade_derives_what_would_have_been_recorded(store, tmp_path, new_b
 
     with open_store(settings) as upgraded:
         assert contents(upgraded) == contents(store)
-    assert [len(rows) for rows in contents(store)[0]] == [4, 5, 1]
+    assert [len(rows) for rows in contents(store)[0]] == [4, 5, 2]

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 
 from hipship.errors import InputError
-from hipship.options import Depth
+from hipship.options import Depth, Release
 from hipship.recipe import Recipe
 from hipship.service import releases
 from hipship.service.audits import scheduling
@@ -35,16 +35,11 @@ def test_a_break_is_not_cleared_by_a_new_audit_once_its_baseline_is_pruned(store
 
 
 def test_passes_that_rest_on_a_pass_that_is_audited_again_are_audited_again(store, history):
-    first, broken = history.upload("ab"), history.upload("a")
-    releases.pin_build(store, broken.id, by="m")
-    chain = [history.upload("a")]
-    releases.unpin_build(store, broken.id, by="m")
-    chain += [history.upload("a"), history.upload("a")]
-    assert [build.verdict for build in chain] == ["pass"] * 3
-    releases.audit_again(store, chain[0].id, by="ci")
-    with pytest.raises(ConflictError):
+    first, *chain = (history.upload(headers) for headers in ("ab", "abc", "abc", "abc"))
+    releases.audit_again(store, chain[0].id, by="ci", release=Release.MINOR)
+    with pytest.raises(ConflictError, match="Waiting for earlier builds"):
         releases.release_build(store, chain[-1].id, by="m")
-    assert {(build.gate.old_id, build.verdict) for build in map(history.judge, chain)} == {(first.id, "fail")}
+    assert [history.judge(build).gate.old_id for build in chain] == [first.id, chain[0].id, chain[1].id]
 
 
 def test_the_log_of_a_project_names_no_build_of_another(store, history, tmp_path):

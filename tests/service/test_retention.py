@@ -55,7 +55,7 @@ def test_old_builds_lose_their_files_and_keep_their_history(store, history, tmp_
         assert [file.path for file in builds.list_files(session, build.artifacts[0])] == [
             "/usr/include/lib/a.h"
         ]
-        assert baselines.find_baseline(session, build.project, "main", before=last.id) is None
+        assert "Retention has removed" in baselines.why_baseline_is_lost(session, last)
         with pytest.raises(NotFoundError, match="Retention has removed"):
             builds.get_artifact(session, first.id, build.artifacts[0].name)
 

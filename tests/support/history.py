@@ -3,14 +3,18 @@
 import tempfile
 from pathlib import Path
 
+from sqlmodel import select
+
 from hipship.auditing import audit
-from hipship.options import AuditOptions, Depth
+from hipship.options import Depth
 from hipship.recipe import Recipe
 from hipship.service import builds
 from hipship.service.audits import runs
 from hipship.service.builds import submissions
 from hipship.service.builds.packages import fetch_packages
 from hipship.service.projects import create_project
+from hipship.settings import Settings
+from hipship.store.tables import Audit, Status
 from tests.support.service import header_package
 
 
@@ -28,13 +32,19 @@ class History:
         return self.judge(build) if judge else build
 
     def judge(self, build):
-        gate = builds.read_build(self.store, build.id).gate
-        job = runs.start_audit(self.store, gate.id)
-        folder = Path(tempfile.mkdtemp(dir=self.folder))
-        old = job.old and fetch_packages(self.store, job.old, folder / "old")
-        new = fetch_packages(self.store, job.new, folder / "new")
-        runs.finish_audit(self.store, gate.id, audit(old, new, AuditOptions(depth=job.depth)))
+        """Runs the build's gate, and before it the audits against what users have."""
+        while not builds.read_build(self.store, build.id).gate.status.finished:
+            self.run(next(each for each in self.queued() if each.new_id == build.id))
         return builds.read_build(self.store, build.id)
+
+    def queued(self):
+        with self.store.read() as session:
+            query = select(Audit).where(Audit.status == Status.QUEUED, ~Audit.waiting)
+            return session.exec(query.order_by(Audit.id)).all()
+
+    def run(self, queued):
+        job = runs.start_audit(self.store, queued.id)
+        runs.finish_audit(self.store, queued.id, real_report(self.store, job, self.folder))
 
     def change(self, build, **fields):
         with self.store.write() as session:
@@ -42,6 +52,12 @@ class History:
 
     def stored(self):
         return {blob.sha256 for blob in self.store.blobs.scan()}
+
+
+def real_report(store, job, scratch):
+    with tempfile.TemporaryDirectory(dir=scratch) as folder:
+        old = job.old and fetch_packages(store, job.old, Path(folder, "old"))
+        return audit(old, fetch_packages(store, job.new, Path(folder, "new")), job.options(Settings()))
 
 
 def sha_of(build):

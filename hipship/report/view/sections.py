@@ -88,6 +88,11 @@ def arrange(findings: Sequence[Finding]) -> list[Section]:
     return [_section(standing, KINDS[kind], sections[standing, kind]) for standing, kind in order]
 
 
+def count_warnings(findings: Sequence[Finding]) -> int:
+    """As a report lists them: a consequence counts with its cause."""
+    return sum(len(section.groups) for section in arrange(findings) if section.standing == Severity.WARNING)
+
+
 def batches(groups: Sequence[Group]) -> list[Batch]:
     """Those with words of their own come first, where no shared words stand above them. Then the smallest."""
     alike: defaultdict[tuple[str, ...], list[Group]] = defaultdict(list)

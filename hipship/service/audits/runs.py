@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from hipship.findings import Report
 from hipship.options import AuditOptions, Changelog, Depth, Release
 from hipship.service.audits import get_audit
+from hipship.service.audits.gates import review_gates
 from hipship.service.audits.scheduling import mark_failed, queue_ready_audits
 from hipship.service.audits.verdicts import record_verdict
 from hipship.service.history.recording import record_audit
@@ -22,6 +23,7 @@ class AuditJob:
     release: Release | None
     changelog: Changelog | None
     toolchain: str
+    baseline_failed: bool
 
     def options(self, settings: Settings) -> AuditOptions:
         """The worker's settings, under those of the new build's project."""
@@ -31,6 +33,7 @@ class AuditJob:
             depth=self.depth,
             release=self.release,
             changelog=self.changelog,
+            baseline_failed=self.baseline_failed,
             # A host-only stub has no targets, but its users still compile its headers for theirs.
             targets=tuple(new.gpu_targets or new.project.recipe.gpu_targets or settings.targets),
             compiler=settings.compilers.get(self.toolchain),
@@ -47,7 +50,15 @@ def start_audit(store: Store, audit_id: int, worker: str | None = None) -> Audit
         audit.status, audit.started_at, audit.worker = Status.RUNNING, now(), worker
         stored = session.get(ChangelogText, audit.changelog_id) if audit.changelog_id else None
         changelog = Changelog("the changelog", stored.text) if stored else None
-        return AuditJob(audit.old, audit.new, audit.depth, audit.release, changelog, audit.toolchain)
+        return AuditJob(
+            audit.old,
+            audit.new,
+            audit.depth,
+            audit.release,
+            changelog,
+            audit.toolchain,
+            audit.baseline_failed,
+        )
 
 
 def report_audit_progress(store: Store, audit_id: int, progress: str) -> None:
@@ -66,6 +77,8 @@ def finish_audit(store: Store, audit_id: int, report: Report) -> None:
         audit.status, audit.finished_at, audit.progress = Status.SUCCEEDED, now(), None
         record_verdict(session, audit, report)
         record_audit(session, audit, report)
+        if audit.gates:
+            review_gates(session, audit.new.project_id, since=audit.new_id)
         queue_ready_audits(store, session)
 
 

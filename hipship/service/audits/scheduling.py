@@ -10,23 +10,16 @@ from hipship.findings import Verdict
 from hipship.options import Depth, Release
 from hipship.service import events
 from hipship.service.audits import get_audit
-from hipship.service.audits.verdicts import lapse_waivers
-from hipship.service.baselines import baseline_may_change, find_baseline
+from hipship.service.audits.gates import list_companions, list_unreviewed, review_migrated
+from hipship.service.audits.verdicts import due_waivers, lapse_waivers
+from hipship.service.baselines import Baselines, Place, has_unfinished_before, why_baseline_is_lost
 from hipship.service.builds import get_build, why_pruned
+from hipship.service.builds.statements import add_changelog
 from hipship.service.idempotency import IdempotencyKey, recall, remember
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError
 from hipship.store.escaping import storable
-from hipship.store.tables import Action, Audit, Build, ChangelogText, Status, now
-
-
-def add_changelog(session: Session, text: str | None) -> int | None:
-    if not text:
-        return None
-    row = ChangelogText(text=storable(text))
-    session.add(row)
-    session.flush()
-    return row.id
+from hipship.store.tables import Action, Audit, Build, Status, now
 
 
 def request_audit(
@@ -65,28 +58,65 @@ def request_audit(
     return audit
 
 
+def update_verdicts(store: Store) -> None:
+    """Bring stored verdicts up to date with the calendar. It writes only after an expiry or a migration."""
+    with store.read() as session:
+        if not (due_waivers(session) or list_unreviewed(session)):
+            return
+    with store.write() as session:
+        queue_ready_audits(store, session)
+
+
 def queue_ready_audits(store: Store, session: Session) -> None:
+    review_migrated(session)
     lapse_waivers(session)  # A pass that rests on an expired waiver must not become a baseline.
-    for audit in session.exec(select(Audit).where(Audit.waiting).order_by(col(Audit.id))).all():
+    waiting = select(Audit).where(Audit.waiting).order_by(col(Audit.new_id), col(Audit.id))
+    for audit in session.exec(waiting).all():
         new = get_build(session, audit.new_id)
         if audit.gates:
-            if reason := _lacks_packages(new):
-                mark_failed(audit, reason)
-                continue
-            if baseline_may_change(session, new):
-                continue
-            baseline = find_baseline(session, new.project, new.line, before=new.id)
-            audit.old_id = baseline.id if baseline else None
+            _queue_gate(store, session, audit, new)
+            continue
+        assert audit.old_id is not None
+        old = get_build(session, audit.old_id)
+        if reason := _lacks_packages(old, new):
+            mark_failed(audit, reason)
+        elif old.status.finished and new.status.finished:
+            _enqueue(store, session, audit, new)
+
+
+def _queue_gate(store: Store, session: Session, gate: Audit, build: Build) -> None:
+    """It runs last, so that whoever waits for its verdict can release the build at once."""
+    if reason := _lacks_packages(build):
+        mark_failed(gate, reason)
+        return
+    if has_unfinished_before(session, build):
+        return
+    baselines, place = Baselines(session, build.project_id), Place.of(build)
+    baseline = baselines.find(place)
+    if (
+        baseline.id is None
+        and not build.afresh_by
+        and has_unfinished_before(session, build, in_any_line=True)
+    ):
+        return
+    companions = list_companions(session, gate)
+    for release_id in baselines.shipped(place):
+        if release_id != baseline.id and release_id not in companions:
+            companions[release_id] = audit = Audit.gate_of(build)
+            audit.gates, audit.gate_id, audit.old_id = False, gate.id, release_id
+            session.add(audit)
+            _enqueue(store, session, audit, build)
+    if all(audit.status.finished for audit in companions.values()):
+        gate.old_id, gate.baseline_failed = baseline.id, baseline.failed
+        if reason := why_baseline_is_lost(session, build):
+            mark_failed(gate, reason)
         else:
-            assert audit.old_id is not None
-            old = get_build(session, audit.old_id)
-            if reason := _lacks_packages(old, new):
-                mark_failed(audit, reason)
-                continue
-            if not (old.status.finished and new.status.finished):
-                continue
-        audit.waiting, audit.toolchain = False, (new.recipe or new.project.recipe).toolchain
-        store.jobs.enqueue(session, audit)
+            _enqueue(store, session, gate, build)
+
+
+def _enqueue(store: Store, session: Session, audit: Audit, new: Build) -> None:
+    audit.waiting, audit.toolchain = False, (new.recipe or new.project.recipe).toolchain
+    store.jobs.enqueue(session, audit)
 
 
 def _lacks_packages(*builds: Build) -> str | None:

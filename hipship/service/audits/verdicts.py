@@ -3,12 +3,14 @@
 from sqlmodel import Session, col, select
 
 from hipship import options
-from hipship.findings import Report, Severity, Verdict
+from hipship.findings import Report, Severity
 from hipship.gate.verdict import failing_causes, judge
+from hipship.report.view.sections import count_warnings
+from hipship.service.audits.gates import renew_gates
 from hipship.service.audits.reports import find_report
 from hipship.service.builds import get_build
 from hipship.store.escaping import storable_json
-from hipship.store.tables import Audit, AuditReport, Build, Status, Waiver, now
+from hipship.store.tables import Audit, AuditReport, Status, Waiver, now
 
 
 def record_verdict(session: Session, audit: Audit, report: Report) -> None:
@@ -26,41 +28,27 @@ def record_verdict(session: Session, audit: Audit, report: Report) -> None:
     report = judge(report, waivers, [baseline], now().date())
     audit.verdict = report.verdict.value
     audit.breaks = len(failing_causes(report.findings))
-    audit.warnings = sum(f.severity is Severity.WARNING and not f.excuse for f in report.findings)
+    audit.warnings = count_warnings(report.findings)
+    audit.documented = any(
+        f.severity is Severity.BREAK and f.excuse and f.excuse.kind == "documented" for f in report.findings
+    )
     session.merge(AuditReport(audit_id=audit.id, document=storable_json(report.to_json())))
 
 
 def is_frozen(audit: Audit) -> bool:
-    """The verdict that a build was released on never changes."""
-    return audit.gates and audit.new.released_at is not None
+    """The verdicts that a build was released on never change."""
+    return (audit.gates or audit.gate_id is not None) and audit.new.released_at is not None
 
 
 def judge_again(session: Session, baseline_id: int) -> None:
     """After a change in a baseline's waivers. The caller then queues the audits that this may add."""
     query = select(Audit).where(Audit.old_id == baseline_id, Audit.status == Status.SUCCEEDED)
     for audit in session.exec(query.order_by(col(Audit.id))).all():
-        if is_frozen(audit):
-            continue
-        report = find_report(session, audit)
-        assert report is not None
-        had_passed = audit.verdict == Verdict.PASS
-        record_verdict(session, audit, report)
-        if audit.gates and had_passed and audit.verdict != Verdict.PASS:
-            reopen_gates_after(session, audit.new)
-
-
-def reopen_gates_after(session: Session, build: Build) -> None:
-    """A build that passed against this one has its breaks too, unseen, so it gets a new gate."""
-    if build.pinned_at:
-        return
-    for audit in session.exec(select(Audit).where(Audit.gates, Audit.old_id == build.id)).all():
-        later = get_build(session, audit.new_id)
-        if later.released_at:
-            continue
-        audit.gates = False
-        session.flush()  # A build has one gate at a time.
-        session.add(Audit.gate_of(later))
-        reopen_gates_after(session, later)
+        if not is_frozen(audit):
+            report = find_report(session, audit)
+            assert report is not None
+            record_verdict(session, audit, report)
+    renew_gates(session, get_build(session, baseline_id).project_id)
 
 
 def due_waivers(session: Session) -> list[Waiver]:

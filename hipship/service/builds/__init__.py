@@ -41,6 +41,10 @@ def list_builds(
     return session.exec(query).all()
 
 
+def list_retries(session: Session, build: Build) -> Sequence[Build]:
+    return session.exec(select(Build).where(Build.retry_of_id == build.id).order_by(col(Build.id))).all()
+
+
 def get_artifact(session: Session, build_id: int, name: str) -> Artifact:
     """One whose bytes are still stored."""
     build = get_build(session, build_id)

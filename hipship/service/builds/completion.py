@@ -6,6 +6,7 @@ from sqlalchemy import insert
 from sqlmodel import Session
 
 from hipship.service.audits.scheduling import queue_ready_audits
+from hipship.service.baselines import find_version
 from hipship.service.builds.packages import StoredPackage
 from hipship.service.history.recording import record_build
 from hipship.store.database import Store
@@ -24,6 +25,7 @@ def complete_build(store: Store, session: Session, build: Build, packages: Seque
             size=package.size,
             package=package.name,
             version=package.version,
+            architecture=package.architecture,
             file_count=len(package.files),
         )
         session.add(artifact)
@@ -35,6 +37,7 @@ def complete_build(store: Store, session: Session, build: Build, packages: Seque
         if rows:
             session.connection().execute(insert(PackageFile), rows)
     record_build(session, build, shipped_by([FileList(p.file_name, p.size, p.files) for p in packages]))
+    build.version = find_version((package.version for package in packages), build.label)
     session.add(Audit.gate_of(build))
     end_build(store, session, build, Status.SUCCEEDED)
 

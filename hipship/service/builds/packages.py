@@ -28,6 +28,7 @@ class StoredPackage:
     name: str | None
     version: str | None
     files: Sequence[ListedFile]
+    architecture: str | None = None
 
 
 def store_packages(store: Store, paths: Sequence[Path]) -> list[StoredPackage]:
@@ -53,6 +54,7 @@ def _store(store: Store, path: Path, packages: Sequence[Package]) -> StoredPacka
         size=path.stat().st_size,
         name=storable(only.name) if only else None,
         version=storable(only.version) if only else None,
+        architecture=storable(only.architecture) if only else None,
         files=sorted(files, key=lambda file: file.path),
     )
 

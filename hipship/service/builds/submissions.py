@@ -8,24 +8,17 @@ from hipship.options import Release
 from hipship.recipe import EmptyTargets
 from hipship.recipe_validation import check_source
 from hipship.service import events
-from hipship.service.audits.scheduling import add_changelog
 from hipship.service.builds import get_build, read_build
 from hipship.service.builds.completion import complete_build, end_build
 from hipship.service.builds.packages import store_packages
+from hipship.service.builds.statements import read_changelog, state_release
 from hipship.service.idempotency import IdempotencyKey, is_known, recall, remember
 from hipship.service.names import check_line, check_text
 from hipship.service.projects import get_project
 from hipship.store.blobs import sha256_of
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError
-from hipship.store.tables import (
-    DEFAULT_LINE,
-    Action,
-    Build,
-    ChangelogText,
-    Origin,
-    Status,
-)
+from hipship.store.tables import DEFAULT_LINE, Action, Build, Origin, Status
 
 
 def queue_build(
@@ -41,7 +34,7 @@ def queue_build(
     changelog: str | None = None,
     by: str = events.SERVICE,
     idempotency: IdempotencyKey | None = None,
-    is_retry: bool = False,
+    retry_of: Build | None = None,
 ) -> Build:
     """Queue a build. What is not given comes from the project.
 
@@ -58,12 +51,13 @@ def queue_build(
         recipe = project.recipe.model_copy(update={"source": source}) if source else project.recipe
         if not recipe.source:
             raise ConflictError(f"The project {project.name!r} has no source to build. Upload its packages.")
-        if ref is not None and not is_retry:
+        if ref is not None and not retry_of:
             check_source(recipe.source, ref)
         if ref is not None and not recipe.allows(ref):
             allowed = ", ".join(dict.fromkeys(filter(None, (recipe.ref, *recipe.refs)))) or "none"
             raise InputError(
-                f"The recipe of {project.name!r} does not allow the ref {ref!r}. It allows: {allowed}."
+                f"The recipe of {project.name!r} does not allow the ref {ref!r}. It allows: {allowed}.",
+                field="ref",
             )
         targets = recipe.gpu_targets if gpu_targets is None else tuple(gpu_targets)
         if targets == () and recipe.empty_targets is EmptyTargets.REFUSE:
@@ -76,9 +70,12 @@ def queue_build(
             recipe=recipe,
             ref=ref or recipe.ref,
             gpu_targets=None if targets is None else list(targets),
-            release=release,
-            changelog_id=add_changelog(session, changelog),
+            retry_of_id=retry_of.id if retry_of else None,
         )
+        state_release(session, build, by, release, changelog)
+        if retry_of:
+            build.release_stated_by = retry_of.release_stated_by
+            build.changelog_given_by = retry_of.changelog_given_by
         session.add(build)
         store.jobs.enqueue(session, build)
         build.label = label or build.ref or f"build {build.id}"
@@ -91,7 +88,7 @@ def retry_build(store: Store, build_id: int, *, by: str, idempotency: Idempotenc
     """A new build with the same choices, and the project's recipe as it is now."""
     with store.read() as session:
         build = get_build(session, build_id)
-        changelog = session.get(ChangelogText, build.changelog_id) if build.changelog_id else None
+        changelog = read_changelog(session, build)
     if build.status not in (Status.FAILED, Status.CANCELLED):
         raise ConflictError(
             f"Only a failed or cancelled build is retried, and build {build.id} is {build.status}."
@@ -104,10 +101,10 @@ def retry_build(store: Store, build_id: int, *, by: str, idempotency: Idempotenc
         ref=build.ref,
         gpu_targets=build.gpu_targets,
         release=build.release,
-        changelog=changelog.text if changelog else None,
+        changelog=changelog,
         by=by,
         idempotency=idempotency,
-        is_retry=True,
+        retry_of=build,
     )
 
 
@@ -146,14 +143,8 @@ def add_upload(
     with store.write() as session:
         if earlier := recall(session, idempotency):
             return get_build(session, earlier)
-        build = Build(
-            project_id=project.id,
-            line=line,
-            label=label,
-            origin=origin,
-            release=release,
-            changelog_id=add_changelog(session, changelog),
-        )
+        build = Build(project_id=project.id, line=line, label=label, origin=origin)
+        state_release(session, build, by, release, changelog)
         session.add(build)
         session.flush()
         complete_build(store, session, build, packages)

@@ -1,6 +1,6 @@
 """Which packages a project's repositories hold, now or at an earlier moment.
 
-It follows from when builds finished, were released and were pruned, so all servers agree without talking.
+It follows from when builds finished, were released, withdrawn or pruned, so all servers agree without talking.
 """
 
 from collections.abc import Sequence
@@ -43,7 +43,7 @@ def list_changes(session: Session, repository: Repository, limit: int) -> list[d
     project = repository.project
     columns = [col(Build.released_at)]
     if repository.channel is Channel.CANDIDATES:
-        columns += [col(Build.finished_at), col(Build.pruned_at)]
+        columns += [col(Build.finished_at), col(Build.pruned_at), col(Build.withdrawn_at)]
     moments = {project.created_at}
     for column in columns:
         query = select(column).where(
@@ -60,7 +60,7 @@ def list_packages(session: Session, repository: Repository, at: datetime | None 
     """
     at = at or list_changes(session, repository, 1)[0]
     own = Build.project_id == repository.project.id
-    released, pruned = col(Build.released_at), col(Build.pruned_at)
+    released, pruned, withdrawn = map(col, (Build.released_at, Build.pruned_at, Build.withdrawn_at))
     query = select(Artifact).where(col(Artifact.name).endswith(repository.manager.suffix))
     if repository.channel is Channel.RELEASED:
         query = query.join(Build).where(own, released <= at).order_by(released)
@@ -69,7 +69,7 @@ def list_packages(session: Session, repository: Repository, at: datetime | None 
         ranked = (
             select(Build.id, age)
             .where(own, Build.status == Status.SUCCEEDED, col(Build.finished_at) <= at)
-            .where(or_(released.is_(None), released > at), or_(pruned.is_(None), pruned > at))
+            .where(*(or_(end.is_(None), end > at) for end in (released, pruned, withdrawn)))
             .subquery()
         )
         query = query.where(

@@ -56,14 +56,6 @@ def waiver_state(session: Session, waiver: Waiver) -> WaiverState:
     return "active" if waiver.baseline_id in session.info[key] else "other-baseline"
 
 
-def list_in_force(session: Session, gate: Audit | None) -> list[Waiver]:
-    """Those against a gate's baseline that are neither revoked nor expired."""
-    if gate is None or gate.old is None:
-        return []
-    granted = list_waivers(session, gate.new.project, baseline=gate.old, limit=500)
-    return [waiver for waiver in granted if waiver_state(session, waiver) not in ("revoked", "expired")]
-
-
 def can_waive(audit: Audit) -> bool:
     """Whether a waiver could change its verdict."""
     return audit.old is not None and not is_frozen(audit)

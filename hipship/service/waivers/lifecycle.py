@@ -1,4 +1,4 @@
-"""Grants, revokes and expires waivers. Each change and the verdicts that follow from it commit together."""
+"""Grants and revokes waivers. Each change and the verdicts that follow from it commit together."""
 
 from datetime import date
 
@@ -8,7 +8,7 @@ from hipship.service import events
 from hipship.service.audits import get_audit
 from hipship.service.audits.reports import find_catalogue
 from hipship.service.audits.scheduling import queue_ready_audits
-from hipship.service.audits.verdicts import due_waivers, judge_again
+from hipship.service.audits.verdicts import judge_again
 from hipship.service.builds import get_build
 from hipship.service.idempotency import IdempotencyKey, recall, remember
 from hipship.service.names import check_text
@@ -104,12 +104,3 @@ def revoke_waiver(store: Store, project_name: str, waiver_id: int, *, by: str) -
             judge_again(session, waiver.baseline_id)
             queue_ready_audits(store, session)
     return waiver
-
-
-def expire_waivers(store: Store) -> None:
-    """Bring stored verdicts up to date with the calendar. It writes only on the first call after an expiry."""
-    with store.read() as session:
-        if not due_waivers(session):
-            return
-    with store.write() as session:
-        queue_ready_audits(store, session)

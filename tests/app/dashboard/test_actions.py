@@ -23,7 +23,7 @@ MARKUP = "<img src=x onerror=alert(1)>"
 # Every form is named, so a new one cannot go unconsidered.
 FORMS = {
     "ci": "start_build upload_packages cancel_build retry_build audit_again compare poll_watch",
-    "manager": "pin_build unpin_build release_build waive revoke_waiver",
+    "manager": "pin_build unpin_build withdraw_build start_afresh release_build waive revoke_waiver",
     "admin": "create_token revoke_token create_project change_project create_watch delete_watch "
     "create_webhook delete_webhook test_webhook retry_delivery",
 }
