@@ -20,6 +20,7 @@ from hipship.store.database import Store
 from hipship.store.jobs import job_id, list_unfinished_jobs
 from hipship.store.tables import Build
 from hipship.store.transient_errors import transient_fault
+from worker.successors import search_for_successors
 from worker.watching import poll_due_watches
 from worker.webhooks import start_due_deliveries
 
@@ -30,6 +31,7 @@ log = logging.getLogger("hipship.worker")
 PERIODIC_TASKS: tuple[tuple[Callable[[Settings, Store], object], float], ...] = (
     (poll_due_watches, 1),
     (start_due_deliveries, 1),
+    (search_for_successors, 2),
     (apply_retention, 3600),
 )
 

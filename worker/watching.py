@@ -1,10 +1,7 @@
 """Polls watched repositories, and imports their new builds. Each is then audited like an upload."""
 
 import logging
-import shutil
 import tempfile
-import time
-from contextlib import suppress
 from pathlib import Path
 
 from hipship.errors import HipshipError, InputError
@@ -20,17 +17,14 @@ from hipship.store.database import Store
 from hipship.store.tables import Origin, Project, Watch
 from hipship.store.transient_errors import is_disk_full, transient_fault
 from hipship.text import printable
+from worker.scratch import scratch_folder
 
 log = logging.getLogger("hipship.worker")
-
-_FOLDER_PREFIX = "watch-"
-_ABANDONED_AFTER_SECONDS = 24 * 3600
 
 
 def poll_due_watches(settings: Settings, store: Store) -> None:
     while claimed := watches.claim_due_watch(store):
         watch, project = claimed
-        _remove_abandoned_downloads(store.work_dir)
         error = None
         try:
             _poll(settings, store, watch, project)
@@ -46,10 +40,10 @@ def poll_due_watches(settings: Settings, store: Store) -> None:
 def _poll(settings: Settings, store: Store, watch: Watch, project: Project) -> None:
     spec = check_repository(watch.repository, settings.allowed_hosts)
     with (
-        tempfile.TemporaryDirectory(prefix=_FOLDER_PREFIX, dir=store.work_dir) as scratch,
+        scratch_folder(store.work_dir, "watch-") as scratch,
         open_session(log.debug, settings.allowed_hosts) as http,
     ):
-        repository = Repository(http, spec.url, Path(scratch))
+        repository = Repository(http, spec.url, scratch)
         http.bypass_caches = watch.error is not None
         new = select_unseen(store, watch, list_published(repository, spec))
         for published in new:
@@ -104,10 +98,3 @@ def _import(
             if is_disk_full(error):  # A refusal is for ever, and the packages are not at fault.
                 raise
             raise _Unusable(str(error)) from error
-
-
-def _remove_abandoned_downloads(work_dir: Path) -> None:
-    for folder in work_dir.glob(f"{_FOLDER_PREFIX}*"):
-        with suppress(FileNotFoundError):
-            if time.time() - folder.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
-                shutil.rmtree(folder, ignore_errors=True)

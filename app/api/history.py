@@ -29,18 +29,18 @@ _PASSED = {
     "package_bytes": 1_204_000,
     "seconds": 312.5,
 }
+_MOVED: dict[str, Any] = {
+    "fate": "moved",
+    "replacements": [{"header": "mylib/io/print.hpp", "drop_in": True, "evidence": "the same text"}],
+}
 _RUN = {
     "line": "main",
     "first": _PASSED | {"id": 1, "label": "1.0.0"},
     "last": _PASSED,
     "builds": 5,
     "dropped_by": _PASSED | {"id": 7, "label": "1.2.0", "verdict": "fail", "released": False, "headers": 39},
-    "removal": {
-        "audit": 9,
-        "finding": "5d41402abc4b",
-        "fate": "moved",
-        "replacements": [{"header": "mylib/io/print.hpp", "drop_in": True, "evidence": "the same text"}],
-    },
+    "successors": _MOVED | {"not_compared": None},
+    "removal": _MOVED | {"audit": 9, "finding": "5d41402abc4b"},
 }
 _COST = {"vgprs": 64, "agprs": 0, "sgprs": 28, "vgpr_spills": 0, "sgpr_spills": 0}
 _COST |= {"lds": 16384, "scratch": 0, "kernarg": 72, "occupancy": 8}
@@ -75,11 +75,20 @@ class ReplacementOut(_Read):
     evidence: str = ""
 
 
-class RemovalOut(_Read):
+class _Fate(_Read):
+    fate: str = Field(description="moved, renamed, split, merged, gone or unknown.")
+    replacements: list[ReplacementOut] = Field(description="Best first.")
+
+
+class SuccessorsOut(_Fate):
+    not_compared: str | None = Field(description="Why the fate is unknown.")
+
+
+class RemovalOut(_Fate):
+    """The finding that reports it, with the fate and replacements of `successors`."""
+
     audit: int
     finding: str
-    fate: str = Field(description="moved, renamed, split, merged or gone; unknown at depth `files`.")
-    replacements: list[ReplacementOut] = Field(description="Best first.")
 
 
 class HeaderRunOut(_Read):
@@ -90,6 +99,7 @@ class HeaderRunOut(_Read):
     last: BuildFiguresOut
     builds: int
     dropped_by: BuildFiguresOut | None = Field(description="Null while the line's latest build ships it.")
+    successors: SuccessorsOut | None = Field(description="From comparing `last` with `dropped_by`.")
     removal: RemovalOut | None = Field(description="Null unless an audit of that build reports the removal.")
 
 

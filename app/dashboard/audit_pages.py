@@ -10,6 +10,7 @@ from urllib.parse import urlencode
 
 from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse
+from sqlmodel import Session
 
 from app.dashboard.rendering import render
 from app.web.access import SessionDep, StoreDep
@@ -24,7 +25,7 @@ from hipship.service.audits.file_comparison import choose_pair, compare_headers,
 from hipship.service.audits.reports import find_catalogue, get_catalogue, get_finding_of
 from hipship.service.builds.compile_status import compare_with_baseline
 from hipship.service.builds.statements import suggest_statement
-from hipship.service.history import kernels
+from hipship.service.history import find_other_successors, kernels
 from hipship.service.waivers import can_waive
 from hipship.store.errors import ConflictError
 from hipship.store.tables import Audit
@@ -102,7 +103,7 @@ def show_audit(
     return render(
         request,
         "audit.html",
-        **_about(audit, catalogue.report),
+        **_about(session, audit, catalogue.report),
         kinds=catalogue.kinds,
         wanted=wanted,
         sections=sections,
@@ -129,7 +130,7 @@ def show_finding(
     return render(
         request,
         "audit_finding.html",
-        **_about(audit, catalogue.report),
+        **_about(session, audit, catalogue.report),
         finding=finding,
         cause=catalogue.by_id.get(finding.caused_by or ""),
         consequences=consequences[pager.start : pager.stop],
@@ -161,7 +162,7 @@ def show_files(
     return render(
         request,
         "audit_files.html",
-        **_about(audit, catalogue.report),
+        **_about(session, audit, catalogue.report),
         finding=finding,
         spellings=spellings,
         obstacle=obstacle,
@@ -204,11 +205,12 @@ def _place_of(finding_id: str, sections: Sequence[Section]) -> int | None:
     return next((n for n, group in enumerate(groups) if any(f.id == finding_id for f in group.members)), None)
 
 
-def _about(audit: Audit, report: Report) -> dict[str, Any]:
+def _about(session: Session, audit: Audit, report: Report) -> dict[str, Any]:
     """What each page of a finished audit needs."""
     return {
         "audit": audit,
         "report": report,
         "header_pairs": header_pairs,
+        "other_successors": find_other_successors(session, audit),
         "waivable": can_waive(audit),
     }

@@ -20,13 +20,15 @@ _SUGGESTED_BUILDS = 20
 
 
 @router.get("/compare", dependencies=FOR_CI)
-def ask_for_comparison(request: Request, session: SessionDep, old: str = "", new: str = "") -> HTMLResponse:
+def ask_for_comparison(
+    request: Request, session: SessionDep, old: str = "", new: str = "", depth: str = ""
+) -> HTMLResponse:
     """A link gives each side as an id, or as anything else that the form takes."""
     typed = {"old": old, "new": new}
     ids = {side: int(name) for side, name in typed.items() if name.isdecimal() and len(name) < 19}
     chosen = {side: builds.get_build(session, id_) for side, id_ in ids.items() if id_}
     project = next((build.project for build in chosen.values()), None)
-    typed |= {side: describe(build) for side, build in chosen.items()}
+    typed |= {side: describe(build) for side, build in chosen.items()} | {"depth": depth}
     return render(request, "compare.html", typed=typed, suggestions=_suggestions(session, project))
 
 

@@ -57,6 +57,21 @@ class HeaderRemoval(SQLModel, table=True):
     replacements: list[dict[str, Any]] = Field(sa_type=JSON)
 
 
+class SuccessorSearch(SQLModel, table=True):
+    """A build that dropped headers, with the one before it in its line, and what comparing them gave."""
+
+    __tablename__ = "successor_search"
+
+    old_id: int = Field(foreign_key="build.id", primary_key=True)
+    new_id: int = Field(foreign_key="build.id", primary_key=True)
+    # The Unix time from which a worker may take it. None once it has ended.
+    due: int | None = Field(default=0, sa_type=BigInteger, index=True)
+    error: str | None = None
+    found: dict[str, Any] = Field(
+        default_factory=dict, sa_type=JSON
+    )  # By header. Empty if an audit has them.
+
+
 class KernelTally(SQLModel, table=True):
     """Of all the kernels that an audit compared on one target, whether or not each has a row."""
 

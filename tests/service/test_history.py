@@ -12,7 +12,7 @@ from hipship.service.builds.packages import ListedFile, StoredPackage
 from hipship.settings import Settings
 from hipship.store.connections import connect_database
 from hipship.store.database import alembic_config, open_store
-from hipship.store.history_tables import BuildFigures, HeaderRemoval, HeaderRun
+from hipship.store.history_tables import BuildFigures, HeaderRemoval, HeaderRun, SuccessorSearch
 from hipship.store.shipped import FileList, shipped_by
 from tests.support.history import History
 
@@ -38,6 +38,7 @@ def test_runs_are_right_in_whatever_order_builds_finish(store, tmp_path):
                 runs = history.list_runs(session, build.project, f"lib/{letter}.h")
                 found = [(r.first.id, r.last.id, r.builds, r.dropped_by and r.dropped_by.id) for r in runs]
                 assert found == sorted(expected_runs(done, letter), reverse=True)
+                assert all(session.get(SuccessorSearch, (last, end)) for _, last, _, end in found if end)
 
 
 def expected_runs(done, letter):
@@ -95,7 +96,10 @@ def test_an_upgrade_derives_what_would_have_been_recorded(store, tmp_path, new_b
 
     def contents(opened):
         with opened.read() as session:
-            tables = [session.exec(select(table)) for table in (BuildFigures, HeaderRun, HeaderRemoval)]
+            tables = [
+                session.exec(select(table))
+                for table in (BuildFigures, HeaderRun, HeaderRemoval, SuccessorSearch)
+            ]
             audits = list_audits(session, project=projects.get_project(session, "lib"))
             return [sorted(str(sorted(row.model_dump().items())) for row in rows) for rows in tables], len(
                 audits
@@ -103,4 +107,4 @@ def test_an_upgrade_derives_what_would_have_been_recorded(store, tmp_path, new_b
 
     with open_store(settings) as upgraded:
         assert contents(upgraded) == contents(store)
-    assert [len(rows) for rows in contents(store)[0]] == [4, 5, 2]
+    assert [len(rows) for rows in contents(store)[0]] == [4, 5, 2, 1]

@@ -4,6 +4,7 @@ Each takes a project, which a project-limited session has already had to give.
 """
 
 import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -14,6 +15,7 @@ from sqlalchemy import select as select_columns
 from sqlmodel import Session, col, select
 
 from hipship.report.pasted import read_pasted
+from hipship.service.history.successors import UNKNOWN, Succession, read_successions
 from hipship.service.projects import list_lines
 from hipship.store.escaping import storable
 from hipship.store.history_tables import BuildFigures, HeaderRemoval, HeaderRun
@@ -38,6 +40,8 @@ class Point:
 
 @dataclass(frozen=True)
 class Removal:
+    """An audit that reports the drop. The fate and replacements are the run's, whatever that audit names."""
+
     audit: int
     finding: str
     fate: str
@@ -53,7 +57,16 @@ class Run:
     last: Point
     builds: int
     dropped_by: Point | None
+    successors: Succession | None  # From comparing `last` with `dropped_by`.
     removal: Removal | None
+
+
+@dataclass(frozen=True)
+class Drop:
+    header: str
+    last: Point
+    dropped_by: Point
+    successors: Succession
 
 
 _PointRow = Row[*tuple[Any, ...]]
@@ -140,15 +153,54 @@ def list_runs(
     drops = {run.dropped_id for run in runs if run.dropped_id}
     rows = _rows_of(session, drops | {run.first_id for run in runs})
     rows |= _rows_of(session, {rows[build_id].previous_id for build_id in drops} - rows.keys())
-    removals = _removals(session, project, header, drops)
+    reports = _reports(session, project, header, drops)
     found = []
     for run in runs:
         start, drop = rows[run.first_id], rows[run.dropped_id] if run.dropped_id else None
         last = rows[drop.previous_id] if drop else _latest_of(session, project, run.line, MAX_ID, 1)[0]
         length = last.position - start.position + 1
-        dropped_by, removal = (_point(drop), removals.get(drop.id)) if drop else (None, None)
-        found.append(Run(run.line, _point(start), _point(last), length, dropped_by, removal))
+        dropped_by = successors = removal = None
+        if drop:
+            dropped_by = _point(drop)
+            successors = read_successions(session, last.id, drop.id, [header])[header]
+            if report := reports.get(drop.id):
+                removal = Removal(report.audit_id, report.finding, successors.fate, successors.replacements)
+        found.append(Run(run.line, _point(start), _point(last), length, dropped_by, successors, removal))
     return found
+
+
+def find_other_successors(session: Session, audit: Audit) -> dict[str, Drop]:
+    """By finding id, where history does not bear out the successor that an audit names from its two builds."""
+    new, end = audit.new, col(HeaderRun.dropped_id)
+    if audit.old is None or audit.old.project_id != new.project_id:
+        return {}
+    query = (
+        select(HeaderRemoval, end)
+        .join(HeaderRun, col(HeaderRun.header) == HeaderRemoval.header)
+        .where(HeaderRemoval.audit_id == audit.id, HeaderRemoval.fate != UNKNOWN)
+        .where(HeaderRun.project_id == new.project_id, HeaderRun.line == new.line, end <= new.id)
+    )
+    latest = {said.header: (said, drop_id) for said, drop_id in session.exec(query.order_by(end)) if drop_id}
+    by_drop: defaultdict[int, dict[str, HeaderRemoval]] = defaultdict(dict)
+    for said, drop_id in latest.values():
+        by_drop[drop_id][said.header] = said
+    rows = _rows_of(session, set(by_drop))
+    rows |= _rows_of(session, {row.previous_id for row in rows.values()} - rows.keys())
+    found = {}
+    for drop_id, removed in by_drop.items():
+        last, dropped_by = _point(rows[rows[drop_id].previous_id]), _point(rows[drop_id])
+        for header, known in read_successions(session, last.id, drop_id, removed).items():
+            if known.not_compared:
+                differs = last.id != audit.old_id and bool(removed[header].replacements)
+            else:
+                differs = _headers(known.replacements) != _headers(removed[header].replacements)
+            if differs:
+                found[removed[header].finding] = Drop(header, last, dropped_by, known)
+    return found
+
+
+def _headers(replacements: list[dict[str, Any]]) -> set[str]:
+    return {each["header"] for each in replacements}
 
 
 def _rows_of(session: Session, build_ids: set[int]) -> dict[int, _PointRow]:
@@ -156,7 +208,9 @@ def _rows_of(session: Session, build_ids: set[int]) -> dict[int, _PointRow]:
     return {row.id: row for row in session.connection().execute(query)} if build_ids else {}
 
 
-def _removals(session: Session, project: Project, header: str, build_ids: set[int]) -> dict[int, Removal]:
+def _reports(
+    session: Session, project: Project, header: str, build_ids: set[int]
+) -> dict[int, HeaderRemoval]:
     """By build: from its gate, unless only a deeper comparison within the project has looked for a successor."""
     query = (
         select(Audit.new_id, HeaderRemoval)
@@ -164,7 +218,6 @@ def _removals(session: Session, project: Project, header: str, build_ids: set[in
             HeaderRemoval, and_(col(HeaderRemoval.audit_id) == Audit.id, col(HeaderRemoval.header) == header)
         )
         .where(col(Audit.new_id).in_(build_ids), col(Audit.old).has(col(Build.project_id) == project.id))
-        .order_by(col(HeaderRemoval.fate) != "unknown", col(Audit.gates), col(Audit.id))
+        .order_by(col(HeaderRemoval.fate) != UNKNOWN, col(Audit.gates), col(Audit.id))
     )
-    found = session.exec(query).all() if build_ids else []
-    return {new: Removal(row.audit_id, row.finding, row.fate, row.replacements) for new, row in found}
+    return dict(session.exec(query).all()) if build_ids else {}

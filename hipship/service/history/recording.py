@@ -1,14 +1,22 @@
 """Writes the history tables, in the transaction in which a build succeeds or an audit ends."""
 
-from msgspec import to_builtins
+from itertools import pairwise
+
 from sqlalchemy import insert, update
 from sqlmodel import Session, col, select
 
 from hipship.checks.headers.removed import HEADER_REMOVED
 from hipship.findings import Report
-from hipship.findings.header_evidence import Successors
+from hipship.service.history.successors import successions_in
 from hipship.store.escaping import storable, storable_json
-from hipship.store.history_tables import BuildFigures, HeaderRemoval, HeaderRun, KernelRow, KernelTally
+from hipship.store.history_tables import (
+    BuildFigures,
+    HeaderRemoval,
+    HeaderRun,
+    KernelRow,
+    KernelTally,
+    SuccessorSearch,
+)
 from hipship.store.shipped import Shipped, can_be_indexed
 from hipship.store.tables import Audit, Build
 
@@ -24,18 +32,23 @@ def record_build(session: Session, build: Build, shipped: Shipped) -> None:
         following.previous_id = build.id
         shift = update(BuildFigures).values(position=BuildFigures.position + 1)
         session.execute(shift.where(*in_line, order > build.id))
-    session.add(
-        BuildFigures(
-            build_id=build.id,
-            project_id=build.project_id,
-            line=build.line,
-            position=previous.position + 1 if previous else 0,
-            previous_id=previous.build_id if previous else None,
-            headers=shipped.headers,
-            package_bytes=shipped.package_bytes,
-        )
+    own = BuildFigures(
+        build_id=build.id,
+        project_id=build.project_id,
+        line=build.line,
+        position=previous.position + 1 if previous else 0,
+        previous_id=previous.build_id if previous else None,
+        headers=shipped.headers,
+        package_bytes=shipped.package_bytes,
     )
+    session.add(own)
     _record_runs(session, build, shipped.spellings, following.build_id if following else None)
+    ended = select(HeaderRun.header).where(
+        HeaderRun.project_id == build.project_id, HeaderRun.line == build.line
+    )
+    for old, new in pairwise(filter(None, (previous, own, following))):
+        if session.exec(ended.where(HeaderRun.dropped_id == new.build_id).limit(1)).first():
+            session.add(SuccessorSearch(old_id=old.build_id, new_id=new.build_id))
 
 
 def _record_runs(session: Session, build: Build, spellings: frozenset[str], next_id: int | None) -> None:
@@ -74,17 +87,17 @@ def _record_runs(session: Session, build: Build, spellings: frozenset[str], next
 def record_audit(session: Session, audit: Audit, report: Report) -> None:
     if audit.gates and (figures := session.get(BuildFigures, audit.new_id)):
         figures.headers = report.new.headers  # The audit has followed links, which a file list cannot.
-    removed = {storable(f.subject): f for f in HEADER_REMOVED.select(report.findings)}
+    ids = {storable(finding.subject): finding.id for finding in HEADER_REMOVED.select(report.findings)}
     session.add_all(
         HeaderRemoval(
             audit_id=audit.id,
             header=header,
-            finding=finding.id,
-            fate=successors.fate,
-            replacements=storable_json(to_builtins(successors.replacements)),
+            finding=ids[header],
+            fate=each.fate,
+            replacements=each.replacements,
         )
-        for header, finding in removed.items()
-        if can_be_indexed(header) and (successors := finding.evidence(Successors))
+        for header, each in successions_in(report).items()
+        if can_be_indexed(header)
     )
     if report.kernels is None or not report.kernels.pairs:
         return
