@@ -85,7 +85,7 @@ def test_a_successor_is_judged_from_the_last_build_that_shipped_the_header(site)
         page = site.text(address)
         assert page.count("was the last build to ship it") == 1
         assert page.index("Between those two, it was renamed to lib/vectors.h.") < page.index("scan_scale.h")
-    assert "does not bear out what these say of scan.h." in site.text("/audits/3")
+    assert "does not confirm what these say of scan.h." in site.text("/audits/3")
     assert [audit["id"] for audit in site.client.get("/api/v1/audits").json()] == [3, 2, 1]
 
 

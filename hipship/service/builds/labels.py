@@ -23,7 +23,7 @@ class AmbiguousLabelError(InputError):
     def __init__(self, names: Mapping[str, int | str], choices: Mapping[str, Sequence[Build]]) -> None:
         self.choices = {side: found[:MAX_CHOICES] for side, found in choices.items()}
         self.summary = " ".join(
-            f"The {side} build, {names[side]!r}, could be any of {len(found)}."
+            f"The {side} label, {names[side]!r}, could be any of {len(found)} builds."
             for side, found in choices.items()
         )
         listed = dict.fromkeys(

@@ -170,7 +170,7 @@ def list_runs(
 
 
 def find_other_successors(session: Session, audit: Audit) -> dict[str, Drop]:
-    """By finding id, where history does not bear out the successor that an audit names from its two builds."""
+    """By finding id, where history does not confirm the successor that an audit names from its two builds."""
     new, end = audit.new, col(HeaderRun.dropped_id)
     if audit.old is None or audit.old.project_id != new.project_id:
         return {}
