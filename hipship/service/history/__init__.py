@@ -10,10 +10,12 @@ from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
 
+from msgspec import convert
 from sqlalchemy import Row, and_, func
 from sqlalchemy import select as select_columns
 from sqlmodel import Session, col, select
 
+from hipship.findings.header_evidence import Successor
 from hipship.report.pasted import read_pasted
 from hipship.service.history.successors import UNKNOWN, Succession, read_successions
 from hipship.service.projects import list_lines
@@ -45,7 +47,7 @@ class Removal:
     audit: int
     finding: str
     fate: str
-    replacements: list[dict[str, Any]]
+    replacements: list[Successor]
 
 
 @dataclass(frozen=True)
@@ -190,17 +192,14 @@ def find_other_successors(session: Session, audit: Audit) -> dict[str, Drop]:
     for drop_id, removed in by_drop.items():
         last, dropped_by = _point(rows[rows[drop_id].previous_id]), _point(rows[drop_id])
         for header, known in read_successions(session, last.id, drop_id, removed).items():
+            named = {each.header for each in convert(removed[header].replacements, list[Successor])}
             if known.not_compared:
-                differs = last.id != audit.old_id and bool(removed[header].replacements)
+                differs = last.id != audit.old_id and bool(named)
             else:
-                differs = _headers(known.replacements) != _headers(removed[header].replacements)
+                differs = named != {each.header for each in known.replacements}
             if differs:
                 found[removed[header].finding] = Drop(header, last, dropped_by, known)
     return found
-
-
-def _headers(replacements: list[dict[str, Any]]) -> set[str]:
-    return {each["header"] for each in replacements}
 
 
 def _rows_of(session: Session, build_ids: set[int]) -> dict[int, _PointRow]:

@@ -55,8 +55,8 @@ def read_kernels(
 def _why_no_kernels(session: Session, audit: Audit) -> str:
     if audit.status is not Status.SUCCEEDED:
         return audit.error or "The audit has not finished."
-    report = reports.find_report_json(session, audit) or {}
-    for check in report.get("checks", ()):
-        if check["id"] == kernel_cost.CHECK.id and check["status"] != CheckStatus.RAN:
-            return f"Kernels were not compared: {check['reason']}."
+    catalogue = reports.find_catalogue(session, audit)
+    for check in catalogue.report.checks if catalogue else ():
+        if check.id == kernel_cost.CHECK.id and check.status is not CheckStatus.RAN:
+            return f"Kernels were not compared: {check.reason}."
     return "The two builds have no kernel in common on any target, or an older hipship audited them."

@@ -2,6 +2,7 @@
 
 from itertools import pairwise
 
+from msgspec import to_builtins
 from sqlalchemy import insert, update
 from sqlmodel import Session, col, select
 
@@ -94,7 +95,7 @@ def record_audit(session: Session, audit: Audit, report: Report) -> None:
             header=header,
             finding=ids[header],
             fate=each.fate,
-            replacements=each.replacements,
+            replacements=storable_json(to_builtins(each.replacements)),
         )
         for header, each in successions_in(report).items()
         if can_be_indexed(header)

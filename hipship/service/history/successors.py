@@ -8,15 +8,14 @@ So where no audit compares the two builds, a worker does, apart from the queues 
 import time
 from collections.abc import Collection
 from dataclasses import dataclass
-from typing import Any
 
-from msgspec import to_builtins
+from msgspec import convert, to_builtins
 from sqlmodel import Session, col, select
 
 from hipship.checks.headers.removed import HEADER_REMOVED
 from hipship.evidence.successors import STAGE
 from hipship.findings import CheckStatus, Report
-from hipship.findings.header_evidence import Successors
+from hipship.findings.header_evidence import Successor, Successors
 from hipship.service.builds import get_build, why_pruned
 from hipship.store.database import Store
 from hipship.store.escaping import storable, storable_json
@@ -31,14 +30,14 @@ _CLAIM_SECONDS = 15 * 60
 @dataclass(frozen=True)
 class Succession:
     fate: str
-    replacements: list[dict[str, Any]]
+    replacements: list[Successor]
     not_compared: str | None = None  # Why the fate is unknown.
 
 
 def successions_in(report: Report) -> dict[str, Succession]:
-    """By removed header, as the database can hold them."""
+    """By removed header."""
     return {
-        storable(finding.subject): Succession(found.fate, storable_json(to_builtins(found.replacements)))
+        storable(finding.subject): Succession(found.fate, found.replacements)
         for finding in HEADER_REMOVED.select(report.findings)
         if (found := finding.evidence(Successors))
     }
@@ -49,7 +48,7 @@ def read_successions(
 ) -> dict[str, Succession]:
     """Of headers that the old build ships and the next one of its line drops."""
     search = session.get(SuccessorSearch, (old_id, new_id))
-    found = {header: Succession(**each) for header, each in (search.found if search else {}).items()}
+    found = convert(search.found if search else {}, dict[str, Succession])
     found |= _audited(session, old_id, new_id)
     if search is None or search.due is not None:
         reason = "A worker has yet to compare the two builds."
@@ -66,7 +65,10 @@ def _audited(session: Session, old_id: int, new_id: int) -> dict[str, Succession
         .where(Audit.old_id == old_id, Audit.new_id == new_id, HeaderRemoval.fate != UNKNOWN)
         .order_by(col(Audit.gates), col(Audit.id))
     )
-    return {row.header: Succession(row.fate, row.replacements) for row in session.exec(query)}
+    return {
+        row.header: Succession(row.fate, convert(row.replacements, list[Successor]))
+        for row in session.exec(query)
+    }
 
 
 def claim_search(store: Store) -> tuple[Build, Build] | None:
@@ -129,7 +131,7 @@ def finish_search(store: Store, old: Build, new: Build, outcome: Report | str) -
         if isinstance(outcome, str):
             search.error = storable(f"Comparing the two builds failed: {outcome}")
         elif any(check.id == STAGE.id and check.status is CheckStatus.RAN for check in outcome.checks):
-            found = successions_in(outcome).items()
-            search.found = {header: vars(each) for header, each in found if each.fate != UNKNOWN}
+            known = {header: each for header, each in successions_in(outcome).items() if each.fate != UNKNOWN}
+            search.found = {header: storable_json(to_builtins(each)) for header, each in known.items()}
         else:
             search.error = "The headers' text could not be read, as where a build is only a file list."
