@@ -1,5 +1,6 @@
 """Sends stored packages, whole or in part, in bounded memory (RFC 9110, sections 13 and 14)."""
 
+import logging
 import re
 from collections.abc import Iterator
 from itertools import chain
@@ -8,6 +9,7 @@ from urllib.parse import quote
 
 from fastapi import APIRouter, Depends, HTTPException, Request, Response
 from fastapi.responses import StreamingResponse
+from starlette.types import Send
 
 from app.web.access import SessionDep, StoreDep, require_reader
 from hipship.service import builds
@@ -15,6 +17,7 @@ from hipship.service.builds import check_not_pruned
 from hipship.store.blobs import Blobs, DamagedBlobError
 from hipship.store.tables import Artifact
 
+log = logging.getLogger("hipship.api")
 router = APIRouter(tags=["builds"], dependencies=[Depends(require_reader)])
 
 BYTES = "application/octet-stream"
@@ -53,7 +56,15 @@ def send_artifact(request: Request, blobs: Blobs, artifact: Artifact) -> Respons
         return Response(headers=headers, media_type=BYTES)
     if part is not None:
         headers["Content-Range"] = f"bytes {part.start}-{part.stop - 1}/{size}"
-    return StreamingResponse(_chunks(blobs, artifact, part), 200 if part is None else 206, headers, BYTES)
+    return _Download(_chunks(blobs, artifact, part), 200 if part is None else 206, headers, BYTES)
+
+
+class _Download(StreamingResponse):
+    async def stream_response(self, send: Send) -> None:
+        try:
+            await super().stream_response(send)
+        except DamagedBlobError as error:  # The server closes the connection of an answer that has not ended.
+            log.error("A download was cut short: %s", error)
 
 
 def _chunks(blobs: Blobs, artifact: Artifact, part: range | None) -> Iterator[bytes]:
