@@ -6,10 +6,12 @@ from fastapi import APIRouter, Query, Request
 from fastapi.responses import HTMLResponse
 
 from app.dashboard import charts
+from app.dashboard.release_status import release_status
 from app.dashboard.rendering import render
 from app.web.access import SessionDep
 from app.web.parameters import MAX_PATH
 from hipship.service import audits, history, projects
+from hipship.service.builds import list_builds_by_id
 from hipship.service.history.kernels import read_kernels
 from hipship.store.tables import DEFAULT_LINE
 
@@ -37,6 +39,7 @@ def show_charts(
     line = line or (DEFAULT_LINE if DEFAULT_LINE in lines or not lines else lines[0])
     found = history.list_points(session, project, line, before=before, limit=limit + 1)
     builds = found[:limit]
+    rows = list_builds_by_id(session, [point.id for point in builds])
     return render(
         request,
         "charts.html",
@@ -47,6 +50,7 @@ def show_charts(
         limit=limit,
         windows=sorted({*WINDOWS, limit}),
         builds=builds,
+        answers={build.id: release_status(build) for build in rows},
         has_older=len(found) > limit,
         charts_of=charts.charts_of,
         height=charts.HEIGHT,

@@ -41,6 +41,10 @@ def list_builds(
     return session.exec(query).all()
 
 
+def list_builds_by_id(session: Session, build_ids: Sequence[int]) -> Sequence[Build]:
+    return session.exec(select(Build).where(col(Build.id).in_(build_ids))).all()
+
+
 def list_retries(session: Session, build: Build) -> Sequence[Build]:
     return session.exec(select(Build).where(Build.retry_of_id == build.id).order_by(col(Build.id))).all()
 
