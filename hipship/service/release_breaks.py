@@ -1,11 +1,13 @@
 """All that a manager signs in releasing a build: each break against what users have, with its excuse."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from sqlmodel import Session
 
 from hipship.findings import Finding, Severity
+from hipship.findings.causes import causes
 from hipship.service.audits.gates import list_companions
 from hipship.service.audits.reports import find_catalogue
 from hipship.service.baselines import Place
@@ -27,7 +29,13 @@ class Grounds:
 class Comparison:
     audit: Audit
     shipped: bool  # Whether users have its old side.
+    findings: Sequence[Finding]
     breaks: list[tuple[Finding, Grounds | None]]
+
+    @property
+    def causes(self) -> int:
+        """How many breaks an audit's page counts: a consequence counts with its cause."""
+        return len(causes([finding for finding, _ in self.breaks], self.findings))
 
     def by_grounds(self) -> dict[Grounds | None, list[Finding]]:
         grouped: dict[Grounds | None, list[Finding]] = {}
@@ -56,7 +64,11 @@ def list_comparisons(session: Session, build: Build) -> list[Comparison]:
                 for finding in catalogue.report.findings
                 if finding.severity is Severity.BREAK
             ]
-            comparisons.append(Comparison(audit, bool(audit.old and audit.old.released_at), breaks))
+            comparisons.append(
+                Comparison(
+                    audit, bool(audit.old and audit.old.released_at), catalogue.report.findings, breaks
+                )
+            )
     return comparisons
 
 

@@ -23,7 +23,8 @@ class State(StrEnum):
     BUILD_CANCELLED = "build-cancelled"
     AUDIT_QUEUED = "audit-queued"
     AUDITING = "auditing"
-    BLOCKED = "blocked"  # No running worker can take its job.
+    BUILD_BLOCKED = "build-blocked"  # No running worker can take its job.
+    AUDIT_BLOCKED = "audit-blocked"
     READY = "ready"
     FAIL = "fail"
     INCOMPLETE = "incomplete"
@@ -120,7 +121,7 @@ class Standings:
         if job.status is Status.RUNNING:
             return Standing(State.AUDITING if gate else State.BUILDING, job.progress or "Starting.", gate)
         if obstacle := workers.why_blocked(self._session, job):
-            return Standing(State.BLOCKED, obstacle, gate)
+            return Standing(State.AUDIT_BLOCKED if gate else State.BUILD_BLOCKED, obstacle, gate)
         return Standing(
             State.AUDIT_QUEUED if gate else State.BUILD_QUEUED, "Waiting for a free worker.", gate
         )

@@ -59,7 +59,7 @@ def test_no_page_shows_a_verdict_against_a_lifted_pin_as_current(store, history,
 
     standings = [build["standing"] for build in get("/api/v1/builds").json()]
     assert standings == ["outdated", "outdated", "fail", "ready"]
-    assert badges(get("/projects/lib"))[:4] == ["Outdated", "Outdated", "Fail", "Pass"]
+    assert badges(get("/projects/lib"))[-4:] == ["Outdated", "Outdated", "Fail", "Pass"]
     assert badges(get("/")).count("Outdated") == 1
     assert badges(get("/projects/lib/charts")).count("Outdated") == 2
     for build in (passed, failed):

@@ -88,7 +88,7 @@ def installations(settings: Settings, store: Store, api_url: str, build: Build) 
     found = []
     for manager in Manager:
         own = [artifact for artifact in build.artifacts if artifact.name.endswith(manager.suffix)]
-        if not own or build.pruned_at:
+        if not own or build.pruned_at or build.withdrawn_at:
             continue
         wanted = [artifact for artifact in own if not _EXTRA.search(artifact.package or "")] or own
         repository = Repository(build.project, channel, manager)

@@ -184,7 +184,7 @@ def test_a_manager_uploads_reads_why_waives_releases_and_downloads(service, brow
 
     page.wait_for_url("**#break-header-removed")
     page.get_by_role("link", name="Release…").click()
-    assert "lib/dropped.h: Nobody includes it." in page.inner_text("main")
+    assert "Waived by manager Nobody includes it. lib/dropped.h" in " ".join(page.inner_text("main").split())
     assert "dropped.h" in page.request.get(f"{service.url}/projects/shipped").text()
     assert service.get("/builds", project="shipped")[0]["released_at"] is None
     page.get_by_role("button", name="Release this build").click()
