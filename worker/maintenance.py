@@ -15,6 +15,7 @@ from hipship.service.audits.runs import fail_audit
 from hipship.service.audits.scheduling import update_verdicts
 from hipship.service.builds.attempts import fail_build
 from hipship.service.retention import apply_retention
+from hipship.service.webhooks.expiry import announce_expiring_waivers
 from hipship.settings import Settings
 from hipship.store.database import Store
 from hipship.store.jobs import job_id, list_unfinished_jobs
@@ -32,6 +33,7 @@ PERIODIC_TASKS: tuple[tuple[Callable[[Settings, Store], object], float], ...] = 
     (poll_due_watches, 1),
     (start_due_deliveries, 1),
     (search_for_successors, 2),
+    (announce_expiring_waivers, 60),
     (apply_retention, 3600),
 )
 

@@ -11,6 +11,7 @@ from hipship.service.builds import get_build, read_build, why_pruned
 from hipship.service.builds.statements import state_release
 from hipship.service.release_breaks import fingerprint, list_comparisons
 from hipship.service.standing import Standings, State
+from hipship.service.webhooks.announcements import announce_release
 from hipship.store.blobs import DamagedBlobError, MissingBlobError
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError
@@ -35,6 +36,7 @@ def release_build(store: Store, build_id: int, *, by: str, seen: str | None = No
             if build.released_at is None:
                 build.released_at, build.released_by = now(), by
                 events.record(session, by, Action.BUILD_RELEASED, build, f"Released {build.label}")
+                announce_release(session, build)
                 review_gates(session, build.project_id)
     return read_build(store, build_id)
 

@@ -17,6 +17,7 @@ from hipship.service.audits.scheduling import update_verdicts
 from hipship.service.baselines import Baselines, Place, next_place
 from hipship.service.builds import get_build
 from hipship.service.projects import list_lines, list_projects
+from hipship.service.webhooks.deliveries import forget_old_deliveries
 from hipship.settings import Settings
 from hipship.store.database import Store
 from hipship.store.references import needed_hashes, references
@@ -52,6 +53,7 @@ def apply_retention(settings: Settings, store: Store, *, dry_run: bool = False) 
     if not dry_run:
         with store.write() as session:
             session.execute(delete(RequestKey).where(col(RequestKey.created_at) < now() - KEY_LIFETIME))
+            forget_old_deliveries(session)
     if settings.keep_builds is None and settings.keep_days is None:
         return Pruning()
     update_verdicts(store)

@@ -1,13 +1,15 @@
 """Webhooks through the API and the dashboard, with a real server, worker and receiver."""
 
 import html
+import json
 import re
+import threading
 
 import httpx
 import pytest
 import standardwebhooks
 
-from tests.support.service import running_service, wait_for
+from tests.support.service import header_package, running_service, wait_for
 from tests.support.web import serving
 from tests.support.webhooks import SECRET_PATH
 
@@ -81,6 +83,22 @@ def test_add_test_retry_and_delete_by_the_api(service, project, site):
     assert service.api.get(f"{path}/deliveries").status_code == 404
     actions = [event["action"] for event in service.get("/events", project=project)]
     assert actions[:4] == ["webhook-deleted", "webhook-retried", "webhook-tested", "webhook-created"]
+
+
+def test_a_worker_audits_and_tells_others_while_a_receiver_hangs(service, project, site, tmp_path):
+    freed = threading.Event()
+    with serving(None) as hanging:
+        hanging.answer = lambda request: (freed.wait(), request.reply(204))
+        for name, receiver in (("hanging", hanging), ("team", site)):
+            service.post(f"/projects/{project}/webhooks", name=name, url=receiver.url)
+        build = service.upload(project, header_package(tmp_path, "a.h"))
+        service.gate(build)
+        service.post(f"/builds/{build['id']}/release")
+        wait_for(lambda: len(site.requests) == 3, "three messages")
+        freed.set()
+        wait_for(lambda: len({it.headers["webhook-id"] for it in hanging.requests}) == 3, "the other three")
+    told = [json.loads(request.body)["type"] for request in site.requests]
+    assert told == ["build.finished", "verdict.changed", "build.released"]
 
 
 @pytest.mark.parametrize(

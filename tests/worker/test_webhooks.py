@@ -11,10 +11,11 @@ from datetime import datetime, timedelta
 
 import pytest
 import standardwebhooks
-from sqlmodel import select
+from sqlmodel import select, update
 
 from hipship.service import events
 from hipship.service.projects import create_project
+from hipship.service.retention import apply_retention
 from hipship.service.webhooks import deliveries, lifecycle
 from hipship.service.webhooks.bodies import Message
 from hipship.service.webhooks.deliveries import Answer
@@ -23,6 +24,7 @@ from hipship.store.backup.restoring import restore_backup
 from hipship.store.backup.writing import write_backup
 from hipship.store.database import open_store
 from hipship.store.scope import limit_to_project
+from hipship.store.tables import now
 from hipship.store.webhook_tables import BodyFormat, Delivery, Webhook, WebhookEvent
 from tests.support.service import wait_for
 from tests.support.web import serving
@@ -302,6 +304,20 @@ def test_a_restored_backup_sends_what_was_pending_with_the_same_key(
     last = site.requests[-1]
     verified = standardwebhooks.Webhook(receiver.webhook.secret).verify(last.body, dict(last.headers))
     assert verified == json.loads(queued.body)
+
+
+def test_retention_forgets_deliveries_that_are_old_and_finished(store, receiver):
+    queue(receiver, "old"), queue(receiver, "recent")
+    receiver.send()
+    queue(receiver, "old and pending")
+    with store.write() as session:
+        session.exec(update(Delivery).values(created_at=now() - timedelta(days=29)))
+        old = update(Delivery).where(Delivery.summary != "recent")
+        session.exec(old.values(created_at=now() - timedelta(days=31)))
+    apply_retention(Settings(), store, dry_run=True)
+    assert len(receiver.deliveries()) == 3
+    apply_retention(Settings(), store)
+    assert [each.summary for each in receiver.deliveries()] == ["recent", "old and pending"]
 
 
 def test_a_session_of_another_project_sees_neither_webhook_nor_delivery(store, receiver):

@@ -9,6 +9,7 @@ from hipship.service.audits.gates import review_gates
 from hipship.service.audits.scheduling import mark_failed, queue_ready_audits
 from hipship.service.audits.verdicts import record_verdict
 from hipship.service.history.recording import record_audit
+from hipship.service.webhooks.announcements import announcing_verdicts
 from hipship.settings import Settings
 from hipship.store.database import Store
 from hipship.store.escaping import storable
@@ -75,10 +76,11 @@ def finish_audit(store: Store, audit_id: int, report: Report) -> None:
         if audit.status.finished:
             return
         audit.status, audit.finished_at, audit.progress = Status.SUCCEEDED, now(), None
-        record_verdict(session, audit, report)
-        record_audit(session, audit, report)
-        if audit.gates:
-            review_gates(session, audit.new.project_id, since=audit.new_id)
+        with announcing_verdicts(session, [audit]):
+            record_verdict(session, audit, report)
+            record_audit(session, audit, report)
+            if audit.gates:
+                review_gates(session, audit.new.project_id, since=audit.new_id)
         queue_ready_audits(store, session)
 
 
@@ -86,5 +88,5 @@ def fail_audit(store: Store, audit_id: int, error: str) -> None:
     with store.write() as session:
         audit = get_audit(session, audit_id)
         if not audit.status.finished:
-            mark_failed(audit, error)
+            mark_failed(session, audit, error)
             queue_ready_audits(store, session)

@@ -16,6 +16,7 @@ from hipship.service.baselines import Baselines, Place, has_unfinished_before, w
 from hipship.service.builds import get_build, why_pruned
 from hipship.service.builds.statements import add_changelog
 from hipship.service.idempotency import IdempotencyKey, recall, remember
+from hipship.service.webhooks.announcements import announcing_verdicts
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError
 from hipship.store.escaping import storable
@@ -79,7 +80,7 @@ def queue_ready_audits(store: Store, session: Session) -> None:
         assert audit.old_id is not None
         old = get_build(session, audit.old_id)
         if reason := _lacks_packages(old, new):
-            mark_failed(audit, reason)
+            mark_failed(session, audit, reason)
         elif old.status.finished and new.status.finished:
             _enqueue(store, session, audit, new)
 
@@ -87,7 +88,7 @@ def queue_ready_audits(store: Store, session: Session) -> None:
 def _queue_gate(store: Store, session: Session, gate: Audit, build: Build) -> None:
     """It runs last, so that whoever waits for its verdict can release the build at once."""
     if reason := _lacks_packages(build):
-        mark_failed(gate, reason)
+        mark_failed(session, gate, reason)
         return
     if has_unfinished_before(session, build):
         return
@@ -109,7 +110,7 @@ def _queue_gate(store: Store, session: Session, gate: Audit, build: Build) -> No
     if all(audit.status.finished for audit in companions.values()):
         gate.old_id, gate.baseline_failed = baseline.id, baseline.failed
         if reason := why_baseline_is_lost(session, build):
-            mark_failed(gate, reason)
+            mark_failed(session, gate, reason)
         else:
             _enqueue(store, session, gate, build)
 
@@ -129,7 +130,8 @@ def _lacks_packages(*builds: Build) -> str | None:
     return None
 
 
-def mark_failed(audit: Audit, error: str) -> None:
+def mark_failed(session: Session, audit: Audit, error: str) -> None:
     audit.status, audit.finished_at, audit.waiting = Status.FAILED, now(), False
-    # Not checked is never passed, and a pipeline that polls for a verdict must get one.
-    audit.verdict, audit.error, audit.progress = Verdict.INCOMPLETE.value, storable(error), None
+    with announcing_verdicts(session, [audit]):
+        # Not checked is never passed, and a pipeline that polls for a verdict must get one.
+        audit.verdict, audit.error, audit.progress = Verdict.INCOMPLETE.value, storable(error), None

@@ -9,6 +9,7 @@ from hipship.report.view.sections import count_warnings
 from hipship.service.audits.gates import renew_gates
 from hipship.service.audits.reports import find_report
 from hipship.service.builds import get_build
+from hipship.service.webhooks.announcements import announcing_verdicts
 from hipship.store.escaping import storable_json
 from hipship.store.tables import Audit, AuditReport, Status, Waiver, now
 
@@ -43,12 +44,13 @@ def is_frozen(audit: Audit) -> bool:
 def judge_again(session: Session, baseline_id: int) -> None:
     """After a change in a baseline's waivers. The caller then queues the audits that this may add."""
     query = select(Audit).where(Audit.old_id == baseline_id, Audit.status == Status.SUCCEEDED)
-    for audit in session.exec(query.order_by(col(Audit.id))).all():
-        if not is_frozen(audit):
+    audits = [audit for audit in session.exec(query.order_by(col(Audit.id))).all() if not is_frozen(audit)]
+    with announcing_verdicts(session, audits):
+        for audit in audits:
             report = find_report(session, audit)
             assert report is not None
             record_verdict(session, audit, report)
-    renew_gates(session, get_build(session, baseline_id).project_id)
+        renew_gates(session, get_build(session, baseline_id).project_id)
 
 
 def due_waivers(session: Session) -> list[Waiver]:

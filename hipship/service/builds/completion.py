@@ -9,6 +9,7 @@ from hipship.service.audits.scheduling import queue_ready_audits
 from hipship.service.baselines import find_version
 from hipship.service.builds.packages import StoredPackage
 from hipship.service.history.recording import record_build
+from hipship.service.webhooks.announcements import announce_build_end
 from hipship.store.database import Store
 from hipship.store.escaping import storable
 from hipship.store.shipped import FileList, shipped_by
@@ -45,4 +46,5 @@ def complete_build(store: Store, session: Session, build: Build, packages: Seque
 def end_build(store: Store, session: Session, build: Build, status: Status, error: str | None = None) -> None:
     build.status, build.finished_at, build.progress = status, now(), None
     build.error = error and storable(error)
+    announce_build_end(session, build)
     queue_ready_audits(store, session)

@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
+from hipship.store.escaping import storable
 from hipship.store.tables import now
 from hipship.store.webhook_tables import BodyFormat, Webhook
 from hipship.text import printable
@@ -31,7 +32,8 @@ class Message:
 
 def write_body(webhook: Webhook, message: Message) -> str:
     write = {BodyFormat.STANDARD: _standard, BodyFormat.SLACK: _slack, BodyFormat.TEAMS: _teams}
-    return json.dumps(write[webhook.format](message, webhook.dashboard_url + message.page))
+    body = write[webhook.format](message, webhook.dashboard_url + message.page)
+    return storable(json.dumps(body, ensure_ascii=False))
 
 
 def one_line(text: str) -> str:
