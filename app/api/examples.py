@@ -120,6 +120,9 @@ EXAMPLES: dict[str, dict[str, Any]] = {
     "WaiverOut": {
         **_NEW_WAIVER,
         "id": 3,
+        "subject": None,
+        "matched": 4,
+        "used_by": [7],
         "author": "release-team",
         "state": "active",
         "created_at": _AT,

@@ -22,8 +22,8 @@ from hipship.recipe import GpuTargets, Recipe, Tier
 from hipship.service import workers
 from hipship.service.projects import CompileSettings, ProjectSettings, without_secrets
 from hipship.service.standing import State, standing_in
-from hipship.service.waivers import WaiverState, waiver_state
-from hipship.store.tables import DEFAULT_LINE, Artifact, Audit, Build, Origin, Project, Status, Waiver
+from hipship.service.waivers import WaiverState, WaiverStatus
+from hipship.store.tables import DEFAULT_LINE, Artifact, Audit, Build, Origin, Project, Status
 from worker.build import CTestResult, Provenance
 
 ReleaseType = Annotated[Release | None, Field(description="Null: as the versions show, else patch.")]
@@ -249,6 +249,11 @@ class AuditDetail(AuditOut):
 class WaiverOut(BaseModel):
     id: int
     finding: str
+    subject: str | None = Field(description="Where `finding` is an id: that finding's, once an audit has it.")
+    matched: int | None = Field(
+        description="How many breaks and warnings it matched when it was made. Null if that is not recorded."
+    )
+    used_by: list[int] = Field(description="The builds whose gates it applies to and matches, newest first.")
     baseline: int
     reason: str
     author: str = Field(description="The name of the token that made it.")
@@ -259,8 +264,9 @@ class WaiverOut(BaseModel):
     revoked_by: str | None
 
     @classmethod
-    def of(cls, waiver: Waiver, session: Session) -> Self:
-        return cls(**_fields(cls, waiver, baseline=waiver.baseline_id, state=waiver_state(session, waiver)))
+    def of(cls, status: WaiverStatus) -> Self:
+        waiver, used_by = status.waiver, [build.id for build in status.used_by]
+        return cls(**_fields(cls, waiver, baseline=waiver.baseline_id, state=status.state, used_by=used_by))
 
 
 def _standing(build: Build, request: Request) -> State:

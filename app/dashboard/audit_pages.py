@@ -26,7 +26,7 @@ from hipship.service.audits.reports import find_catalogue, get_catalogue, get_fi
 from hipship.service.builds.compile_status import compare_with_baseline
 from hipship.service.builds.statements import suggest_statement
 from hipship.service.history import find_other_successors, kernels
-from hipship.service.waivers import can_waive
+from hipship.service.waivers import why_not_waivable
 from hipship.store.errors import ConflictError
 from hipship.store.tables import Audit
 
@@ -212,5 +212,5 @@ def _about(session: Session, audit: Audit, report: Report) -> dict[str, Any]:
         "report": report,
         "header_pairs": header_pairs,
         "other_successors": find_other_successors(session, audit),
-        "waivable": can_waive(audit),
+        "waivable": why_not_waivable(audit) is None,
     }

@@ -15,8 +15,7 @@ from hipship.service.audits.reports import find_catalogue
 from hipship.service.baselines import find_baseline
 from hipship.service.builds import get_build, get_build_detail, list_builds, list_retries
 from hipship.service.builds.logs import read_piece
-from hipship.service.waivers import list_waivers, waiver_state
-from hipship.service.waivers.subjects import find_subjects
+from hipship.service.waivers import list_waivers, read_statuses
 from hipship.store.tables import Build, Origin, Project, Status
 from worker.build import CTestResult, Provenance, Unit
 
@@ -109,11 +108,7 @@ def show_project(
         filters={key: value for key, value in (("line", line), ("status", status)) if value},
         older=builds[-1].id if len(found) > len(builds) else None,
         turned=before is not None,
-        waivers=[
-            (waiver, get_build(session, waiver.baseline_id), waiver_state(session, waiver))
-            for waiver in waivers[:BUILDS_IN_PAGE]
-        ],
-        subjects=find_subjects(session, waivers[:BUILDS_IN_PAGE]),
+        waivers=read_statuses(session, waivers[:BUILDS_IN_PAGE]),
         older_waivers=waivers[-2].id if len(waivers) > BUILDS_IN_PAGE else None,
         watches=[watches.read_status(session, watch) for watch in watches.list_watches(session, project)],
         live=any(map(_in_progress, builds)),

@@ -11,7 +11,7 @@ from hipship.service.standing import Standing, State, standing_in
 from hipship.store.tables import Audit, Build
 
 # A [data-state] of the stylesheet, the word for lists, and the title of the build's own page.
-_LOOKS = {
+LOOKS = {
     State.BUILD_QUEUED: ("queued", "Build queued", "Build queued"),
     State.BUILDING: ("running", "Building", "Building"),
     State.BUILD_FAILED: ("failed", "Build failed", "Build failed"),
@@ -79,7 +79,7 @@ class ReleaseStatus:
 def release_status(build: Build) -> ReleaseStatus:
     """For a build whose session is still open."""
     standing = standing_in(_session_of(build), build)
-    return ReleaseStatus(build, standing, *_LOOKS[standing.state])
+    return ReleaseStatus(build, standing, *LOOKS[standing.state])
 
 
 def _session_of(build: Build) -> Session:

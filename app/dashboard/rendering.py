@@ -18,6 +18,7 @@ from app.web.access import get_settings, get_store
 from app.web.addresses import PREFIX, api_url
 from hipship.credentials import hide_credentials
 from hipship.report.templates import allow_inline, create_environment, read_stylesheet
+from hipship.service.audits.waiver_matches import describe_waiver
 from hipship.service.repositories.instructions import installations
 from hipship.store.tables import Audit, Build, Project, Role, Token
 from hipship.version import __version__
@@ -94,6 +95,7 @@ _ENVIRONMENT.globals.update(style=Markup(_STYLE), script=Markup(_SCRIPT), api=PR
 _ENVIRONMENT.globals.update(
     theme_script=Markup(_THEME_SCRIPT), visit=_visit.get, can=_can, release_status=release_status
 )
+_ENVIRONMENT.globals.update(describe_waiver=describe_waiver)
 _ENVIRONMENT.filters.update(duration=_duration, hide_credentials=hide_credentials)
 
 

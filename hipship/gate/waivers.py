@@ -78,12 +78,23 @@ def select(pattern: str, findings: Sequence[Finding]) -> list[Finding]:
     ]
 
 
+def select_waivable(pattern: str, findings: Sequence[Finding]) -> list[Finding]:
+    """Those that a waiver of this id or pattern matches."""
+    return select(pattern, _waivable(findings))
+
+
+def _waivable(findings: Sequence[Finding]) -> list[Finding]:
+    """Information needs no excuse, unless something follows from it."""
+    causes = {finding.caused_by for finding in findings}
+    audited = (finding for finding in findings if not WAIVER_STALE.matches(finding))
+    return [f for f in audited if f.severity is not Severity.INFO or f.id in causes]
+
+
 def apply_waivers(
     findings: Sequence[Finding], waivers: Sequence[Waiver], baseline: Sequence[str], today: date
 ) -> tuple[dict[str, Excuse], list[Finding]]:
     """Excuses by finding id, and a finding for each stale waiver. `baseline` has the old release's names."""
-    causes = {finding.caused_by for finding in findings}
-    waivable = [f for f in findings if f.severity is not Severity.INFO or f.id in causes]
+    waivable = _waivable(findings)
     excuses: dict[str, Excuse] = {}
     stale: dict[str, Finding] = {}
     for waiver in waivers:

@@ -316,6 +316,11 @@ class Audit(SQLModel, table=True):
     )
     new: Build = Relationship(sa_relationship_kwargs={"foreign_keys": "Audit.new_id", "viewonly": True})
 
+    @property
+    def decides(self) -> bool:
+        """Whether it is its build's gate, or stands beside that."""
+        return self.gates or (self.new.gate is not None and self.gate_id == self.new.gate.id)
+
     @classmethod
     def gate_of(cls, build: Build) -> "Audit":
         return cls(
@@ -345,6 +350,7 @@ class Waiver(SQLModel, table=True):
     baseline_id: int = Field(foreign_key="build.id", index=True)
     finding: str  # An id or a pattern.
     subject: str | None = None  # Of the finding with that id.
+    matched: int | None = None  # How many findings, when it was made. None where that was not recorded.
     reason: str
     author: str
     expires: date | None = None  # The last day on which it holds, in UTC.
@@ -352,8 +358,19 @@ class Waiver(SQLModel, table=True):
     created_at: datetime = Field(default_factory=now, sa_type=UtcTime)
     revoked_at: datetime | None = Field(default=None, sa_type=UtcTime)
     revoked_by: str | None = None
+    created_event_id: int | None = None
+    revoked_event_id: int | None = None
 
     baseline: Build = Relationship(sa_relationship_kwargs={"viewonly": True})
+
+
+class WaiverMatch(SQLModel, table=True):
+    """An audit in which a waiver matches a break or a warning."""
+
+    __tablename__ = "waiver_match"
+
+    waiver_id: int = Field(foreign_key="waiver.id", primary_key=True)
+    audit_id: int = Field(foreign_key="audit.id", primary_key=True, index=True)
 
 
 class Token(SQLModel, table=True):

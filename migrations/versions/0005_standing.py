@@ -33,6 +33,7 @@ def upgrade() -> None:
     _index_where_set("build", "project_id", "line", "afresh_by")
     _index_where_set("build", "retry_of_id")
     _index_where_set("audit", "gate_id")
+    _add_waiver_records()
     _name_actors()
     _mark_replaced_gates()
     _mark_documented_gates()
@@ -42,6 +43,30 @@ def _index_where_set(table: str, *columns: str) -> None:
     test = sa.text(f"{columns[-1]} IS NOT NULL")
     name = "_".join(("ix", table, *columns))
     op.create_index(name, table, list(columns), sqlite_where=test, postgresql_where=test)
+
+
+def _add_waiver_records() -> None:
+    for name in ("matched", "created_event_id", "revoked_event_id"):
+        op.add_column("waiver", sa.Column(name, sa.Integer(), nullable=True))
+    op.create_table(
+        "waiver_match",
+        sa.Column("waiver_id", sa.Integer(), nullable=False),
+        sa.Column("audit_id", sa.Integer(), nullable=False),
+        sa.ForeignKeyConstraint(["waiver_id"], ["waiver.id"], name="fk_waiver_match_waiver_id"),
+        sa.ForeignKeyConstraint(["audit_id"], ["audit.id"], name="fk_waiver_match_audit_id"),
+        sa.PrimaryKeyConstraint("waiver_id", "audit_id", name="pk_waiver_match"),
+    )
+    op.create_index("ix_waiver_match_audit_id", "waiver_match", ["audit_id"])
+    # Each change was logged on its baseline, under the write lock, so the two lists are in one order.
+    connection = op.get_bind()
+    for change, order in (("created", "id"), ("revoked", "revoked_at")):
+        changed = f"SELECT id FROM waiver WHERE {order} IS NOT NULL ORDER BY baseline_id, {order}"
+        logged = f"SELECT id FROM event WHERE action = 'waiver-{change}' ORDER BY build_id, id"
+        link = sa.text(f"UPDATE waiver SET {change}_event_id = :event WHERE id = :waiver")
+        waivers, events = (connection.scalars(sa.text(query)).all() for query in (changed, logged))
+        if len(waivers) == len(events):
+            for waiver, event in zip(waivers, events, strict=True):
+                connection.execute(link, {"waiver": waiver, "event": event})
 
 
 def _name_actors() -> None:

@@ -54,6 +54,11 @@ def assert_opens_whole(release, database, home, settings, with_pages=False):
         excuses = {each["subject"]: each["excuse"] and each["excuse"]["kind"] for each in removed}
         assert excuses == {"lib/b.hpp": "waived", "lib/c.hpp": None}
 
+        logged = stores.get(client, "/events?build=2")
+        assert [
+            each["summary"].partition(" against")[0] for each in logged if "waiver" in each["action"]
+        ] == ["Waived header-removed:lib/b.hpp"]
+
         assert (first_build["old"], first_build["verdict"]) == (None, "pass")
         packages = stores.get(client, "/builds/4/files")
         assert "/opt/rocm/include/built.hpp" in [file["path"] for each in packages for file in each["files"]]

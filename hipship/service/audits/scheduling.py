@@ -11,7 +11,7 @@ from hipship.options import Depth, Release
 from hipship.service import events
 from hipship.service.audits import get_audit
 from hipship.service.audits.gates import list_companions, list_unreviewed, review_migrated
-from hipship.service.audits.verdicts import due_waivers, lapse_waivers
+from hipship.service.audits.verdicts import due_waivers, lapse_waivers, review_migrated_waivers
 from hipship.service.baselines import Baselines, Place, has_unfinished_before, why_baseline_is_lost
 from hipship.service.builds import get_build, why_pruned
 from hipship.service.builds.statements import add_changelog
@@ -69,6 +69,7 @@ def update_verdicts(store: Store) -> None:
 
 
 def queue_ready_audits(store: Store, session: Session) -> None:
+    review_migrated_waivers(session)
     review_migrated(session)
     lapse_waivers(session)  # A pass that rests on an expired waiver must not become a baseline.
     waiting = select(Audit).where(Audit.waiting).order_by(col(Audit.new_id), col(Audit.id))

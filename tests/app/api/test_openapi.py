@@ -156,6 +156,7 @@ def sound_body(operation, serial):
         "create_project": {"name": f"p{serial}", "source": "."},
         "create_token": {"name": f"t{serial}", "role": "ci"},
         "create_waiver": {"finding": f"lib/{serial}.h", "baseline": 1, "reason": "Unused"},
+        "preview_waiver": {"finding": "lib/*", "baseline": 1, "reason": "Unused"},
         "create_watch": {"repository": f"dnf:https://repo.invalid/el9#lib{serial}"},
         "create_webhook": {"name": f"w{serial}", "url": "https://repo.invalid/hook"},
         "start_audit": {"old": 1, "new": 2},

@@ -181,6 +181,8 @@ def test_a_manager_uploads_reads_why_waives_releases_and_downloads(service, brow
     finding.locator("summary", has_text="Waive").click()
     finding.get_by_label("Reason").fill("Nobody includes it.")
     page.keyboard.press("Enter")
+    page.get_by_role("heading", name="1 build changes").wait_for()
+    page.get_by_role("button", name="Save the waiver").click()
 
     page.wait_for_url("**#break-header-removed")
     page.get_by_role("link", name="Release…").click()
