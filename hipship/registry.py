@@ -16,6 +16,7 @@ _NAMES = (
     "evidence.successors:STAGE",
     "checks.headers.includes:CHECK",
     "checks.headers.declarations:CHECK",
+    "checks.headers.unreadable:CHECK",
     "evidence.blast_radius:STAGE",
     "checks.binaries.readable:CHECK",
     "checks.binaries.definitions:CHECK",

@@ -14,7 +14,7 @@ from hipship.cxx.compare.types import Fit
 from hipship.cxx.parse.declarations import Declaration
 from hipship.cxx.parse.declarations import Kind as DeclarationKind
 from hipship.cxx.parse.spelling import readable_name, signature
-from hipship.findings import Evidence, Finding, Heading, Kind, Severity, Subject, worst
+from hipship.findings import Finding, Heading, Kind, Severity, Subject, worst
 from hipship.findings.code_evidence import DeclarationChange, Site
 from hipship.options import Depth
 from hipship.text import count
@@ -23,12 +23,6 @@ if TYPE_CHECKING:
     from hipship.cxx.compare.interface import Difference
 
 _MANY = 3  # so many findings about one namespace, class or enum are told under one cause
-
-
-class ParseProblems(Evidence, frozen=True):
-    """What the parser could not read."""
-
-    problems: list[str]
 
 
 NAMESPACE_CHANGED = Kind(
@@ -67,14 +61,7 @@ MEMBERS_CHANGED = Kind(
     evidence=(Site,),
     is_summary=True,
 )
-HEADER_UNREADABLE = Kind(
-    id="header-unreadable",
-    title="Headers not read fully",
-    noun="unreadable header",
-    subject=Subject.HEADER,
-    evidence=(ParseProblems,),
-)
-KINDS = (NAMESPACE_CHANGED, DECLARATION_REMOVED, DECLARATION_CHANGED, MEMBERS_CHANGED, HEADER_UNREADABLE)
+KINDS = (NAMESPACE_CHANGED, DECLARATION_REMOVED, DECLARATION_CHANGED, MEMBERS_CHANGED)
 
 
 class Origin(NamedTuple):
@@ -86,7 +73,6 @@ class Origin(NamedTuple):
 
 def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
     yield from _compare(old, new)[0]
-    yield from _unreadable(old, new)
 
 
 def origin_of(old: AuditSide, new: AuditSide, finding: Finding) -> Origin | None:
@@ -232,19 +218,6 @@ def _members_changed(family: str, origins: Mapping[str, Origin], changed: list[F
     ending = "." if any(each.old.arguments is not None for each in differences) else f": {listed}."
     message = f"{len(changed):,} of its {noun}s were {' or '.join(fates)}{ending}"
     return MEMBERS_CHANGED.finding(worst(changed), family, message, Site(changed[0].expect(Site).header))
-
-
-def _unreadable(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
-    compared = {*compared_headers(old, new), *compared_headers(old, new).values()}
-    for side, index in (("old", old.index), ("new", new.index)):
-        for header, parsed in index.parsed.items():
-            if parsed.problems and header in compared:
-                message = (
-                    f"Not read fully in the {side} release ({parsed.problems[0]}). "
-                    "Changes in it may be missed, or shown as warnings."
-                )
-                problems = ParseProblems(list(parsed.problems))
-                yield HEADER_UNREADABLE.finding(Severity.INFO, header, message, problems)
 
 
 CHECK = Check("declarations", Depth.STATIC, run, kinds=KINDS)
