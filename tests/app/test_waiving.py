@@ -154,13 +154,13 @@ def test_a_revoke_shows_what_fails_and_what_is_audited_again(client, history):
         assert expected in words(page)
     assert standings(client) == ["ready", "ready", "fail", "ready"]
     assert submit(client, page, '[^"]+/revoke').headers["location"] == "/projects/lib?line=main#waivers"
-    assert standings(client) == ["ready", "fail", "fail", "blocked"]
+    assert standings(client) == ["ready", "fail", "fail", "audit-blocked"]
     assert "already revoked" in words(client.get("/projects/lib/waivers/1/revoke"))
 
 
 def test_the_api_previews_what_then_happens_and_stores_no_row_job_or_webhook(client, store, history):
     hook = {"name": "all", "url": "https://hooks.invalid/"}
-    assert client.post("/api/v1/projects/lib/webhooks", json=hook).status_code == 201
+    deliveries = client.post("/api/v1/projects/lib/webhooks", json=hook).headers["location"] + "/deliveries"
     stored = everything_stored(store)
     reach = waive(client, "*", "/preview")
     assert everything_stored(store) == stored
@@ -169,7 +169,9 @@ def test_the_api_previews_what_then_happens_and_stores_no_row_job_or_webhook(cli
         (each["audit"], each["build"], each["before"], each["after"], [f["id"] for f in each["findings"]])
         for each in reach["audits"]
     ] == [(2, 2, "fail", "pass", [B]), (3, 3, "fail", "pass", [B, C])]
+    assert client.get(deliveries).json() == []
     assert waive(client, "*")["matched"] == 2
+    assert [each["event"] for each in client.get(deliveries).json()] == ["verdict.changed"] * 2
     assert [each["after"] for each in reach["builds"]] == standings(client)[1:] == ["ready", "ready"]
 
     history.upload("ay")

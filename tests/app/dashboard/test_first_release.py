@@ -58,7 +58,7 @@ def test_an_empty_service_releases_a_build_whose_changelog_came_afterwards(brows
             "In the changelog given by admin",
             "which <b>nobody</b> used",
             "That type was stated by admin",
-            "A pipeline's token can state",
+            "The changelog was given by admin. A pipeline's token can state",
         ):
             assert words in signed
         press("Release this build")
