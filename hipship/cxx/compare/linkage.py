@@ -10,7 +10,7 @@ from hipship.cxx.parse.conditions import active_macros, holds, include_condition
 from hipship.cxx.parse.declarations import Declaration, Kind
 from hipship.cxx.parse.index import HeaderIndex
 
-_NEEDS_NO_SYMBOL = frozenset(("defined", "inline", "pure", "deleted", "private"))
+_NEEDS_NO_SYMBOL = frozenset(("friend", "defined", "inline", "pure", "deleted", "private"))
 _INLINE_NAMESPACE = re.compile(r"\binline\s+namespace\b|::\s*inline\b")
 
 

@@ -91,7 +91,7 @@ class View:
         """What now answers to the name of a declaration at namespace level."""
         index = self.index
         own = [Site(self.header, found) for found in index.names(self.header).get(old.name, ())]
-        if any(site.declaration._replace(line=old.line, condition=old.condition) == old for site in own):
+        if any(site.declaration.reads_as(old) and site.declaration.shape == old.shape for site in own):
             return own
         if old.arguments is not None:
             return own or [site for site in self._specialisations(old) if _extends(site.declaration, old)][:1]

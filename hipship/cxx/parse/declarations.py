@@ -44,13 +44,20 @@ class Declaration(NamedTuple):
     line: int
     template: tuple[Parameter, ...] | None = None
     parameters: tuple[Parameter, ...] | None = None
-    type: str = ""  # what it returns, holds or stands for; a class's bases; an enumerator's or macro's value
-    # Any of: member, protected, private, virtual, pure, const, static, extern, inline, defined, deleted, final,
-    # override, explicit, c (for C linkage), kernel, device, host, deprecated, scoped.
+    # What it returns, holds or stands for; a class's bases, each after its access; an enumerator's or macro's value.
+    type: str = ""
+    # Any of: member, protected, private, virtual, pure, const, static, extern, inline, constexpr, noexcept, defined,
+    # defaulted, deleted, final, override, explicit, c (for C linkage), kernel, device, host, deprecated, scoped, union,
+    # lvalue and rvalue (a ref-qualifier), friend (a function that stands in the class that befriends it), and
+    # overlaid (a field of an unnamed union, after its first).
     flags: tuple[str, ...] = ()
     arguments: tuple[str, ...] | None = None  # those of a specialisation
     condition: str = ""  # the #if conditions that it stands under
     shape: str = ""  # a digest of a definition, blind to its own name and to its template parameters' names
+    value: str = ""  # a variable's initialiser, or a concept's definition
+    constraint: str = ""  # its `requires` clauses
+    notice: str = ""  # the text of its deprecation
+    end: int = 0  # its last line
 
     @property
     def name(self) -> str:
@@ -64,11 +71,11 @@ class Declaration(NamedTuple):
 
     def reads_as(self, other: "Declaration") -> bool:
         """Whether the two are written alike, wherever they stand and whatever their bodies hold."""
-        return (
-            self.parameters == other.parameters
-            and self.template == other.template
-            and (self.kind, self.type, self.flags) == (other.kind, other.type, other.flags)
-        )
+        return self.reading == other.reading
+
+    @property
+    def reading(self) -> tuple[object, ...]:
+        return self.kind, self.template, self.parameters, self.type, self.flags, self.value, self.constraint
 
     @classmethod
     def from_json(cls, row: list[Any]) -> "Declaration":

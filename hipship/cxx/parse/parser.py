@@ -33,7 +33,10 @@ from hipship.cxx.parse.tokens import (
 )
 
 _ACCESS = ("public", "protected", "private")
+_QUALIFIERS = {"const": "const", "&": "lvalue", "&&": "rvalue", "noexcept": "noexcept"}
+_SETTINGS = {"0": ["pure"], "delete": ["deleted"], "default": ["defined", "defaulted"]}
 _LONGEST_TYPE = 60  # tokens; longer ones, such as lists of kernel instances, are not interface
+_LONGEST_RESULT = 400  # tokens; it may hold a constraint
 _LONGEST_VALUE = 400  # characters
 _INTEGER = re.compile(r"(-?) ?(0[xX][0-9a-fA-F]+|0[bB][01]+|\d+)[uUlL]*(?: << (\d{1,2})[uUlL]*)?")
 
@@ -86,10 +89,12 @@ class _Parser:
             self._read_type(statement, scope)
         elif not head or head[0] in ("static_assert", "_Static_assert") or statement.declares_nothing:
             pass
+        elif "friend" in statement.flags:
+            self._read_friend(statement, scope)
         elif head[0] in ("using", "namespace"):
             self._read_using(statement, scope)
         elif head[0] == "concept":
-            self._add(Kind.CONCEPT, head[1], statement, scope)
+            self._add(Kind.CONCEPT, head[1], statement, scope, value=_short(head[3:]))
         elif head[0] in ("class", "struct", "union", "enum") and self._read_forward(statement, scope):
             pass
         else:
@@ -106,6 +111,7 @@ class _Parser:
         parameters: tuple[Parameter, ...] | None = None,
         arguments: Sequence[str] | None = None,
         shape: str = "",
+        value: str = "",
     ) -> Declaration:
         declaration = Declaration(
             kind,
@@ -119,6 +125,10 @@ class _Parser:
             None if arguments is None else _positional(arguments, statement),
             self.reader.conditions.get(statement.line, ""),
             shape,
+            value,
+            " && ".join(statement.constraints),
+            statement.notice,
+            self.reader.last_line,
         )
         self.found.append(declaration)
         return declaration
@@ -149,6 +159,12 @@ class _Parser:
         else:
             self._report_unreadable(statement)
 
+    def _read_friend(self, statement: Statement, scope: _Scope) -> None:
+        """A function that is found through its arguments, whatever access it stands under."""
+        found = declarator(statement.head)
+        if found.parameters is not None and found.type and found.arguments is None:
+            self._read_function(found, statement, replace(scope, flags=("member",)))
+
     def _report_unreadable(self, statement: Statement) -> None:
         self.reader.report_problem(f"`{' '.join(statement.head[:6])}` could not be read", statement.line)
 
@@ -175,23 +191,30 @@ class _Parser:
                 scope, name=scope.inside("::".join(w for w in words[:-1] if not is_macro_name(w)))
             )
         own = replace(
-            statement, flags={"defined", *statement.flags, *({"final"} & set(head))} - {"typedef", "static"}
+            statement,
+            flags={"defined", *statement.flags, *({"final", "union"} & set(head))} - {"typedef", "static"},
         )
         if statement.opens == "enum":
             self._read_enum(word, own, scope, scoped=head[1:2] in (["class"], ["struct"]), base=bases)
         else:
-            index = len(self.found)
-            name = scope.name
+            index, name = len(self.found), scope.name
+            access = "private" if head[0] == "class" else "public"
             if word:
-                name = self._add(Kind.CLASS, word, own, scope, " ".join(bases), arguments=arguments).name
+                name = self._add(
+                    Kind.CLASS, word, own, scope, _bases(bases, access), arguments=arguments
+                ).name
             flags = tuple({"member", *scope.flags} - {"c", "static"})
-            self.read_scope(
-                _Scope(name, word, flags, scope.depth + 1), "private" if head[0] == "class" else "public"
-            )
-            if word and scope.class_word is None:
-                self.found[index] = self.found[index]._replace(shape=self._shape(statement, word))
-            elif not word and self.reader.peek() != ";":
+            self.read_scope(_Scope(name, word, flags, scope.depth + 1), access)
+            if word:
+                shape, end = self._shape(statement, word), self.reader.last_line
+                self.found[index] = self.found[index]._replace(shape=shape, end=end)
+            elif self.reader.peek() != ";":
                 del self.found[index:]  # they belong to the variable that follows
+            elif head[0] == "union":
+                self.found[index + 1 :] = [
+                    one._replace(flags=tuple(sorted({*one.flags, "overlaid"})))
+                    for one in self.found[index + 1 :]
+                ]
         if self.reader.peek() != ";":
             rest = self.reader.statement(None)
             if rest.head and (rest.head != [word] or words):
@@ -208,7 +231,8 @@ class _Parser:
         inner = replace(scope, name=scope.inside(word)) if scoped else scope
         origin, offset = "", -1  # the value is `origin`, a text that cannot be worked out, plus `offset`
         values: dict[str, tuple[str, int]] = {}
-        for line, part in body:
+        for enumerator in body:
+            part = enumerator.head
             if len(part) > 1 and part[1].isupper():  # another package's macro for an attribute
                 part[1 : find_outside_brackets(part, "=", 1)] = []
             if len(part) > 2 and part[1] == "=":
@@ -220,8 +244,9 @@ class _Parser:
                 origin, offset = _value(" ".join(part))
                 continue
             values[part[0]] = origin, offset
-            value = f"{origin} + {offset}".removesuffix(" + 0") if origin else str(offset)
-            self._add(Kind.ENUMERATOR, part[0], Statement([], line), inner, value, shape=word)
+            value = str(offset) if not origin else f"( {origin} ) + {offset}" if offset else origin
+            found = self._add(Kind.ENUMERATOR, part[0], enumerator, inner, value, shape=word)
+            self.found[-1] = found._replace(end=found.line)
 
     def _read_declarators(self, statement: Statement, scope: _Scope, base: Sequence[str]) -> None:
         texts = [*base, *statement.head]
@@ -248,7 +273,8 @@ class _Parser:
                     statement.flags.add("defined")
                 call = [] if found.parameters is None else ["(", *found.parameters, ")"]
                 kind, type_ = Kind.ALIAS if is_typedef else Kind.VARIABLE, _short([*found.type, *call])
-                self._add(kind, found.name, statement, scope, type_, arguments=found.arguments)
+                value = _short(found.default or ())
+                self._add(kind, found.name, statement, scope, type_, arguments=found.arguments, value=value)
 
     def _read_function(self, found: Declarator, statement: Statement, scope: _Scope) -> None:
         tail, returns = found.tail, found.type
@@ -266,23 +292,24 @@ class _Parser:
             after = tail[arrow + 1 : -2 if setting else None]
             returns = [token for token in after if token not in ("override", "final")]
         flags = statement.flags
-        if tail and tail[0] == "const":
-            flags.add("const")
+        if is_special and all(map(is_macro_name, returns)) and not _has_result(found.name):
+            returns = []  # another package's macros for attributes
+        flags.update(_qualifiers(tail[:arrow]))
         if "final" in tail:
             flags.add("final")
         if "override" in tail or "final" in tail:
             flags.update(("virtual", "override"))
         if setting:
-            flags.add({"0": "pure", "delete": "deleted"}.get(setting, "defined"))
+            flags.update(_SETTINGS.get(setting, ["defined"]))
         self._add(
             Kind.FUNCTION,
             found.name,
             statement,
             scope,
-            _short(returns),
+            _short(returns, _LONGEST_RESULT),
             parameters=function_parameters(found.parameters or ()),
             arguments=found.arguments or (() if statement.template == [] else None),
-            shape=self._shape(statement, found.name) if scope.class_word is None else "",
+            shape=self._shape(statement, found.name),
         )
 
     def _shape(self, statement: Statement, word: str) -> str:
@@ -304,8 +331,31 @@ def _shared_type(texts: Sequence[str]) -> Sequence[str]:
     return texts[: min(end, _LONGEST_TYPE + 1)]
 
 
-def _short(texts: Sequence[str]) -> str:
-    return " ".join(texts) if len(texts) <= _LONGEST_TYPE else ""
+def _short(texts: Sequence[str], longest: int = _LONGEST_TYPE) -> str:
+    return " ".join(texts) if len(texts) <= longest else ""
+
+
+def _has_result(special: str) -> bool:
+    """Constructors, destructors and conversions have none."""
+    return special.startswith("operator") and not special.startswith("operator ")
+
+
+def _qualifiers(tail: Sequence[str]) -> list[str]:
+    """The flags for what follows a function's parameters."""
+    end = next((at for at, token in enumerate(tail) if token in ("(", "=")), len(tail))
+    flags = [_QUALIFIERS[token] for token in tail[:end] if token in _QUALIFIERS]
+    called = tuple(tail[max(end - 1, 0) : end + 3])
+    if called[:2] == ("noexcept", "(") and called[2:] != ("true", ")"):
+        flags.remove("noexcept")  # whether it is, only a compiler knows
+    return [*flags, "noexcept"] if called[:3] == ("throw", "(", ")") else flags
+
+
+def _bases(texts: Sequence[str], default: str) -> str:
+    bases = []
+    for base in split_commas(texts):
+        access = next((token for token in base[:2] if token in _ACCESS), default)
+        bases.append(" ".join([access, *(token for token in base if token not in _ACCESS)]))
+    return " , ".join(bases)
 
 
 def _value(text: str) -> tuple[str, int]:

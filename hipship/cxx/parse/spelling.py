@@ -79,17 +79,22 @@ def signature(declaration: Declaration) -> str:
     type_ = format_tokens(declaration.type)
     match kind:
         case Kind.FUNCTION:
-            before = [flag for flag in ("static", "virtual") if flag in flags]
+            before = [flag for flag in ("friend", "static", "virtual", "explicit") if flag in flags]
             after = [
                 text
-                for flag, text in (("const", "const"), ("pure", "= 0"), ("deleted", "= delete"))
+                for flag, text in (
+                    ("const", "const"),
+                    ("lvalue", "&"),
+                    ("rvalue", "&&"),
+                    ("pure", "= 0"),
+                    ("deleted", "= delete"),
+                )
                 if flag in flags
             ]
             text = " ".join(filter(None, [*before, type_, word + called, *after]))
         case Kind.CLASS:
-            text = (
-                f"struct {word}" + (" final" if "final" in flags else "") + (f" : {type_}" if type_ else "")
-            )
+            bases = f" : {type_.replace('public ', '')}" if type_ else ""
+            text = f"{'union' if 'union' in flags else 'struct'} {word}{' final' * ('final' in flags)}{bases}"
         case Kind.ALIAS:
             text = f"using {word} = {type_ or '...'}"
         case Kind.ENUM:
@@ -103,6 +108,8 @@ def signature(declaration: Declaration) -> str:
             text = parameter_text(Parameter(declaration.type, word))
         case _:
             text = f"{kind} {type_ or word}"
+    if declaration.constraint:
+        text += f" requires {format_tokens(declaration.constraint)}"
     return (
         text if declaration.template is None else f"template <{parameter_list(declaration.template)}> {text}"
     )

@@ -20,7 +20,7 @@ from hipship.cxx.parse.tokens import (
 # Words that say how a thing is declared and not what it is, each with the flag that it sets.
 _SPECIFIERS = {
     **dict.fromkeys(("inline", "__inline", "__inline__", "__forceinline__", "__forceinline"), "inline"),
-    **dict.fromkeys(("constexpr", "consteval"), "inline"),
+    **dict.fromkeys(("constexpr", "consteval"), "constexpr"),
     **{word: word for word in ("static", "extern", "virtual", "typedef", "friend", "explicit")},
     "__global__": "kernel",
     "__device__": "device",
@@ -50,6 +50,7 @@ _STARTS_ANEW = frozenset(
 _NOTEWORTHY = frozenset((*"([{}<;=:", "template", "operator", "requires", *_SPECIFIERS, *_ATTRIBUTES))
 _DROPPED = frozenset(("[", *_ATTRIBUTES, *(word for word, flag in _SPECIFIERS.items() if not flag)))
 _MAX_PROBLEMS = 5
+_LONGEST_INITIALISER = 60  # tokens; a longer one is a table or a lambda
 
 
 @dataclass
@@ -60,7 +61,9 @@ class Statement:
     template: list[str] | None = None  # the tokens of its template parameters
     flags: set[str] = field(default_factory=set)
     opens: str = ""  # namespace, linkage or a type's key, if the reader now stands in its braces
-    declares_nothing: bool = False  # a friend, or an explicit instantiation
+    declares_nothing: bool = False  # an explicit instantiation
+    constraints: list[str] = field(default_factory=list)
+    notice: str = ""
 
     @cached_property
     def template_parameters(self) -> tuple[Parameter, ...] | None:
@@ -79,6 +82,8 @@ class Reader:
         self._macros = macros
         self._redefined = redefined
         self._expanded = 0
+        self._deprecating = {word for word in set(self.texts) if "DEPRECATED" in word and word not in macros}
+        self._noteworthy = _NOTEWORTHY | self._deprecating
         self._bodies: list[tuple[int, int]] = []  # the first and last lines of those that were skipped
 
     def report_problem(self, problem: str, line: int | None = None) -> None:
@@ -88,6 +93,11 @@ class Reader:
     @property
     def _line(self) -> int:
         return self._lines[min(self.at, len(self._lines) - 1)] if self._lines else 1
+
+    @property
+    def last_line(self) -> int:
+        """Of what has been read."""
+        return self._lines[min(self.at, len(self._lines)) - 1]
 
     def peek(self) -> str:
         """The next token that is no macro; empty at the end."""
@@ -109,14 +119,17 @@ class Reader:
         name = self.texts[after_brackets(self.texts, self.at - 1)]
         return name if is_word(name) and name not in _ATTRIBUTES else ""
 
-    def enum_body(self) -> list[tuple[int, list[str]]]:
-        """The line and the tokens of each enumerator, from just inside the braces."""
+    def enum_body(self) -> list[Statement]:
+        """The enumerators, from just inside the braces."""
         start = self.at
         body = self._bracketed(start - 1, after_brackets)[1:-1]
         parts = []
         for part in filter(None, split_commas(body)):
             start = self.texts.index(part[0], start, self.at)
-            parts.append((self._lines[start], list(part)))
+            found, at = Statement(list(part), self._lines[start]), start + 1
+            while at + 1 < self.at and (after := self._after_attribute(at, found)):
+                at = after
+            parts.append(found)
         return parts
 
     def _expand_at(self, at: int) -> bool:
@@ -135,18 +148,32 @@ class Reader:
         self._lines[at:end] = [self._lines[at]] * len(tokens)
         return True
 
-    def _after_attribute(self, at: int, flags: set[str]) -> int | None:
-        texts = self.texts
+    def _after_attribute(self, at: int, found: Statement) -> int | None:
+        texts, flags = self.texts, found.flags
         if texts[at] == "[" and texts[at + 1] == "[":
             end = after_brackets(texts, at)
         elif texts[at] in _ATTRIBUTES and texts[at + 1] == "(":
             end = after_brackets(texts, at + 1)
             if texts[at].strip("_") == "asm":  # it names a symbol of the compiler's or of another library
                 flags.add("defined")
+        elif texts[at] in self._deprecating and not self._is_a_name(at):  # another package's macro
+            end = after_brackets(texts, at + 1) if texts[at + 1] == "(" else at + 1
         else:
             return None
-        flags.update(_ATTRIBUTE_FLAGS[word] for word in texts[at:end] if word in _ATTRIBUTE_FLAGS)
+        said = {_ATTRIBUTE_FLAGS[word] for word in texts[at:end] if word in _ATTRIBUTE_FLAGS}
+        if "deprecated" in said or texts[at] in self._deprecating:
+            said.add("deprecated")
+            found.notice = "".join(text[1:-1] for text in texts[at:end] if text.startswith('"'))
+        flags |= said
         return end
+
+    def _is_a_name(self, at: int) -> bool:
+        """`int MODE_DEPRECATED = 1`, as against `int mode API_DEPRECATED = 1`."""
+        before, follows = self.texts[max(at - 2, 0) : at], self.texts[at + 1]
+        if follows not in ("=", ",", ";", "[", ")", "}", "|", "+", ">"):
+            return False
+        has_name = len(before) == 2 and is_word(before[1]) and before[0] not in ("::", "const", "struct", ";")
+        return not (has_name or before[-1:] == [")"])
 
     def _bracketed(self, at: int, closing: Callable[[Sequence[str], int], int | None]) -> list[str]:
         """The tokens from the bracket at `at` to its partner, which the reader then stands after."""
@@ -161,7 +188,7 @@ class Reader:
             size = len(texts)
             if self._expand_at(at):
                 end += len(texts) - size
-            elif after := self._after_attribute(at, set()) if at + 1 < len(texts) else None:
+            elif after := self._after_attribute(at, Statement([], 0)) if at + 1 < len(texts) else None:
                 at = after
             else:
                 inside += [] if _SPECIFIERS.get(texts[at]) == "" else [texts[at]]
@@ -174,14 +201,14 @@ class Reader:
         while self.peek().startswith('"'):  # the second line of an #error, which is never compiled
             self.at += 1
         self._skip_unknown_macros(class_word)
-        texts = self.texts
+        texts, noteworthy = self.texts, self._noteworthy
         found = Statement([], self._line, self.at)
         head = found.head
         called = assigned = False  # whether a parameter list, or `=`, has been passed
         while token := self.peek():
             at = self.at
             self.at += 1
-            if token not in _NOTEWORTHY:
+            if token not in noteworthy:
                 head.append(token)
             elif token == ";":
                 break
@@ -190,7 +217,7 @@ class Reader:
                 break
             elif token in _SPECIFIERS:
                 self._read_specifier(token, found)
-            elif after := self._after_attribute(at, found.flags):
+            elif after := self._after_attribute(at, found):
                 self.at = after
             elif token == "template" and not head:
                 if self.peek() == "<":
@@ -201,6 +228,7 @@ class Reader:
                 token == "requires" and not assigned and (called or (found.template is not None and not head))
             ):
                 self._skip_constraint()
+                found.constraints.append(" ".join(texts[at + 1 : self.at]))
             elif token == "operator" and not assigned:
                 self.at = texts.index(";", at) if head[:1] == ["using"] else texts.index("(", at + 2)
                 head += texts[at : self.at]
@@ -222,7 +250,8 @@ class Reader:
                 if not head:
                     self.report_problem("a block belongs to no declaration", found.line)
                     break
-                head += [] if assigned else ["=", "{", "}"]
+                is_short = self.at - at <= _LONGEST_INITIALISER
+                head += ["="] * (not assigned) + (texts[at : self.at] if is_short else ["{", "...", "}"])
                 assigned = True
             else:
                 assigned |= token == "="
@@ -230,7 +259,8 @@ class Reader:
         else:
             if head:
                 self.report_problem("the file ends inside a declaration", found.line)
-        found.declares_nothing |= "friend" in found.flags
+        if "constexpr" in found.flags:
+            found.flags.add("inline")
         found.flags -= {"", "c++"}
         return found
 
@@ -256,7 +286,7 @@ class Reader:
     def _skip_unknown_macros(self, class_word: str | None) -> None:
         """A name in capitals on a line of its own, as `__BEGIN_DECLS` or `DECLARE(x)`, from another package."""
         texts = self.texts
-        while is_macro_name(token := self.peek()) and token != class_word:
+        while is_macro_name(token := self.peek()) and token != class_word and token not in self._deprecating:
             called = texts[self.at + 1 : self.at + 2] == ["("]
             end = after_brackets(texts, self.at + 1) if called else self.at + 1
             follows = texts[end] if end < len(texts) else ""
