@@ -30,6 +30,8 @@ class Aspect(Enum):
     LOST_DEVICE = auto()
     MADE_PURE = auto()
     NEW_PURE = auto()
+    VALUE = auto()  # of a constant, an enumerator or a macro
+    MEANING = auto()  # the same code still compiles, and does something else
 
 
 @dataclass(frozen=True)
