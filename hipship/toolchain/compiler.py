@@ -115,7 +115,7 @@ class Compiler:
                     f"{one.fingerprint}{source.digest}".encode()
                 ).hexdigest()
                 if stored := self.cache.get(key):
-                    outcomes[key] = Outcome(CompileStatus(stored[0]), stored[1])
+                    outcomes[key] = Outcome(CompileStatus(stored[0]), stored[1], parts=tuple(stored[2:]))
                 else:
                     wanted[one].setdefault(source.fragments, set()).add(key)
         total, lock = len(set(keys.values())), threading.Lock()
@@ -126,7 +126,9 @@ class Compiler:
                 outcomes.update(dict.fromkeys(wanted[one][fragments], outcome))
                 self.options.on_progress(f"{activity}: {len(outcomes)}/{total}")
             if outcome.settled:
-                self.cache.put(dict.fromkeys(wanted[one][fragments], (outcome.status, outcome.error)))
+                self.cache.put(
+                    dict.fromkeys(wanted[one][fragments], (outcome.status, outcome.error, *outcome.parts))
+                )
 
         self._compile(tree, {one: sorted(sources) for one, sources in wanted.items() if sources}, record)
         return {pair: outcomes[key] for pair, key in keys.items()}

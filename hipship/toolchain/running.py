@@ -10,6 +10,7 @@ from typing import IO
 from weakref import WeakSet
 
 from hipship.findings import CompileStatus
+from hipship.toolchain.diagnostics import blamed_parts
 from hipship.toolchain.sandbox import sandbox_command, sandbox_problem
 
 _MAX_LOG = 1 << 16
@@ -21,6 +22,7 @@ class Outcome:
     status: CompileStatus
     error: str | None = None
     settled: bool = True  # False where another try might end otherwise, so that it must not be cached
+    parts: tuple[int, ...] = ()  # those that it blames, of a source with marked parts
 
     @property
     def passed(self) -> bool:
@@ -97,6 +99,8 @@ def read_outcome(exit_status: int, log: Path) -> Outcome:
         )
     lines = [line for line in text.splitlines() if "error: " in line or "undefined reference" in line]
     if exit_status == 1 and lines:
-        return Outcome(CompileStatus.FAIL, lines[0].replace("fatal error: ", "error: ")[:_MAX_ERROR])
+        error = lines[0].replace("fatal error: ", "error: ")[:_MAX_ERROR]
+        with log.open(errors="replace") as whole:
+            return Outcome(CompileStatus.FAIL, error, parts=blamed_parts(line[:_MAX_ERROR] for line in whole))
     said = (lines or text.splitlines() or ["no message"])[0][:_MAX_ERROR]
     return Outcome(CompileStatus.FAIL, f"the compiler ended with status {exit_status}: {said}", settled=False)
