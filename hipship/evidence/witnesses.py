@@ -1,147 +1,99 @@
-"""Has the compiler confirm or refute each removal and change, with a few lines that use the old form."""
+"""Has the compiler judge declarations: those that a finding is about, and the edited ones that none is about."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from hipship.checks.changes import (
-    compared_headers,
-    new_tree,
-    old_tree,
-    removed_headers,
-)
-from hipship.checks.headers.compiles import header_results
-from hipship.checks.headers.declarations import KINDS, origin_of
+from hipship.checks.changes import new_tree, old_tree
+from hipship.checks.headers.declarations import KINDS
 from hipship.checks.headers.removed import HEADER_REMOVED
 from hipship.checks.side import AuditSide
 from hipship.evidence.stage import Findings, Stage
-from hipship.findings import (
-    CompileStatus,
-    Excuse,
-    Finding,
-    worst,
-)
+from hipship.findings import Excuse, Finding, worst
 from hipship.findings.code_evidence import Proof, Witness
 from hipship.options import Depth
 
 if TYPE_CHECKING:
-    from hipship.toolchain.probes import Probe
-    from hipship.toolchain.running import Outcome
-
-_Outcomes = Mapping["Probe", Sequence["Outcome"]]
-
-
-@dataclass(frozen=True)
-class _Trial:
-    before: "Probe"
-    after: "Probe"  # the same, but with the replacement of a removed header
-    control: "Probe | None" = None
-    decisive: bool = False
-
-    @property
-    def code(self) -> str:
-        if self.before == self.after:
-            return self.before.text
-        return f"// In the new release, with <{self.after.headers[0]}>\n{self.before.text}"
+    from hipship.evidence.witness_plan import Subject
 
 
 def run(old: AuditSide, new: AuditSide, findings: Findings) -> Iterator[Finding]:
-    failing = {
-        result.header for result in header_results(old, new) if result.status is not CompileStatus.PASS
-    }
-    trials: dict[str, list[_Trial]] = {}
-    judged: dict[str, Finding] = {}
-    for finding in findings.values():
-        found = _trials(old, new, finding)
-        if found and found[0].after.headers[0] in failing:  # anything would fail after it
-            judged[finding.id] = _unconfirmed(finding, f"{found[0].after.headers[0]} does not compile alone")
-        elif found:
-            trials[finding.id] = found
-        elif origin_of(old, new, finding):
-            judged[finding.id] = _unconfirmed(finding, "no example of its use could be written")
-    yield from judged.values()
-    if not trials:
+    from hipship.evidence.witness_plan import run_trials, subjects_of
+    from hipship.evidence.witness_verdicts import judged
+
+    yield from _removed_headers(old, new, HEADER_REMOVED.select(findings.values()))
+    if not (subjects := subjects_of(old, new, findings.values())):
         return
-    compiler, every = new.compiler, [trial for some in trials.values() for trial in some]
-    probes = list(dict.fromkeys(trial.before for trial in every))
-    before = compiler.check(old_tree(old, new), probes, "Compiling witnesses against the old release")
-    valid = [trial for trial in every if any(outcome.passed for outcome in before[trial.before])]
-    probes = list(dict.fromkeys(probe for trial in valid for probe in (trial.after, trial.control) if probe))
-    after = compiler.check(new_tree(old, new), probes, "Compiling witnesses against the new release")
-    judged |= {one: _judged(findings[one], some, before, after) for one, some in trials.items()}
-    yield from (judged[one] for one in trials)
-    yield from _summaries({**findings, **judged})
+    run_trials(old, new, subjects)
+    results = {one.finding.id: judged(old, one, one.finding) for one in subjects if one.finding}
+    results |= {
+        finding.id: finding for finding in _discoveries(subjects, results) if finding.id not in findings
+    }
+    results |= _summaries({**findings, **results})
+    for finding in results.values():
+        cause = results.get(finding.caused_by or "")
+        # What stands does not follow from what fell.
+        yield (
+            replace(finding, caused_by=cause.caused_by)
+            if cause and cause.excuse and not finding.excuse
+            else finding
+        )
 
 
-def _trials(old: AuditSide, new: AuditSide, finding: Finding) -> list[_Trial]:
-    from hipship.cxx.compare.witnesses import witnesses_for
+def _removed_headers(old: AuditSide, new: AuditSide, findings: Sequence[Finding]) -> Iterator[Finding]:
     from hipship.toolchain.probes import Probe
 
-    if HEADER_REMOVED.matches(finding) and finding.subject in old.headers:
-        return [_Trial(Probe((finding.subject,)), Probe((finding.subject,)))]
-    if (origin := origin_of(old, new, finding)) is None:
-        return []
-    header, difference = origin
-    # That the old header is gone says nothing of what became of a declaration in its replacement.
-    replacement = compared_headers(old, new).get(header) if header in removed_headers(old, new) else None
-    now = (replacement or header,)
-    return [
-        _Trial(
-            Probe((header,), witness.code),
-            Probe(now, witness.code),
-            Probe(now, witness.control) if witness.control else None,
-            witness.decisive,
-        )
-        for witness in witnesses_for(difference, old.index.names(header))
-    ]
+    probes = {Probe((one.subject,)): one for one in findings if one.subject in old.headers}
+    if not probes:
+        return
+    before, after = (
+        new.compiler.check(tree, list(probes), "Compiling witnesses of removed headers")
+        for tree in (old_tree(old, new), new_tree(old, new))
+    )
+    for probe, finding in probes.items():
+        pairs = zip(before[probe], after[probe], strict=True)
+        if errors := [now.error for was, now in pairs if was.passed and now.settled and not now.passed]:
+            yield finding.adding(Proof("confirmed", Witness(probe.text, errors[0])))
+        else:
+            why = f"the example does not compile against the old release either ({before[probe][0].error})"
+            yield finding.adding(Proof("unconfirmed", note=why))
 
 
-def _unconfirmed(finding: Finding, why: str) -> Finding:
-    return finding.adding(Proof("unconfirmed", note=why))
+def _discoveries(subjects: Sequence["Subject"], results: Mapping[str, Finding]) -> Iterator[Finding]:
+    """One break is told once: a class that lost a constructor has not also lost a way to be constructed."""
+    from hipship.evidence.witness_verdicts import discovered
+
+    broken = [one.old for one in subjects if one.finding and results[one.finding.id].fails_gate]
+    names, scopes = {one.name for one in broken}, {one.scope for one in broken if one.is_member}
+    for subject in sorted(subjects, key=lambda one: -one.old.name.count("::")):  # members before their class
+        old = subject.old
+        is_told = old.name in names or old.name in scopes or (old.is_member and old.scope in names)
+        if not subject.finding and not is_told and (finding := discovered(subject)):
+            names.add(old.name)
+            scopes.add(old.scope)
+            yield finding
 
 
-def _judged(finding: Finding, trials: Sequence[_Trial], before: _Outcomes, after: _Outcomes) -> Finding:
-    valid = [trial for trial in trials if any(outcome.passed for outcome in before[trial.before])]
-    if not valid:
-        error = before[trials[0].before][0].error
-        return _unconfirmed(finding, f"the example does not compile against the old release either ({error})")
-    for trial in valid:
-        if trial.decisive and all(outcome.passed for outcome in after[trial.after]):
-            refuted = finding.adding(Proof("refuted", Witness(trial.code, None)))
-            return replace(refuted, excuse=Excuse("refuted", "the compiler still resolves the name"))
-    why = "the example still compiles, which does not show that it means the same"
-    for trial in valid:
-        for setup, (old, new) in enumerate(zip(before[trial.before], after[trial.after], strict=True)):
-            if new.passed or not old.passed:
-                continue
-            if new.settled and (trial.control is None or after[trial.control][setup].passed):
-                return finding.adding(Proof("confirmed", Witness(trial.code, new.error)))
-            why = f"the example fails for another reason ({new.error})"
-    return _unconfirmed(finding, why)
-
-
-def _summaries(findings: Mapping[str, Finding]) -> Iterator[Finding]:
-    """A finding that only sums others up falls with them."""
-    summaries = {
-        each.id: each for kind in KINDS if kind.is_summary for each in kind.select(findings.values())
-    }
+def _summaries(findings: Mapping[str, Finding]) -> dict[str, Finding]:
+    """A finding that only sums others up falls with them. It may sum up other summaries."""
+    kinds = {kind.id for kind in KINDS if kind.is_summary}
     members = defaultdict(list)
     for finding in findings.values():
-        if finding.caused_by in summaries:
-            members[finding.caused_by].append(finding)
-    for cause, found in members.items():
-        summary = summaries[cause]
-        standing = [one for one in found if not one.excuse]
-        if not standing:
-            excuse = Excuse("refuted", "the compiler still resolves each of the names")
-            yield replace(summary.adding(Proof("refuted")), excuse=excuse)
-            continue
+        members[finding.caused_by].append(finding)
+
+    def settled(summary: Finding) -> Finding:
+        if summary.kind not in kinds or not (found := [settled(one) for one in members[summary.id]]):
+            return summary
+        if not (standing := [one for one in found if not one.excuse]):
+            excuse = Excuse("refuted", "the compiler refutes each of the changes that it sums up")
+            return replace(summary.adding(Proof("refuted")), excuse=excuse)
         summary = replace(summary, severity=worst(standing))
         if any((proof := one.evidence(Proof)) and proof.outcome == "confirmed" for one in found):
-            yield summary.adding(Proof("confirmed"))
-        else:
-            yield _unconfirmed(summary, "none of the changes that it sums up was confirmed")
+            return summary.adding(Proof("confirmed"))
+        return summary.adding(Proof("unconfirmed", note="none of the changes that it sums up was confirmed"))
+
+    return {one.id: settled(one) for one in findings.values() if one.kind in kinds}
 
 
 STAGE = Stage("witnesses", Depth.COMPILE, run, needs=(HEADER_REMOVED, *KINDS))

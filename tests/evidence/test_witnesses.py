@@ -27,10 +27,10 @@ CONFIRMED = {
         "'b'",
     ),
     "Wanderer": ("struct Wanderer { int far; };", "", "'Wanderer'"),
-    "arity": ("void arity(int n);", "void arity(int n, int m);", "'arity'"),
-    "typed": ("void typed(const float* p);", "void typed(const char* p);", "'typed'"),
-    "fallback": ("void fallback(int n, int m = 1);", "void fallback(int n, int m);", "'fallback'"),
-    "result": ("int result();", "void result();", "static"),
+    "arity": ("void arity(int n);", "void arity(int n, int m);", "too few arguments"),
+    "typed": ("void typed(const float* p);", "void typed(const char* p);", "const char *"),
+    "fallback": ("void fallback(int n, int m = 1);", "void fallback(int n, int m);", "too few arguments"),
+    "result": ("int result();", "void result();", "void"),
     "spelled": (
         "template <int N, class T> void spelled(T&& t);",
         "template <int N, int M, class T> void spelled(T&& t);",
@@ -64,15 +64,20 @@ CONFIRMED = {
         "abstract",
     ),
     "Order::last_in": ("enum class Order { last_in = 1 };", "enum class Order { last_in = 2 };", "static"),
+    "Wide::drop": (
+        "template <class T> struct Wide { void drop(); };",
+        "template <class T, int N> struct Wide {};",
+        "'drop'",
+    ),
     "LIB_GONE": ("#define LIB_GONE 1", "", "LIB_GONE"),
     "LIB_ADD": ("#define LIB_ADD(a, b) a + b", "#define LIB_ADD(a, b, c) a + b + c", "too few arguments"),
 }
 UNCONFIRMED = {
     "swapped": ("void swapped(int rows, int cols);", "void swapped(int cols, int rows);", "still compiles"),
-    "Wide::drop": (
-        "template <class T> struct Wide { void drop(); };",
-        "template <class T, int N> struct Wide {};",
-        "another reason",
+    "Fussy::drop": (
+        "template <class T> struct Fussy { typename T::Unknown drop(); };",
+        "template <class T> struct Fussy { typename T::Unknown keep(int); };",
+        "old release either",
     ),
 }
 # Only a compiler follows an include that a macro names.

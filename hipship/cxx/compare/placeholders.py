@@ -11,6 +11,10 @@ from hipship.cxx.parse.spelling import format_tokens
 _INTEGER = re.compile(r"\b(auto|unsigned|long|short|char|u?int\d*(_t)?|\w*(size|index)_t)\b")
 
 
+def is_integer(type_: str) -> bool:
+    return bool(_INTEGER.search(type_)) and "*" not in type_
+
+
 def with_defaults(namesakes: Sequence[Declaration]) -> list[Declaration]:
     """A class's definition, or a function's overloads, with the defaults that any of their declarations gave."""
     return [site.declaration for site in definitions([Site("", one) for one in namesakes])]
@@ -69,7 +73,7 @@ def placeholder_arguments(
             values[name] = "int"
         elif kind == "bool":
             values[name] = "true" if number % 2 or not distinct else "false"
-        elif _INTEGER.search(kind) and "*" not in kind:
+        elif is_integer(kind):
             values[name] = str(number if distinct else 1)
         else:
             values[name] = f"static_cast<{kind}>(0)"

@@ -1,0 +1,165 @@
+"""Which declarations the compiler is asked about, with which headers, and in which passes."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache, cached_property, partial
+
+from hipship.checks.changes import changed_headers, compared_headers, new_tree, old_tree
+from hipship.checks.headers.declarations import origin_of
+from hipship.checks.side import AuditSide
+from hipship.cxx.compare.interface import Difference
+from hipship.cxx.compare.witnesses.edits import edited
+from hipship.cxx.compare.witnesses.instances import Instances
+from hipship.cxx.compare.witnesses.meaning import asks_more
+from hipship.cxx.compare.witnesses.places import Places
+from hipship.cxx.compare.witnesses.scopes import Scopes
+from hipship.cxx.compare.witnesses.use import Use
+from hipship.cxx.compare.witnesses.writer import Writer
+from hipship.cxx.parse.declarations import Declaration
+from hipship.evidence.preludes import find_preludes
+from hipship.evidence.trials import Trial, try_uses
+from hipship.findings import Finding, Severity
+from hipship.toolchain.probes import Probe
+from hipship.toolchain.screening import is_c, is_device, screening_setups
+
+
+@dataclass(eq=False)
+class Subject:
+    """An old declaration: one that a finding is about, or one that was edited and passed the static comparison."""
+
+    old: Declaration
+    writer: Writer
+    finding: Finding | None = None
+    difference: Difference | None = None
+    trial: Trial | None = None  # None where its header does not compile
+    written: tuple[Use, ...] = ()
+
+    @property
+    def before(self) -> Scopes:
+        return self.writer.places.old
+
+    @property
+    def after(self) -> Scopes:
+        return self.writer.places.new
+
+    @property
+    def headers(self) -> tuple[str, str]:
+        return self.before.header, self.after.header
+
+    def namesakes(self, scopes: Scopes) -> list[Declaration]:
+        is_there = scopes.header in scopes.index.outlines
+        return scopes.index.names(scopes.header).get(self.old.name, []) if is_there else []
+
+    @property
+    def is_gone(self) -> bool:
+        return bool(self.difference and self.difference.removed)
+
+    @cached_property
+    def uses(self) -> list[Use]:
+        if self.difference and self.difference.binds_subclasses:
+            return self.writer.subclass_uses(self.old)
+        uses = self.writer.uses(self.old, self.is_gone)
+        return uses + (self.writer.member_uses(self.old) if self.is_gone else [])
+
+
+def subjects_of(old: AuditSide, new: AuditSide, findings: Iterable[Finding]) -> list[Subject]:
+    instances = Instances(old.index, new.options.source)
+
+    @cache
+    def writer(header: str) -> Writer:
+        # That the old header is gone says nothing of what became of a declaration in its replacement.
+        now = compared_headers(old, new).get(header) or new.index.header(header) or header
+        return Writer(Places(Scopes(old.index, header), Scopes(new.index, now), instances), old.is_internal)
+
+    subjects = [
+        Subject(origin.difference.old, writer(origin.header), finding, origin.difference)
+        for finding in findings
+        if (origin := origin_of(old, new, finding))
+    ]
+    reported = {(one.before.header, one.old.name, one.old.parameters) for one in subjects}
+    for header in changed_headers(old, new):
+        places = writer(header).places
+        subjects += [
+            Subject(one, writer(header))
+            for one in (() if old.is_internal(header) else edited(places.old, places.new))
+            if (header, one.name, one.parameters) not in reported and not old.is_internal(header, one.name)
+        ]
+    return subjects
+
+
+def run_trials(old: AuditSide, new: AuditSide, subjects: Sequence[Subject]) -> None:
+    """Gives each subject its trial, unless its header compiles in no way that could be found."""
+    preludes = find_preludes(old, new, sorted({one.headers for one in subjects}))
+    for one in subjects:
+        if (prelude := preludes.get(one.headers)) is not None:
+            one.trial = Trial(
+                (*prelude, one.before.header),
+                (*prelude, one.after.header),
+                is_reported=one.finding is not None,
+                is_break=one.finding is not None and one.finding.severity is Severity.BREAK,
+                is_header_gone=one.after.header not in new.index.outlines,
+                asks_more=asks_more(one.namesakes(one.before), one.namesakes(one.after)),
+            )
+    trials = {one.trial: one for one in subjects if one.trial}
+    trees, in_c = (old_tree(old, new), new_tree(old, new)), _c_headers(old, new, trials.values())
+    for setup in screening_setups(new.compiler, with_c=bool(in_c)):
+        attempt = partial(try_uses, new.compiler, trees, setup)
+        if is_c(setup):
+            attempt(
+                _written(
+                    trials,
+                    {t: s.writer.c_uses(s.old, s.is_gone) for t, s in trials.items() if s.headers in in_c},
+                )
+            )
+            continue
+        # The host pass checks calls from device code too. A device pass differs only in its #if branches.
+        some = {
+            t: s for t, s in trials.items() if not t.failure and (not is_device(setup) or _is_conditional(s))
+        }
+        attempt(_written(trials, {t: [u for u in s.uses if not u.context.includes] for t, s in some.items()}))
+        # Arguments from other headers cost another parse, so they are for what no nearer instance settled.
+        attempt(
+            _written(
+                trials,
+                {t: [u for u in s.uses if u.context.includes] for t, s in some.items() if _is_open(t, s)},
+            )
+        )
+
+
+def _written(subjects: dict[Trial, Subject], uses: dict[Trial, list[Use]]) -> dict[Trial, list[Use]]:
+    for trial, some in uses.items():
+        subjects[trial].written += tuple(some)
+    return uses
+
+
+def untried(subject: Subject) -> set[str]:
+    """What the old declaration must have allowed, and no use that was written could show."""
+    accepted = {use.what for use in subject.trial.accepted} if subject.trial else set()
+    return {use.what for use in subject.written if use.is_essential} - accepted
+
+
+def _is_open(trial: Trial, subject: Subject) -> bool:
+    if trial.is_reported:
+        return not trial.failure
+    reads_the_same = any(map(subject.old.reads_as, subject.namesakes(subject.after)))
+    return not reads_the_same and (not trial.accepted or bool(untried(subject)))
+
+
+def _is_conditional(subject: Subject) -> bool:
+    return any(one.condition for one in (subject.old, *subject.namesakes(subject.after)))
+
+
+def _c_headers(old: AuditSide, new: AuditSide, subjects: Iterable[Subject]) -> set[tuple[str, str]]:
+    """The pairs of headers that compile as C."""
+    pairs = [pair for pair in sorted({one.headers for one in subjects}) if _looks_like_c(old, pair[0])]
+    setups = [setup for setup in screening_setups(new.compiler, with_c=bool(pairs)) if is_c(setup)][:1]
+    for side, tree in enumerate((old_tree(old, new), new_tree(old, new)) if setups else ()):
+        probes = [Probe((pair[side],)) for pair in pairs]
+        outcomes = new.compiler.check(tree, probes, "Compiling headers as C", setups)
+        pairs = [pair for pair, probe in zip(pairs, probes, strict=True) if outcomes[probe][0].passed]
+    return set(pairs)
+
+
+def _looks_like_c(old: AuditSide, header: str) -> bool:
+    words = old.index.outlines[header].words
+    return header.endswith(".h") and ("__cplusplus" in words or words.isdisjoint(("namespace", "template")))
