@@ -21,7 +21,16 @@ from hipship.toolchain.diagnostics import missing_dependency, portable_error
 from hipship.toolchain.discovery import Toolchain, find_toolchain
 from hipship.toolchain.forking import Fragments, build_library, compile_together
 from hipship.toolchain.header_tree import HeaderTree, write_header_tree
-from hipship.toolchain.passes import Pass, Setup, check_choices, chosen_setups, make_setup, named_folders
+from hipship.toolchain.passes import (
+    HOST,
+    Pass,
+    Setup,
+    check_choices,
+    chosen_setups,
+    for_c,
+    make_setup,
+    named_folders,
+)
 from hipship.toolchain.probes import Probe, prepare
 from hipship.toolchain.running import Confinement, Outcome
 from hipship.toolchain.sandbox import sandbox_problem
@@ -30,6 +39,7 @@ from hipship.toolchain.sandbox import sandbox_problem
 _EMPTY, _WRONG = Probe(), Probe(code="#error control")
 # Each further compiler process repeats the common beginning, which pays only with this many sources.
 _SOURCES_A_PROCESS = 8
+_C = "gnu17"  # what GCC and clang take a C file for, when nobody says
 
 
 @dataclass(frozen=True)
@@ -47,6 +57,12 @@ class Compiler:
     def setup(self, target: str, std: str) -> Setup:
         return make_setup(self.toolchain, target, std, self.options.setup, self.confinement)
 
+    @cached_property
+    def c_setup(self) -> Setup:
+        return make_setup(
+            self.toolchain, HOST, _C, for_c(self.toolchain, self.options.setup), self.confinement
+        )
+
     def lay_out(self, inventory: Inventory, absent: Collection[str] = ()) -> HeaderTree:
         root = Path(tempfile.mkdtemp(prefix="tree-", dir=self.confinement.scratch), "root")
         return write_header_tree(
@@ -58,10 +74,13 @@ class Compiler:
             self.options.setup.prelude,
         )
 
-    def check_headers(self, tree: HeaderTree, headers: Sequence[str]) -> list[HeaderResult]:
+    def check_headers(
+        self, tree: HeaderTree, headers: Sequence[str], setups: Sequence[Setup] = ()
+    ) -> list[HeaderResult]:
         """Each header alone, for each target and standard."""
+        setups = setups or self.setups
         probes = [Probe((header,)) for header in headers]
-        outcomes = self.check(tree, probes, f"Compiling the headers of {tree.label}")
+        outcomes = self.check(tree, probes, f"Compiling the headers of {tree.label}", setups)
         return [
             HeaderResult(
                 header,
@@ -74,7 +93,7 @@ class Compiler:
                 missing_dependency(outcome.error, tree),
             )
             for header, probe in zip(headers, probes, strict=True)
-            for setup, outcome in zip(self.setups, outcomes[probe], strict=True)
+            for setup, outcome in zip(setups, outcomes[probe], strict=True)
         ]
 
     def check(

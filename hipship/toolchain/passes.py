@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hipship.errors import InputError, ToolchainError
@@ -83,6 +83,16 @@ def make_setup(
     flags = (*language, f"-std={std}", *(f"-D{define}" for define in extra.defines), *extra.flags)
     passes = tuple(_make_pass(toolchain, (*flags, *side), confinement) for side in sides)
     return Setup(target, std, (*flags, "-fsyntax-only"), passes)
+
+
+def for_c(toolchain: Toolchain, extra: CompileSetup) -> CompileSetup:
+    """The settings of a C++ or HIP compile, as a C user of the same library would have them."""
+    flags = [flag for flag in extra.flags if not flag.startswith(("-std=", "--std="))]
+    if toolchain.is_clang:  # it takes `enum E : int` in any C, which GCC before 13 does not
+        flags.append("-Werror=fixed-enum-extension")
+    # Only a HIP compile knows its platform. CMake's hip::host gives it to the others.
+    platform = () if "__HIP_PLATFORM" in str(extra) else ("__HIP_PLATFORM_AMD__",)
+    return replace(extra, flags=tuple(flags), defines=(*extra.defines, *platform))
 
 
 def chosen_setups(toolchain: Toolchain, options: AuditOptions) -> list[tuple[str, str]]:

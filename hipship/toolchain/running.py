@@ -1,6 +1,7 @@
 """Starts a compiler on untrusted input: confined, bounded in time and memory, and its answer read."""
 
 import os
+import re
 import signal
 import subprocess
 from collections.abc import Mapping, Sequence
@@ -15,6 +16,12 @@ from hipship.toolchain.sandbox import sandbox_command, sandbox_problem
 
 _MAX_LOG = 1 << 16
 _MAX_ERROR = 500
+_NO_ANSWER = "the compiler "  # how each error begins that is not the compiler's word on the code
+# A driver says these, with the status of an ordinary error, when the compiler proper is killed or missing.
+_GAVE_UP = re.compile(
+    r"[\w+.-]+: (?:fatal )?error: (?:.* terminated program|cannot execute|unable to execute|.*failed due to signal)"
+    r"|.*(?:error writing|error closing|IO failure).*No space left on device"
+)
 
 
 @dataclass(frozen=True)
@@ -85,6 +92,11 @@ def stop(process: "subprocess.Popen[str]") -> None:
         os.killpg(process.pid, signal.SIGKILL)
 
 
+def gave_no_answer(error: str | None) -> bool:
+    """Whether the compiler crashed, was killed or ran into a limit, which says nothing of the code."""
+    return error is not None and error.startswith(_NO_ANSWER)
+
+
 def read_outcome(exit_status: int, log: Path) -> Outcome:
     if exit_status == 0:
         return Outcome(CompileStatus.PASS)
@@ -98,7 +110,7 @@ def read_outcome(exit_status: int, log: Path) -> Outcome:
             CompileStatus.FAIL, "the compiler ran out of the memory that it is allowed", settled=False
         )
     lines = [line for line in text.splitlines() if "error: " in line or "undefined reference" in line]
-    if exit_status == 1 and lines:
+    if exit_status == 1 and lines and not _GAVE_UP.match(lines[0]):
         error = lines[0].replace("fatal error: ", "error: ")[:_MAX_ERROR]
         with log.open(errors="replace") as whole:
             return Outcome(CompileStatus.FAIL, error, parts=blamed_parts(line[:_MAX_ERROR] for line in whole))

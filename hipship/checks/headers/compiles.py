@@ -7,6 +7,7 @@ from dataclasses import replace
 from hipship.checks.changes import new_tree, old_tree
 from hipship.checks.check import CannotRun, Check, NotApplicable, Note, Output
 from hipship.checks.headers import includes
+from hipship.checks.headers.affected import affected_headers
 from hipship.checks.side import AuditSide
 from hipship.findings import CompileStatus, Evidence, Finding, HeaderResult, Kind, Severity, Subject
 from hipship.findings.code_evidence import CompileError
@@ -49,6 +50,8 @@ HEADER_UNCHECKED = Kind(
 
 
 def run(old: AuditSide, new: AuditSide) -> Iterator[Output]:
+    from hipship.toolchain.running import gave_no_answer
+
     compiler = new.compiler
     if not new.headers:
         raise NotApplicable("the new release has no headers")
@@ -61,8 +64,23 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Output]:
     shared = [header for header in failures if old.find_header(header)]
     controls = compiler.check_headers(old_tree(old, new), shared) if shared else []
     passed = {(c.header, c.target, c.std) for c in controls if c.status is CompileStatus.PASS}
-    findings, newly_unchecked, uncovered = [], [], 0
-    for header, results in failures.items():
+    unanswered = {(c.header, c.target, c.std): c for c in controls if gave_no_answer(c.error)}
+    findings, newly_unchecked, gaps, uncovered = [], [], [], 0
+    for header, failed in failures.items():
+        results = []
+        for result in failed:
+            gap = (
+                result
+                if gave_no_answer(result.error)
+                else unanswered.get((header, result.target, result.std))
+            )
+            if gap is None:
+                results.append(result)
+            elif header not in shared or header in affected_headers(old, new):
+                gaps.append(gap)
+        if not results:
+            uncovered += len(failed) == len(compiler.setups)
+            continue
         regressed = [result for result in results if (header, result.target, result.std) in passed]
         first = next((result for result in (*regressed, *results) if not result.missing), results[0])
         finding = _finding(first, first in regressed, header in shared, results)
@@ -70,13 +88,15 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Output]:
         findings.append((replace(finding, severity=Severity.WARNING) if is_mild else finding, first))
         newly_unchecked += [result for result in regressed[:1] if result.missing]
         uncovered += len(results) == len(compiler.setups) and not regressed
-    yield from _grouped(old, new, findings)
+    yield from grouped(old, new, findings)
     covered = len(new.headers) - uncovered
     if uncovered:
         yield Note(
             f"The compiler covers {covered:,} of {count(len(new.headers), 'header')}; "
             "the rest do not compile alone, and are new or did not before."
         )
+    if gaps:
+        raise CannotRun(f"{gaps[0].header} could not be checked: {gaps[0].error}")
     if covered < _FEW * len(new.headers):
         example = next(iter(failures.values()))[0].error
         raise CannotRun(
@@ -115,18 +135,13 @@ def _finding(first: HeaderResult, regressed: bool, existed: bool, results: list[
     )
 
 
-def _grouped(
+def grouped(
     old: AuditSide, new: AuditSide, findings: list[tuple[Finding, HeaderResult]]
 ) -> Iterator[Finding]:
     """One bad core header is one cause. Breaks are grouped apart, so that none follows from an old failure."""
-    from hipship.toolchain.diagnostics import is_diagnostic
-
     groups: defaultdict[tuple[str, bool], list[Finding]] = defaultdict(list)
     for finding, result in findings:
-        # Two headers that each run out of time or memory have no error in common.
-        cause = result.missing or (
-            result.error if result.error and is_diagnostic(result.error) else finding.id
-        )
+        cause = result.missing or result.error or finding.id
         groups[cause, finding.severity is Severity.BREAK].append(finding)
     for (error, is_break), group in groups.items():
         root = next((finding for finding in group if error.startswith(f"{finding.subject}:")), group[0])

@@ -1,0 +1,105 @@
+"""What a release's text shows of whether C code can include its headers."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from hipship.cxx.compare.inclusion import always_included, source_of
+from hipship.cxx.parse.c_subset import Construct, CReading, read_as_c
+from hipship.cxx.parse.declarations import Declaration, Kind
+from hipship.cxx.parse.index import HeaderIndex
+from hipship.cxx.standard_headers import is_standard
+
+_ERROR = re.compile(rb"^[ \t]*#[ \t]*error\b", re.M)
+# Words that make two parameter types differ, however the rest is spelled.
+_DISTINCT = frozenset(("char", "short", "long", "float", "double", "unsigned", "void", "*"))
+_NEUTRAL = frozenset(("int", "signed", "const", "volatile"))
+
+
+@dataclass
+class CHeaders:
+    index: HeaderIndex
+    _readings: dict[str, CReading] = field(default_factory=dict)
+
+    @cached_property
+    def _macros(self) -> set[str]:
+        return {macro.name for outline in self.index.outlines.values() for macro in outline.macros}
+
+    def _read(self, header: str) -> CReading:
+        if header not in self._readings:
+            self._readings[header] = read_as_c(source_of(self.index, header), self._macros)
+        return self._readings[header]
+
+    def is_cxx(self, header: str) -> bool:
+        """By its own text alone."""
+        return self._read(header).construct is not None
+
+    def may_be_c(self, header: str) -> bool:
+        """Whether neither its name nor its text nor its includes rule it out."""
+        if not header.endswith(".h") or self.is_cxx(header):
+            return False
+        return not any(map(self.is_cxx, always_included(self.index, header)))
+
+    def fault(self, header: str, among: Collection[str] | None = None) -> tuple[str, Construct] | None:
+        """The first thing that stops a C compiler, and the header that holds it. Only `among` are searched."""
+        parts = sorted(always_included(self.index, header), key=lambda part: (part != header, part))
+        parts = [part for part in parts if among is None or part in among]
+        for part in parts:
+            if found := self._read(part).construct or next(self._overloads(part), None):
+                return part, found
+        return next(self._undeclared(header, parts), None)
+
+    def _overloads(self, header: str) -> Iterator[Construct]:
+        if "overloadable" in self.index.outlines[header].words:
+            return
+        for name, namesakes in self.index.names(header).items():
+            found = [one for one in namesakes if one.kind is Kind.FUNCTION and not one.condition]
+            if not self.index.parsed[header].problems and name not in self._macros:
+                others = (one for one in found[1:] if _differ(found[0], one))
+                yield from (Construct(one.line, f"an overload of {name}") for one in others)
+
+    def _undeclared(self, header: str, parts: list[str]) -> Iterator[tuple[str, Construct]]:
+        """`bool` with no <stdbool.h>, and a tag with no typedef."""
+        index = self.index
+        used = [(part, *use) for part in parts for use in self._read(part).bare.items()]
+        closure = index.closure(header)
+        outside = {
+            include.name
+            for part in closure
+            for include in index.outlines[part].includes
+            if not index.resolve(part, include)
+        }
+        # Another library may declare anything. So may the umbrella that a header with an #error insists on.
+        if not (used and all(map(is_standard, outside))) or _ERROR.search(source_of(index, header)):
+            return
+        tags = {tag for part in closure for tag in self._read(part).tags}
+        known = {word for part in closure for word in self._read(part).types}
+        known |= {macro.name for part in closure for macro in index.outlines[part].macros}
+        known |= {"bool"} if "stdbool.h" in outside else set()
+        unknown = [(part, word, line) for part, word, line in used if word not in known]
+        if not outside and any(word != "bool" and word not in tags for _, word, _ in unknown):
+            return  # it counts on its includer for other types too
+        for part, word, line in unknown:
+            if word == "bool":
+                yield part, Construct(line, "bool without <stdbool.h>")
+            elif word in tags and not self._has_alias(word, closure):
+                yield part, Construct(line, f"{word} without struct, union or enum before it")
+
+    def _has_alias(self, word: str, among: set[str]) -> bool:
+        """One that a macro makes, whose name may stand nowhere in the text."""
+        self.index.load(among)
+        return any(site.declaration.kind is Kind.ALIAS for site in self.index.lookup(word, word, among))
+
+
+def _differ(first: Declaration, second: Declaration) -> bool:
+    """In C, `f()` agrees with any parameters, and a typedef may stand for any type."""
+    if not (first.parameters and second.parameters):
+        return False
+    if len(first.parameters) != len(second.parameters):
+        return True
+    for ours, theirs in zip(first.parameters, second.parameters, strict=True):
+        words = [sorted(word for word in one.type.split() if word not in _NEUTRAL) for one in (ours, theirs)]
+        if words[0] != words[1] and _DISTINCT.issuperset((*words[0], *words[1])):
+            return True
+    return False
