@@ -43,7 +43,7 @@ def changed_headers(old: AuditSide, new: AuditSide) -> dict[str, str]:
         if now := new.index.header(header):
             before, after = old.headers[header], new.headers[now]
             if (
-                before.digest != after.digest or old.index.expansions(header) != new.index.expansions(now)
+                before.digest != after.digest or old.index.context(header) != new.index.context(now)
             ) and unknown.isdisjoint((before.path, after.path)):
                 changed[header] = now
     old.index.load([*changed, *(removed_headers(old, new).keys() & old.index.outlines.keys())])

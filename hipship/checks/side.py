@@ -84,7 +84,7 @@ class AuditSide(Inventory):
     def index(self) -> "HeaderIndex":
         from hipship.cxx.parse.index import HeaderIndex
 
-        return HeaderIndex(self, self._workspace.analyser)
+        return HeaderIndex(self, self._workspace.analyser, self.options)
 
     @cached_property
     def binaries(self) -> Binaries:

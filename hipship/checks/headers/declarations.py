@@ -81,12 +81,12 @@ def origin_of(old: AuditSide, new: AuditSide, finding: Finding) -> Origin | None
 
 
 def _differences(old: AuditSide, new: AuditSide) -> list[Origin]:
-    from hipship.cxx.compare.interface import HeaderDiff
+    from hipship.cxx.compare import conditional
 
     return [
         Origin(header, difference)
         for header, successor in compared_headers(old, new).items()
-        for difference in HeaderDiff(old.index, new.index, header, successor).differences()
+        for difference in conditional.differences(old.index, new.index, header, successor)
     ]
 
 

@@ -2,11 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 
 from hipship.binaries.release import Binaries
-from hipship.cxx.parse.conditions import active_macros, holds, include_conditions
 from hipship.cxx.parse.declarations import Declaration, Kind
 from hipship.cxx.parse.index import HeaderIndex
 
@@ -17,8 +16,6 @@ _INLINE_NAMESPACE = re.compile(r"\binline\s+namespace\b|::\s*inline\b")
 @dataclass
 class Linkage:
     index: HeaderIndex
-    _macros: dict[str, dict[str, str]] = field(default_factory=dict)
-    _included: dict[tuple[str, str], bool] = field(default_factory=dict)
 
     def undefined(self, header: str, binaries: Binaries) -> Iterator[Declaration]:
         """One declaration for each name of which a library lacks a definition, or that of an overload."""
@@ -75,21 +72,12 @@ class Linkage:
         return [one for one in namesakes if self._needs_a_symbol(header, one) and self._is_on(header, one)]
 
     def _is_on(self, header: str, one: Declaration) -> bool:
-        """A header such as instances.inc leaves it to its includer to read config.h, and to skip it."""
-        includers = sorted(self.index.includers[header] - {header})
-        readers = (includer for includer in includers if self._is_included(header, includer))
-        return any(
-            not one.condition or self._holds(one.condition, header, reader)
-            for reader in (readers if includers else [header])
-        )
-
-    def _is_included(self, header: str, includer: str) -> bool:
-        if (header, includer) not in self._included:
-            self._included[header, includer] = any(
-                not condition or self._holds(condition, includer, includer) is not False
-                for condition in include_conditions(self.index, includer, header)
-            )
-        return self._included[header, includer]
+        """A header such as instances.inc leaves it to its includer to skip it."""
+        branches = self.index.branches
+        plain = next(each for each in branches.configurations if not each.is_hip)
+        includers = branches.programs.graph.includers[header] - {header}
+        is_included = not includers or not includers.isdisjoint(self.index.seen_by(plain).includers[header])
+        return is_included and branches.surely_reads(header, one.line, plain)
 
     def _needs_a_symbol(self, header: str, one: Declaration) -> bool:
         if (
@@ -108,21 +96,6 @@ class Linkage:
                 return True
             scope = names[scope.scope][-1]
         return False
-
-    def _holds(self, condition: str, header: str, reader: str) -> bool | None:
-        """A condition of `header`, for code that includes `reader`."""
-        if reader not in self._macros:
-            self._macros[reader] = active_macros(self.index, reader)
-        # An `#ifndef X`, `#define X` around a part of the file was entered before X was defined.
-        guards = {
-            one.word
-            for one in self.index.declarations(header)
-            if one.kind is Kind.MACRO
-            and f"! defined ( {one.word} )" in one.condition
-            and one.condition in condition
-        }
-        macros = self._macros[reader]
-        return holds(condition, {name: macros[name] for name in macros.keys() - guards} if guards else macros)
 
     def _defined_in_headers(self, function: Declaration) -> int:
         """How many times it is declared first and defined later, perhaps as `Class::name` in another header."""

@@ -5,7 +5,8 @@ import json
 import os
 import re
 import threading
-from collections.abc import Callable, Mapping, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -17,7 +18,7 @@ from hipship.cxx.parse.declarations import Parsed
 from hipship.cxx.parse.directives import Include, without_comments
 from hipship.cxx.parse.macros import Macro, macros_in
 from hipship.cxx.parse.parser import parse
-from hipship.cxx.parse.tokens import directives_of, split_sections
+from hipship.cxx.parse.tokens import Conditional, Taken, conditionals_in, directives_of, split_sections
 from hipship.packages import Blob, Entry
 
 _NOT_IN_WORDS = {code: " " for code in range(128) if not (chr(code).isalnum() or chr(code) == "_")}
@@ -27,6 +28,7 @@ _BEFORE_TYPE_NAMES = [
     re.compile(r"typedef\s[^;{]{1,400}"),
     re.compile(r"template ?<>[^;{(=]{1,200}"),
 ]
+_NAMESPACE = re.compile(r"namespace[ \t]+([\w:]+)")
 _PARSER_MODULES = (
     "analysis",
     "declarations",
@@ -40,7 +42,15 @@ _PARSER_MODULES = (
 _WORTH_A_PROCESS = 500_000  # bytes
 _LARGEST = 16 << 20  # beyond this it is a table of data
 
-_Job = tuple[Blob | None, Mapping[str, Macro] | None]  # with no macros, it asks for the outline
+
+class Setting(NamedTuple):
+    """What the rest of a release decides about how a header is read."""
+
+    macros: Mapping[str, Macro]  # those to expand
+    taken: Mapping[int, Taken]
+
+
+_Job = tuple[Blob | None, Setting | None]  # with no setting, it asks for the outline
 
 
 class Outline(NamedTuple):
@@ -49,32 +59,66 @@ class Outline(NamedTuple):
     includes: list[Include]
     macros: list[Macro]
     words: frozenset[str]
-    classes: frozenset[
-        str
-    ]  # the words that stand where the name of a class, an alias or a specialisation would
+    # The words that stand where the name of a class, an alias or a specialisation would.
+    classes: frozenset[str]
+    namespaces: list[str]  # the words that follow `namespace`
+    guard: str
+    conditionals: list[Conditional]
+    branches: list[list[int]]  # from each of these lines on, the line of the innermost #if, #elif or #else
 
     @classmethod
     def from_json(cls, row: list[Any]) -> "Outline":
-        includes, macros, words, classes = row
+        includes, macros, words, classes, namespaces, guard, conditionals, branches = row
         return cls(
             [Include(*one) for one in includes],
             [Macro(*one) for one in macros],
             frozenset(words.split()),
             frozenset(classes.split()),
+            namespaces.split(),
+            guard,
+            [Conditional(*one) for one in conditionals],
+            branches,
         )
+
+    def branch_at(self, line: int) -> int:
+        """0 for a line that stands under no #if."""
+        passed = bisect_right(self.branches, [line])
+        return self.branches[passed - 1][1] if passed else 0
 
 
 def _analyse(job: _Job) -> Any:
-    blob, macros = job
-    if blob and blob.size > _LARGEST:
-        return [[], [], "", ""] if macros is None else [[], [f"it is larger than {_LARGEST >> 20} MiB"]]
-    source = blob.read() if blob else b""
-    if macros is not None:
-        return parse(source, macros)
+    blob, setting = job
+    is_too_large = blob and blob.size > _LARGEST
+    if is_too_large and setting:
+        return [[], [f"it is larger than {_LARGEST >> 20} MiB"]]
+    source = blob.read() if blob and not is_too_large else b""
+    if setting:
+        return parse(source, *setting)
     text = without_comments(source)
     sections = split_sections(text)
+    directives = directives_of(sections)
+    conditionals = conditionals_in(sections, directives.guard)
     near_keywords = " ".join(match for pattern in _BEFORE_TYPE_NAMES for match in pattern.findall(text))
-    return [directives_of(sections).includes, macros_in(sections), _words(text), _words(near_keywords)]
+    words = map(_words, (text, near_keywords, " ".join(_NAMESPACE.findall(text))))
+    guard = directives.guard or ""
+    return [
+        directives.includes,
+        macros_in(sections),
+        *words,
+        guard,
+        conditionals,
+        list(_branches(conditionals)),
+    ]
+
+
+def _branches(conditionals: Sequence[Conditional]) -> Iterator[tuple[int, int]]:
+    stack = [0]
+    for line, keyword, _ in conditionals:
+        if keyword in ("elif", "endif") and stack[1:]:
+            stack.pop()
+        if keyword in ("if", "elif"):
+            stack.append(line)
+        yield line, stack[-1]
 
 
 def _words(text: str) -> str:
@@ -106,25 +150,24 @@ class Analyser:
     def outlines(self, entries: Sequence[Entry]) -> list[Outline]:
         return self._run([(entry, None) for entry in entries], Outline.from_json)
 
-    def parse(self, wanted: Sequence[tuple[Entry, Mapping[str, Macro]]]) -> list[Parsed]:
+    def parse(self, wanted: Sequence[tuple[Entry, Setting]]) -> list[Parsed]:
         return self._run(wanted, Parsed.from_json)
 
-    def _run(
-        self, wanted: Sequence[tuple[Entry, Mapping[str, Macro] | None]], build: Callable[[Any], Any]
-    ) -> list[Any]:
+    def _run(self, wanted: Sequence[tuple[Entry, Setting | None]], build: Callable[[Any], Any]) -> list[Any]:
         keys = []
         missing: dict[str, _Job] = {}
-        for entry, macros in wanted:
-            expansions = (
-                macros if macros is None else [(m.name, m.parameters, m.body) for m in macros.values()]
+        for entry, setting in wanted:
+            given = setting and (
+                [(m.name, m.parameters, m.body) for m in setting.macros.values()],
+                setting.taken,
             )
-            key = hashlib.sha256(f"{_parser_digest()}{entry.digest}{expansions!r}".encode()).hexdigest()
+            key = hashlib.sha256(f"{_parser_digest()}{entry.digest}{given!r}".encode()).hexdigest()
             keys.append(key)
             if key not in self._results:
                 if stored := self._cache.get(key):
                     self._results[key] = build(stored)
                 else:
-                    missing[key] = entry.blob, macros
+                    missing[key] = entry.blob, setting
         texts = dict(zip(missing, self._map(list(missing.values())), strict=True))
         if texts:
             self._cache.put_json(texts)

@@ -1,117 +1,71 @@
-"""Evaluates the #if conditions of declarations under the macros that the package itself defines."""
+"""Whether the condition of one #if holds."""
 
-import ast
-import operator
-import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable
+from dataclasses import dataclass
 
-from hipship.cxx.parse.declarations import Declaration, Kind
-from hipship.cxx.parse.directives import Include, without_comments
-from hipship.cxx.parse.index import HeaderIndex
-from hipship.cxx.parse.tokens import directives_of, split_sections, tokenize
+from hipship.cxx.parse.configurations import GUESSES, UNKNOWN
+from hipship.cxx.parse.expressions import SPELLED_OUT, evaluate
+from hipship.cxx.parse.macros import EndlessExpansion, Macro, expand
+from hipship.cxx.parse.tokens import after_brackets
 
-# As for a host compile of C++ on Linux. Any other macro that the package does not define counts as undefined.
-_PREDEFINED = {"__cplusplus": "201703", "__linux__": "1", "__GNUC__": "4", "__HIP_PLATFORM_AMD__": "1"}
-_DEFINED = re.compile(r"\bdefined\s*(?:\(\s*(\w+)\s*\)|(\w+))")
-_TOKEN = re.compile(r"\b(0[xX][0-9a-fA-F]+|\d+)[uUlL]*\b|\b([A-Za-z_]\w*)|(&&|\|\||[<>!=]\s?=|!|<\?)")
-_SPELLINGS = {"&&": " and ", "||": " or ", "!": " not ", "<?": "<"}
-_OPERATORS: dict[type, Callable[[int, int], int]] = {
-    ast.Eq: operator.eq,
-    ast.NotEq: operator.ne,
-    ast.Lt: operator.lt,
-    ast.LtE: operator.le,
-    ast.Gt: operator.gt,
-    ast.GtE: operator.ge,
-    ast.Add: operator.add,
-    ast.Sub: operator.sub,
-    ast.Mult: operator.mul,
-    ast.BitAnd: operator.and_,
-    ast.BitOr: operator.or_,
-}
+UNSURE = Macro("", 0, None, UNKNOWN, False)  # a macro that may or may not be defined
+_MAX_TOKENS = 20_000  # that one condition may expand to, in all steps
 
 
-def holds(condition: str, macros: Mapping[str, str]) -> bool | None:
-    """None where that cannot be worked out."""
+def holds(
+    test: str, macro: Callable[[str], Macro | None], has_include: Callable[[str], bool | None]
+) -> bool | None:
+    """`test` is tokens, joined by spaces. None where it cannot be known."""
     try:
-        return not condition or bool(_evaluate(condition, macros, 0))
-    except (SyntaxError, ValueError, KeyError, RecursionError, MemoryError):
+        words = _Expander(macro, has_include).expanded(test.split())
+    except (ValueError, IndexError, RecursionError, EndlessExpansion):
         return None
+    # A name that is left over counts as 0.
+    words = [word if word in SPELLED_OUT or not word.rstrip("$").isidentifier() else "0" for word in words]
+    is_guessed = not GUESSES[0].keys().isdisjoint(words)
+    values = (evaluate(words, guess.get, int_bits=64) for guess in GUESSES[: None if is_guessed else 1])
+    truths = {None if value is None else bool(value) for value in values}
+    return truths.pop() if len(truths) == 1 else None
 
 
-def _evaluate(text: str, macros: Mapping[str, str], depth: int) -> int:
-    def rewrite(match: re.Match[str]) -> str:
-        number, name, sign = match.groups()
-        if name:
-            return str(
-                _evaluate(macros[name], macros, depth + 1)
-                if name in macros and depth < 3
-                else int(name == "true")
-            )
-        return (
-            str(int(number, 16 if "x" in number.lower() else 10))
-            if number
-            else _SPELLINGS.get(sign, sign.replace(" ", ""))
-        )
+@dataclass
+class _Expander:
+    macro: Callable[[str], Macro | None]
+    has_include: Callable[[str], bool | None]
+    spent: int = 0
 
-    text = _DEFINED.sub(lambda match: str(int((match[1] or match[2]) in macros)), text)
-    return _value(ast.parse(_TOKEN.sub(rewrite, text).strip(), mode="eval").body)
+    def expanded(self, texts: list[str]) -> list[str]:
+        at = 0
+        while at < len(texts):
+            token, is_called = texts[at], texts[at + 1 : at + 2] == ["("]
+            if token == "defined":
+                found = self.macro(texts[at + 1 + is_called])
+                texts[at : at + 2 + 2 * is_called] = [_token(None if found is UNSURE else bool(found))]
+            elif token == "__has_include" and is_called:
+                end = after_brackets(texts, at + 1)
+                texts[at:end] = [_token(self.has_include("".join(texts[at + 2 : end - 1])))]
+            elif token.isidentifier() and token not in SPELLED_OUT and self._expand_at(texts, at, is_called):
+                continue
+            at += 1
+        return texts
 
-
-def _value(node: ast.expr) -> int:
-    match node:
-        case ast.Constant(value=int() as number):
-            return number
-        case ast.BoolOp(op, values):
-            return (all if isinstance(op, ast.And) else any)(map(_value, values))
-        case ast.UnaryOp(ast.Not(), operand):
-            return not _value(operand)
-        case ast.UnaryOp(ast.USub(), operand):
-            return -_value(operand)
-        case ast.Compare(left, [op], [right]) | ast.BinOp(left, op, right):
-            return _OPERATORS[type(op)](_value(left), _value(right))
-    raise ValueError(node)
-
-
-def active_macros(index: HeaderIndex, header: str) -> dict[str, str]:
-    """The macros that are defined after including a header, taken in the order of a preprocessor."""
-
-    def steps(source: str) -> Iterator[Include | Declaration]:
-        outline = index.outlines[source]
-        found: list[Include | Declaration] = [one for one in outline.includes if not one.is_test]
-        if outline.macros:
-            found += (one for one in index.declarations(source) if one.kind is Kind.MACRO)
-        return iter(sorted(found, key=lambda one: one.line))
-
-    macros, seen, stack = dict(_PREDEFINED), {header}, [(header, steps(header))]
-    while stack:
-        source, rest = stack[-1]
-        condition, is_on = "", True
-        for step in rest:
-            if isinstance(step, Declaration):
-                # `#ifndef X` is tested once for its whole block, though the block's first line defines X.
-                if step.condition != condition:
-                    condition, is_on = step.condition, bool(holds(step.condition, macros))
-                if is_on:
-                    macros[step.word] = step.type
-            elif (included := index.resolve(source, step)) and included not in seen:
-                seen.add(included)
-                stack.append((included, steps(included)))
-                break
-        else:
-            stack.pop()
-    return macros
+    def _expand_at(self, texts: list[str], at: int, is_called: bool) -> bool:
+        macro = self.macro(texts[at])
+        if is_called and (macro is None or macro.body == UNKNOWN):  # the compiler's, or another package's
+            texts[at : after_brackets(texts, at + 1)] = [UNKNOWN]
+            return True
+        if macro and macro.parameters is not None and is_called and "#" not in macro.body:
+            end = after_brackets(texts, at + 1) - 1
+            texts[at + 2 : end] = self.expanded(texts[at + 2 : end])
+        if macro is None or (expansion := expand(macro, texts, at)) is None:
+            return False
+        tokens, end = expansion
+        self.spent += len(tokens) + 10
+        if self.spent > _MAX_TOKENS:
+            raise EndlessExpansion(macro.name)
+        texts[at:end] = tokens
+        return True
 
 
-def include_conditions(index: HeaderIndex, includer: str, header: str) -> list[str]:
-    """The condition of each line that includes the header."""
-    lines = [
-        one
-        for one in index.outlines[includer].includes
-        if not one.is_test and index.resolve(includer, one) == header
-    ]
-    blob = index.inventory.headers[includer].blob
-    if blob is None or not all(one.conditional for one in lines):
-        return [""]
-    sections = split_sections(without_comments(blob.read()))
-    conditions = tokenize(sections, directives_of(sections).guard).conditions
-    return [conditions.get(one.line, "") for one in lines]
+def _token(value: bool | None) -> str:
+    return UNKNOWN if value is None else str(int(value))

@@ -1,15 +1,17 @@
 """One release's headers: who includes whom, and where each name is declared. A header is parsed on demand."""
 
-import posixpath
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
-from functools import cache, cached_property
+from collections.abc import Collection, Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
-from hipship.cxx.parse.analysis import Analyser, Outline
+from hipship.cxx.parse.analysis import Analyser, Setting
+from hipship.cxx.parse.branches import Branches
+from hipship.cxx.parse.configurations import Configuration, configurations_of
 from hipship.cxx.parse.declarations import Declaration, Kind, Parsed
-from hipship.cxx.parse.directives import Include
-from hipship.cxx.parse.macros import Macro, macros_for, structural_macros
+from hipship.cxx.parse.include_graph import IncludeGraph, inverted
+from hipship.cxx.parse.include_graph import reachable as reachable
+from hipship.options import AuditOptions
 from hipship.packages import Inventory
 
 
@@ -19,53 +21,51 @@ class Site(NamedTuple):
 
 
 class HeaderIndex:
-    """Headers go by include spelling. Of several that lead to one file, the file's own counts."""
+    """It holds what any consumer may see, and so nothing from a branch that none takes."""
 
-    def __init__(self, inventory: Inventory, analyser: Analyser) -> None:
-        self.inventory = inventory
+    def __init__(self, inventory: Inventory, analyser: Analyser, options: AuditOptions | None = None) -> None:
         self._analyser = analyser
-        self._follow = cache(inventory.resolve)  # the headers of a folder include much the same
-        self._spellings: dict[str, str] = {}
-        for spelling, entry in inventory.headers.items():
-            if entry.path not in self._spellings or inventory.includables[spelling].link is None:
-                self._spellings[entry.path] = spelling
-        headers = sorted(self._spellings.values())
-        outlines = analyser.outlines([inventory.headers[header] for header in headers])
-        self.outlines: dict[str, Outline] = dict(zip(headers, outlines, strict=True))
+        graph = IncludeGraph(inventory, analyser)
+        self._begin(Branches(graph, configurations_of(options or AuditOptions())), None)
+        self._views: dict[Configuration, HeaderIndex] = {}
+
+    def _begin(self, branches: Branches, configuration: Configuration | None) -> None:
+        self.branches = branches
+        self.configuration = configuration
+        self._graph = graph = branches.programs.graph
+        self.inventory, self.outlines = graph.inventory, graph.outlines
+        self.header, self.resolve = graph.header, graph.resolve
         self.parsed: dict[str, Parsed] = {}
         self._names: dict[str, dict[str, list[Declaration]]] = {}
         self._declaring: dict[str, list[str]] = defaultdict(list)  # the parsed headers, by qualified name
         self._mentioning: dict[tuple[str, ...], list[str]] = {}
         self._closures: dict[str, set[str]] = {}
 
-    def header(self, spelling: str) -> str | None:
-        """The header that a spelling reaches, through any links."""
-        return self._spellings.get(self.inventory.find_header(spelling) or "")
+    def seen_by(self, configuration: Configuration) -> "HeaderIndex":
+        """Without the declarations and includes that this configuration surely skips."""
+        if configuration not in self._views:
+            self._views[configuration] = _View(self, configuration)
+        return self._views[configuration]
 
-    def resolve(self, header: str, include: Include) -> str | None:
-        """The header that an include in `header` reads, if it is in this release."""
-        if include.quoted:
-            beside = posixpath.join(posixpath.dirname(self.inventory.headers[header].path), include.name)
-            if found := self._spellings.get(beside) or self._spellings.get(self._follow(beside) or ""):
-                return found
-        return None if include.name.startswith("/") else self.header(include.name)
+    def shows(self, header: str, one: Declaration) -> bool:
+        """A declaration that only starts in a branch, as with a choice of attributes, is there for all."""
+        lines = (one.line, one.end or one.line) if one.condition else ()
+        return not (lines and all(self.branches.skips(header, line, self.configuration) for line in lines))
 
-    @cached_property
-    def includes(self) -> dict[str, set[str]]:
+    def _included_by(self, header: str) -> set[str]:
         return {
-            header: {
-                found for one in outline.includes if not one.is_test and (found := self.resolve(header, one))
-            }
-            for header, outline in self.outlines.items()
+            to
+            for one, to in self._graph.targets[header]
+            if not (one.conditional and self.branches.skips(header, one.line, self.configuration))
         }
 
     @cached_property
+    def includes(self) -> dict[str, set[str]]:
+        return {header: self._included_by(header) for header in self.outlines}
+
+    @cached_property
     def includers(self) -> dict[str, set[str]]:
-        includers: dict[str, set[str]] = {header: set() for header in self.outlines}
-        for header, targets in self.includes.items():
-            for target in targets:
-                includers[target].add(header)
-        return includers
+        return inverted(self.includes)
 
     def closure(self, header: str) -> set[str]:
         """The header, and all that it includes, directly or not."""
@@ -73,32 +73,32 @@ class HeaderIndex:
             self._closures[header] = reachable([header], self.includes.__getitem__)
         return self._closures[header]
 
-    @cached_property
-    def _macros(self) -> dict[str, Macro]:
-        return structural_macros([macro for outline in self.outlines.values() for macro in outline.macros])
-
     def load(self, headers: Iterable[str]) -> None:
         """Parses them together, which is quicker than one by one."""
-        wanted = [header for header in dict.fromkeys(headers) if header not in self.parsed]
-        if wanted:
-            jobs = [
-                (self.inventory.headers[header], self._macros_of(self.outlines[header])) for header in wanted
-            ]
-            self.parsed.update(zip(wanted, self._analyser.parse(jobs), strict=True))
-            for header in wanted:
-                self._names[header] = _by_name(self.parsed[header].declarations)
+        if wanted := [header for header in dict.fromkeys(headers) if header not in self.parsed]:
+            for header, parsed in zip(wanted, self._parse(wanted), strict=True):
+                if self.outlines[header].conditionals:
+                    shown = tuple(one for one in parsed.declarations if self.shows(header, one))
+                    parsed = parsed._replace(declarations=shown)
+                self.parsed[header] = parsed
+                self._names[header] = _by_name(parsed.declarations)
                 for name in self._names[header]:
                     self._declaring[name].append(header)
 
-    def expansions(self, header: str) -> list[tuple[str, str]]:
-        """The macros that open its namespaces. If they change, so do its declarations, with no change to its text."""
-        macros = macros_for(self.outlines[header].words, self._macros).values()
-        return [(macro.name, macro.body) for macro in macros if "namespace" in macro.body]
+    def _parse(self, headers: list[str]) -> list[Parsed]:
+        branches, entries = self.branches, self.inventory.headers
+        return self._analyser.parse(
+            [
+                (entries[header], Setting(branches.macros(header), branches.taken(header)))
+                for header in headers
+            ]
+        )
 
-    def _macros_of(self, outline: Outline) -> dict[str, Macro]:
-        macros = macros_for(outline.words, self._macros)
-        own = {macro.name: macro for macro in reversed(outline.macros) if macro.name in macros}
-        return macros_for(outline.words, self._macros | own) if own else macros
+    def context(self, header: str) -> object:
+        """What other headers decide about it. If that changes, so may its declarations, with no change to its text."""
+        branches = self.branches
+        macros = [(one.name, one.parameters, one.body) for one in branches.macros(header).values()]
+        return macros, branches.taken(header)
 
     def declarations(self, header: str) -> tuple[Declaration, ...]:
         self.load([header])
@@ -139,6 +139,20 @@ class HeaderIndex:
                         yield Site(header, found)
 
 
+class _View(HeaderIndex):
+    def __init__(self, whole: HeaderIndex, configuration: Configuration) -> None:
+        self._whole = whole
+        self._begin(whole.branches, configuration)
+        self._mentioning = whole._mentioning
+
+    def seen_by(self, configuration: Configuration) -> HeaderIndex:
+        return self._whole.seen_by(configuration)
+
+    def _parse(self, headers: list[str]) -> list[Parsed]:
+        self._whole.load(headers)
+        return [self._whole.parsed[header] for header in headers]
+
+
 def _by_name(declarations: Iterable[Declaration]) -> dict[str, list[Declaration]]:
     names = defaultdict(list)
     for one in declarations:
@@ -146,13 +160,3 @@ def _by_name(declarations: Iterable[Declaration]) -> dict[str, list[Declaration]
         if one.kind is Kind.ENUMERATOR and one.shape:  # Enum::name always works
             names[f"{one.scope}::{one.shape}::{one.word}".lstrip(":")].append(one)
     return dict(names)
-
-
-def reachable(starts: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> set[str]:
-    reached = set(starts)
-    pending = list(reached)
-    while pending:
-        fresh = set(neighbours(pending.pop())) - reached
-        reached |= fresh
-        pending += fresh
-    return reached

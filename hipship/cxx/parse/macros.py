@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from typing import NamedTuple
 
-from hipship.cxx.parse.tokens import KEYWORDS, TOKEN, Section, after_brackets, split_sections
+from hipship.cxx.parse.tokens import KEYWORDS, TOKEN, Section, after_brackets, is_word, split_sections
 
 MAX_EXPANDED_TOKENS = 1_000_000  # in one header; it stops macros that expand without end
 _LONGEST_NAME = 1000
@@ -17,7 +17,8 @@ _STARTS = frozenset(
         """= [ __attribute__ __declspec _Pragma __pragma static_assert alignas const constexpr explicit extern
         friend inline namespace noexcept static template throw typedef using virtual override final
         __device__ __host__ __global__ __forceinline__ __inline__ __inline __launch_bounds__ __constant__
-        __shared__ __noinline__ __restrict__ __restrict __asm__ __extension__""",
+        __shared__ __noinline__ __restrict__ __restrict __asm__ __extension__ __attribute _Alignas __align__
+        consteval constinit thread_local __thread __managed__ __forceinline _Noreturn restrict __cdecl __stdcall""",
     )
 )
 _STATEMENTS = ("do ", "if ", "{ ", "( ", "__extension__ ( ")
@@ -68,8 +69,11 @@ def redefinitions(sections: Sequence[Section], macros: Sequence[Macro]) -> dict[
     return dict(found)
 
 
-def structural_macros(macros: Collection[Macro]) -> dict[str, Macro]:
-    """Those to expand, such as one that opens a namespace or stands for attributes. The first definition counts."""
+def structural_macros(macros: Collection[Macro], namespaces: Collection[str] = ()) -> dict[str, Macro]:
+    """Those to expand, such as one that opens a namespace or stands for attributes. The first definition counts.
+
+    `namespaces` are the words that follow `namespace` anywhere. A macro for one of them is expanded too.
+    """
     first: dict[str, Macro] = {}
     for macro in macros:
         # A body that is a statement belongs to a macro that stands in for a function, whose declaration it would wreck.
@@ -81,9 +85,15 @@ def structural_macros(macros: Collection[Macro]) -> dict[str, Macro]:
             first.setdefault(macro.name, macro)
     bodies = {name: macro.body.split() for name, macro in first.items()}
     chosen: dict[str, Macro] = {}
+    namespaces = _with_their_values(namespaces, bodies)
     starting_with = defaultdict(list)
     for name, body in bodies.items():
-        if not body or body[0] in _STARTS or not _HOLDS.isdisjoint(body):
+        if (
+            not body
+            or body[0] in _STARTS
+            or not _HOLDS.isdisjoint(body)
+            or _is_a_namespace(name, body, namespaces)
+        ):
             chosen[name] = first[name]
         else:
             starting_with[body[0]].append(name)
@@ -100,6 +110,21 @@ def structural_macros(macros: Collection[Macro]) -> dict[str, Macro]:
                 chosen[token] = first[token]
                 pending.append(token)
     return chosen
+
+
+def _with_their_values(namespaces: Collection[str], bodies: Mapping[str, list[str]]) -> set[str]:
+    found, pending = set(namespaces), list(namespaces)
+    while pending:
+        fresh = {word for word in bodies.get(pending.pop(), ()) if is_word(word)} - found
+        found |= fresh
+        pending += fresh
+    return found
+
+
+def _is_a_namespace(name: str, body: list[str], namespaces: Collection[str]) -> bool:
+    return name in namespaces or (
+        body[-1] in namespaces and all(one == "::" or one in namespaces for one in body)
+    )
 
 
 def macros_for(words: Collection[str], macros: Mapping[str, Macro]) -> dict[str, Macro]:

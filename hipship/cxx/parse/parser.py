@@ -23,6 +23,7 @@ from hipship.cxx.parse.macros import EndlessExpansion, Macro, macros_in, redefin
 from hipship.cxx.parse.statements import Reader, Statement
 from hipship.cxx.parse.tokens import (
     MAX_DEPTH,
+    Taken,
     after_angles,
     directives_of,
     is_word,
@@ -405,11 +406,11 @@ def _macro_declaration(macro: Macro, condition: str) -> Declaration:
     )
 
 
-def parse(source: bytes, macros: Mapping[str, Macro]) -> Parsed:
+def parse(source: bytes, macros: Mapping[str, Macro], taken: Mapping[int, Taken] | None = None) -> Parsed:
     """`macros` are those to expand, from `structural_macros`."""
     sections = split_sections(without_comments(source))
     guard = directives_of(sections).guard
-    tokens = tokenize(sections, guard)
+    tokens = tokenize(sections, guard, taken)
     own_macros = macros_in(sections)
     reader = Reader(tokens, macros, redefinitions(sections, own_macros))
     parser = _Parser(reader)
@@ -429,4 +430,5 @@ def parse(source: bytes, macros: Mapping[str, Macro]) -> Parsed:
         for macro in own_macros
         if macro.name != guard and not macro.undefined
     ]
-    return Parsed((*parser.found, *defined), tuple(reader.problems))
+    # A macro may repeat one declaration any number of times.
+    return Parsed((*dict.fromkeys(parser.found), *defined), tuple(reader.problems))

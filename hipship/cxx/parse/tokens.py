@@ -2,8 +2,9 @@
 
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -71,6 +72,34 @@ def directives_of(sections: Sequence[Section]) -> Directives:
     return read_directives("".join(parts[:-1]))
 
 
+class Conditional(NamedTuple):
+    line: int
+    keyword: str  # if, elif, endif, undef or error
+    text: str  # tokens, joined by spaces; an #else is an elif with none
+
+
+def conditionals_in(sections: Sequence[Section], guard: str | None) -> list[Conditional]:
+    """The directives that decide what is read, without the include guard's."""
+    found = []
+    for _, keyword, rest, line in sections:
+        if keyword.startswith(("if", "el")):
+            found.append(Conditional(line, "if" if keyword[0] == "i" else "elif", _test(keyword, rest)))
+        elif keyword in ("endif", "undef", "error"):
+            found.append(
+                Conditional(line, keyword, " ".join(TOKEN.findall(rest)) if keyword == "undef" else "")
+            )
+    return found[1:-1] if guard else found
+
+
+class Taken(IntEnum):
+    """Who takes an #if branch."""
+
+    FIRST = 0  # the audit's first configuration does, or may
+    IN_ANOTHER_PASS = 1
+    BY_CHOICE = 2  # a consumer with other macros, or another compiler
+    NEVER = 3
+
+
 @dataclass
 class Tokens:
     texts: list[str] = field(default_factory=list)
@@ -87,11 +116,16 @@ class _Group:
     line: int
     outer: str  # the condition that it stands under
     otherwise: str  # the condition of a branch that would come next
+    around: Taken
     starts: list[int] = field(default_factory=list)  # where each branch begins among the tokens
-    tests: list[str] = field(default_factory=list)  # empty for #else
+    taken: list[Taken] = field(default_factory=list)
+    is_settled: bool = False  # by a test that always holds
 
 
-def tokenize(sections: Sequence[Section], guard: str | None) -> Tokens:
+def tokenize(
+    sections: Sequence[Section], guard: str | None, taken: Mapping[int, Taken] | None = None
+) -> Tokens:
+    """`taken` is by the line of a branch. Without it, only tests such as `#if 0` are known."""
     tokens = Tokens()
     texts, lines = tokens.texts, tokens.lines
     groups: list[_Group] = []
@@ -111,9 +145,11 @@ def tokenize(sections: Sequence[Section], guard: str | None) -> Tokens:
             if len(groups) == MAX_DEPTH:
                 tokens.problems.append(f"line {last}: #if is nested too deeply")
                 return tokens
-            groups.append(_Group(last, condition, condition))
+            groups.append(_Group(last, condition, condition, groups[-1].taken[-1] if groups else Taken.FIRST))
         if keyword.startswith(("if", "el")) and groups:
-            condition = _begin_branch(groups[-1], _test(keyword, rest), len(texts), guard)
+            group, test = groups[-1], _test(keyword, rest)
+            group.taken.append(_by_its_test(group, test) if taken is None else taken.get(last, Taken.FIRST))
+            condition = _begin_branch(group, test, len(texts), guard)
         elif keyword == "endif" and groups:
             condition = groups[-1].outer
             _choose_branches(groups.pop(), tokens)
@@ -148,10 +184,15 @@ def _test(keyword: str, rest: str) -> str:
     return test
 
 
+def _by_its_test(group: _Group, test: str) -> Taken:
+    is_never = group.is_settled or test in _NEVER
+    group.is_settled |= test in _ALWAYS
+    return Taken.NEVER if is_never else Taken.FIRST
+
+
 def _begin_branch(group: _Group, test: str, start: int, guard: str | None) -> str:
     """Returns the condition that the branch stands under."""
     group.starts.append(start)
-    group.tests.append(test)
     reached = group.otherwise
     group.otherwise = _both(reached, f"!({test})")
     return _both(reached, f"({test})") if test and test != f"! defined ( {guard} )" else reached
@@ -165,19 +206,23 @@ def _both(first: str, second: str) -> str:
 
 
 def _choose_branches(group: _Group, tokens: Tokens) -> None:
-    """Branches of whole declarations are all kept. Of alternative pieces of one, the first is."""
+    """Branches of whole declarations are all kept. Of alternative pieces of one, the likeliest is."""
     texts, start = tokens.texts, group.starts[0]
-    spans = []
-    for test, begin, end in zip(group.tests, group.starts, [*group.starts[1:], len(texts)], strict=True):
-        if test not in _NEVER and not test.startswith("defined ( DOXYGEN") and end > begin:
-            spans.append((begin, end))
-        if test in _ALWAYS or test.startswith("! defined ( DOXYGEN"):
-            break
-    if len(spans) > 1 and not _stand_side_by_side(texts, start, spans):
-        if _are_whole(texts, start):
-            others = [(begin, end) for begin, end in spans[1:] if texts[begin] not in ("{", ":")]  # no bodies
-            tokens.dropped += [tokens.lines[begin] for begin, end in others if ";" in texts[begin:end]]
-        spans = spans[:1]
+    bounds = zip(group.starts, [*group.starts[1:], len(texts)], strict=True)
+    taken = dict(zip(bounds, group.taken, strict=True))
+    spans = [(begin, end) for (begin, end), who in taken.items() if who is not Taken.NEVER and end > begin]
+    usual = max(group.around, Taken.IN_ANOTHER_PASS)
+    likely = sorted((span for span in spans if taken[span] <= usual), key=taken.__getitem__)
+    if spans != likely[:1] and not _stand_side_by_side(texts, start, spans):
+        if likely[1:] and _stand_side_by_side(texts, start, likely):
+            spans = sorted(likely)
+        else:
+            if _are_whole(texts, start):
+                others = [
+                    (begin, end) for begin, end in likely[1:] if texts[begin] not in ("{", ":")
+                ]  # no bodies
+                tokens.dropped += [tokens.lines[begin] for begin, end in others if ";" in texts[begin:end]]
+            spans = likely[:1]
     if sum(end - begin for begin, end in spans) != len(texts) - start:
         texts[start:] = [text for begin, end in spans for text in texts[begin:end]]
         tokens.lines[start:] = [line for begin, end in spans for line in tokens.lines[begin:end]]
