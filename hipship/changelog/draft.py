@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from hipship.changelog.short_names import plain_name
 from hipship.findings import Finding, Heading, Kind, Kinds, Report, Severity, Side
-from hipship.findings.causes import causes
+from hipship.findings.causes import RepeatedEdit, causes
 from hipship.findings.code_evidence import DeclarationChange, Site
 from hipship.findings.header_evidence import Fix, Successors
 from hipship.findings.variant_evidence import OnlyIn
@@ -16,6 +16,7 @@ from hipship.text import listed, printable
 _MARKUP = re.compile(r"[\\`*\[\]<>&~|$@]|(?<!\w)_|_(?!\w)")
 # A word of a finding's message that is a name, and not prose.
 _CODE = re.compile(r"`([^`]+)`|((?:[\w~]+(?:::|/))+[\w.+-]*\w|\b[^\W_]+_\w*)")
+_EXAMPLES = 3
 _CUT = "..."  # where a message leaves out part of a long type
 _WAS_AND_IS = re.compile(r"was ([^`]+?) and is now ([^`]+?)(?=\.?$|; )")
 
@@ -52,8 +53,10 @@ def draft_changelog(report: Report, kinds: Kinds, with_fixes: bool = False) -> s
         if with_fixes and cause.evidence(Fix):
             heading, text = Heading.CHANGED, _forwarded(cause)
         text += _where(cause)
+        if edit := cause.evidence(RepeatedEdit):
+            text = _repeated(cause, edit, consequences[cause.id])
         # A class that is still there says nothing of which members changed, and its message names only a few.
-        if kinds[cause.kind].is_summary and not kinds[cause.kind].renames and consequences[cause.id]:
+        elif kinds[cause.kind].is_summary and not kinds[cause.kind].renames and consequences[cause.id]:
             members = (f"  * {entry(each)[1]}{_where(each)}" for each in consequences[cause.id])
             text = "\n".join((f"Changed {_name(cause.subject)}:", *dict.fromkeys(members)))
         lines[heading].append(f"* {text}")
@@ -114,6 +117,17 @@ def _removal(kind: Kind, finding: Finding) -> tuple[Heading, str]:
         if destination := evidence.destination():
             return Heading.CHANGED, f"Moved {what} to {_code(destination)}."
     return Heading.REMOVED, f"Removed {what}."
+
+
+def _repeated(cause: Finding, edit: RepeatedEdit, places: Sequence[Finding]) -> str:
+    """Where all its places have one name, a few stand for the rest."""
+    names = list(dict.fromkeys(_name(place.subject) for place in places))
+    if len({place.subject.rpartition("::")[2] for place in places}) == 1 and len(names) > _EXAMPLES + 1:
+        names[_EXAMPLES:] = [f"{len(names) - _EXAMPLES:,} more"]
+    lead = (
+        f"{_code(edit.edit_names[-1])}: " if cause.subject.startswith("*::") or "`" not in names[-1] else ""
+    )
+    return f"{lead}{_prose(cause.message)} This breaks {listed(names)}.{_where(cause)}"
 
 
 def _forwarded(finding: Finding) -> str:

@@ -4,9 +4,11 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 
 from hipship.changelog.mentions import Role, mentions
+from hipship.changelog.repeated_edits import announcing_name
 from hipship.changelog.sections import Entry, choose_sections, read_sections
 from hipship.changelog.short_names import plain_name, short_names
 from hipship.findings import Excuse, Finding, Kinds, Severity, Side
+from hipship.findings.causes import RepeatedEdit, cause_ids
 from hipship.options import Changelog
 from hipship.packages.release_names import identify
 from hipship.text import count, printable
@@ -28,7 +30,7 @@ def find_documented(
     if not sections:
         wanted = f"{release} or an unreleased version" if release else "the new release"
         return {}, f"No section of {changelog.name} is for {wanted}, so it documents nothing."
-    causes = {finding.caused_by for finding in findings}
+    causes = cause_ids(findings)
     open_findings = [
         finding
         for finding in findings
@@ -47,12 +49,15 @@ def find_documented(
         spellings = (subject, printable(subject).replace("\n", " "), *short_names(subject))
         needed = Role.SUBJECT if kinds[finding.kind].subject_is_gone else Role.ALTERED
         name = next((name for name in spellings if name in said and said[name][0] >= needed), None)
+        if is_edit := finding.evidence(RepeatedEdit):
+            name = announcing_name(finding, open_findings, said, needed)
         if name is None:
             continue
-        if name in spellings[3:]:
+        if name in spellings[3:] and not is_edit:
             others = (*namesakes(finding), *(other.subject for other in open_findings))
             if {plain_name(other) for other in others if name in short_names(other)} - {plain_name(subject)}:
-                vague[finding.id] = name
+                if finding.caused_by not in excuses:
+                    vague[finding.id] = name
                 continue
         text = said[name][1].text
         excuses[finding.id] = Excuse("documented", text[:_QUOTED] + "..." * (len(text) > _QUOTED))

@@ -1,6 +1,6 @@
 """The verdict: which findings are excused, and whether what is left may ship."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
@@ -9,11 +9,13 @@ from itertools import takewhile
 from hipship.checks.headers.includes import INCLUDE_UNRESOLVED
 from hipship.checks.headers.removed import HEADER_REMOVED
 from hipship.findings import CheckResult, Excuse, Finding, Report, Severity, Verdict
-from hipship.findings.causes import causes, lineage
+from hipship.findings.causes import EditPlace, causes, lineage
 from hipship.gate.waivers import WAIVER_STALE, apply_waivers, select
 from hipship.options import Release, Waiver
 from hipship.registry import KINDS
 from hipship.text import count, listed
+
+_FRAILEST = ("waived", "documented", "refuted")
 
 
 def _is_leftover(finding: Finding) -> bool:
@@ -33,10 +35,30 @@ def excuse(findings: Sequence[Finding], excuses: Mapping[str, Excuse]) -> tuple[
         links = list(lineage(finding, by_id))
         if KINDS[finding.kind].outlives_excuse:
             links = list(takewhile(lambda link: KINDS[link.kind].outlives_excuse, links))
+        places = filter(None, [link.evidence(EditPlace) for link in links])
+        links += [by_id[place.also_caused_by] for place in places if place.also_caused_by in by_id]
         found = next((excuses[link.id] for link in links if holds(link)), None)
         return replace(finding, excuse=found) if found and not finding.excuse else finding
 
-    return tuple(map(excused, findings)) if excuses else tuple(findings)
+    return _with_summaries(list(map(excused, findings))) if excuses else tuple(findings)
+
+
+def _with_summaries(findings: Sequence[Finding]) -> tuple[Finding, ...]:
+    """A finding that only sums others up is excused once they are."""
+    below: defaultdict[str | None, list[Finding]] = defaultdict(list)
+    for finding in findings:
+        below[finding.caused_by].append(finding)
+
+    def excused(summary: Finding) -> Finding:
+        if summary.excuse or not KINDS[summary.kind].is_summary:
+            return summary
+        found = [each.excuse for each in below[summary.id] if each.severity.rank <= summary.severity.rank]
+        if not found or None in found:
+            return summary
+        # A waiver's comes first, so that it goes when the waiver does.
+        return replace(summary, excuse=min(filter(None, found), key=lambda one: _FRAILEST.index(one.kind)))
+
+    return tuple(map(excused, findings))
 
 
 def judge(report: Report, waivers: Sequence[Waiver], baseline: Sequence[str], today: date) -> Report:

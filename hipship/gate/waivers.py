@@ -9,6 +9,7 @@ from typing import Any, Literal
 
 from hipship.errors import InputError
 from hipship.findings import Evidence, Excuse, Finding, Kind, Severity
+from hipship.findings.causes import RepeatedEdit, cause_ids
 from hipship.options import Waiver
 
 _REQUIRED = ("finding", "baseline", "reason", "author")
@@ -71,11 +72,16 @@ def select(pattern: str, findings: Sequence[Finding]) -> list[Finding]:
     """The findings with this id, or whose subject fits `PATTERN` or `KIND:PATTERN`."""
     kind, subject = found.groups() if (found := _KIND.fullmatch(pattern)) else (None, pattern)
     glob = subject.replace("[", "[[]")  # as in operator[]
-    return [
-        finding
-        for finding in findings
-        if finding.id == pattern or (kind in (None, finding.kind) and fnmatchcase(finding.subject, glob))
-    ]
+
+    def fits(finding: Finding) -> bool:
+        if kind not in (None, finding.kind):
+            return False
+        # A pattern that was meant for some declarations must not reach others through an edit that they share.
+        if kind is None and subject != "*" and finding.evidence(RepeatedEdit):
+            return finding.subject == subject
+        return fnmatchcase(finding.subject, glob)
+
+    return [finding for finding in findings if finding.id == pattern or fits(finding)]
 
 
 def select_waivable(pattern: str, findings: Sequence[Finding]) -> list[Finding]:
@@ -85,7 +91,7 @@ def select_waivable(pattern: str, findings: Sequence[Finding]) -> list[Finding]:
 
 def _waivable(findings: Sequence[Finding]) -> list[Finding]:
     """Information needs no excuse, unless something follows from it."""
-    causes = {finding.caused_by for finding in findings}
+    causes = cause_ids(findings)
     audited = (finding for finding in findings if not WAIVER_STALE.matches(finding))
     return [f for f in audited if f.severity is not Severity.INFO or f.id in causes]
 

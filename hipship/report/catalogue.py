@@ -7,6 +7,7 @@ from functools import cached_property
 
 from hipship.checks.binaries.symbols import LostSymbol
 from hipship.findings import Finding, Report, Severity
+from hipship.findings.causes import direct_causes
 from hipship.report.pasted import read_pasted
 from hipship.report.view.entries import entry_of
 from hipship.report.view.sections import Section, arrange
@@ -92,10 +93,11 @@ class Catalogue:
         return arrange(self.report.findings)
 
     @cached_property
-    def _effects(self) -> dict[str | None, list[Finding]]:
-        effects: dict[str | None, list[Finding]] = {}
+    def _effects(self) -> dict[str, list[Finding]]:
+        effects: dict[str, list[Finding]] = {}
         for finding in self.report.findings:
-            effects.setdefault(finding.caused_by, []).append(finding)
+            for cause in direct_causes(finding):
+                effects.setdefault(cause, []).append(finding)
         return effects
 
     @cached_property

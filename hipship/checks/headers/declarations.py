@@ -3,27 +3,25 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from hipship.checks.changes import compared_headers, removed_headers
 from hipship.checks.check import Check
 from hipship.checks.headers.removed import HEADER_REMOVED
+from hipship.checks.headers.repeated_edits import MANY, repeated_edits
 from hipship.checks.side import AuditSide, per_audit
 from hipship.cxx.compare.types import Fit
 from hipship.cxx.parse.declarations import Declaration
 from hipship.cxx.parse.declarations import Kind as DeclarationKind
 from hipship.cxx.parse.spelling import readable_name, signature
 from hipship.findings import Finding, Heading, Kind, Severity, Subject, worst
+from hipship.findings.causes import EditPlace, RepeatedEdit
 from hipship.findings.code_evidence import DeclarationChange, Site
 from hipship.options import Depth
 from hipship.text import count
 
 if TYPE_CHECKING:
     from hipship.cxx.compare.interface import Difference
-
-_MANY = 3  # so many findings about one namespace, class or enum are told under one cause
-
 
 NAMESPACE_CHANGED = Kind(
     id="namespace-changed",
@@ -34,6 +32,24 @@ NAMESPACE_CHANGED = Kind(
     renames=True,
     is_summary=True,
 )
+REMOVAL_REPEATED = Kind(
+    id="removal-repeated",
+    title="Repeated removals and renames",
+    noun="repeated removal",
+    remedy="Keep the old names, or tell users how to move. One changelog entry or waiver covers them all.",
+    changelog=Heading.REMOVED,
+    evidence=(RepeatedEdit,),
+    is_summary=True,
+)
+CHANGE_REPEATED = Kind(
+    id="change-repeated",
+    title="Repeated changes",
+    noun="repeated change",
+    remedy="Keep the old forms, or tell users how to move. One changelog entry or waiver covers them all.",
+    changelog=Heading.CHANGED,
+    evidence=(RepeatedEdit,),
+    is_summary=True,
+)
 DECLARATION_REMOVED = Kind(
     id="declaration-removed",
     title="Removed declarations",
@@ -42,6 +58,7 @@ DECLARATION_REMOVED = Kind(
     changelog=Heading.REMOVED,
     subject=Subject.DECLARATION,
     evidence=(Site, DeclarationChange),
+    optional_evidence=(EditPlace,),
 )
 DECLARATION_CHANGED = Kind(
     id="declaration-changed",
@@ -51,6 +68,7 @@ DECLARATION_CHANGED = Kind(
     changelog=Heading.CHANGED,
     subject=Subject.DECLARATION,
     evidence=(Site, DeclarationChange),
+    optional_evidence=(EditPlace,),
 )
 MEMBERS_CHANGED = Kind(
     id="members-changed",
@@ -61,7 +79,14 @@ MEMBERS_CHANGED = Kind(
     evidence=(Site,),
     is_summary=True,
 )
-KINDS = (NAMESPACE_CHANGED, DECLARATION_REMOVED, DECLARATION_CHANGED, MEMBERS_CHANGED)
+KINDS = (
+    NAMESPACE_CHANGED,
+    REMOVAL_REPEATED,
+    CHANGE_REPEATED,
+    DECLARATION_REMOVED,
+    DECLARATION_CHANGED,
+    MEMBERS_CHANGED,
+)
 
 
 class Origin(NamedTuple):
@@ -96,8 +121,6 @@ def _compare(old: AuditSide, new: AuditSide) -> tuple[list[Finding], dict[str, O
     findings: dict[str, Finding] = {}
     origins: dict[str, Origin] = {}
     classes: dict[str, Finding] = {}
-    moves: defaultdict[tuple[str, str], dict[str, None]] = defaultdict(dict)
-    families: defaultdict[str, dict[str, None]] = defaultdict(dict)
     for origin in _differences(old, new):
         header, difference = origin
         was, now = difference.old, difference.new
@@ -116,20 +139,52 @@ def _compare(old: AuditSide, new: AuditSide) -> tuple[list[Finding], dict[str, O
         if finding.id in findings and finding.severity.rank >= findings[finding.id].severity.rank:
             continue
         findings[finding.id], origins[finding.id] = finding, origin
-        if not cause and family:
-            families[family][finding.id] = None
-        elif not cause and stand_in and stand_in.word == was.word and stand_in.scope != was.scope:
-            moves[was.scope, stand_in.scope][finding.id] = None
-    groups = [
-        *((partial(_namespace_changed, *scopes), ids) for scopes, ids in moves.items()),
-        *((partial(_members_changed, family, origins), ids) for family, ids in families.items()),
-    ]
+    return _with_causes(old, findings, origins), origins
+
+
+def _with_causes(
+    old: AuditSide, found: Mapping[str, Finding], origins: Mapping[str, Origin]
+) -> list[Finding]:
+    """Gives a cause to the findings that share a namespace, an edit or a class, in that order."""
+    from hipship.cxx.compare.edits import edits_of
+
+    findings = dict(found)
     summaries = []
-    for summarise, ids in groups:
-        if len(ids) >= _MANY:
-            summaries.append(summarise([findings[one] for one in ids]))
-            findings |= {one: replace(findings[one], caused_by=summaries[-1].id) for one in ids}
-    return [*summaries, *findings.values()], origins
+
+    def gather(summary: Finding, ids: Sequence[str]) -> None:
+        summaries.append(summary)
+        findings.update({id: replace(findings[id], caused_by=summary.id) for id in ids})
+
+    moves: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
+    families: defaultdict[str, list[str]] = defaultdict(list)
+    for id, (header, difference) in origins.items():
+        was, now = difference.old, difference.new.declaration if difference.new else None
+        if findings[id].caused_by:
+            continue
+        if family := _family(was, old.index.names(header)):
+            families[family].append(id)
+        elif difference.removed and now and now.word == was.word and now.scope != was.scope:
+            moves[was.scope, now.scope].append(id)
+    for scopes, ids in moves.items():
+        if len(ids) >= MANY:
+            gather(_namespace_changed(*scopes, [findings[id] for id in ids]), ids)
+    family_of = {id: family for family, ids in families.items() for id in ids}
+    edits = {id: list(edits_of(*origin)) for id, origin in origins.items() if not findings[id].caused_by}
+    for cause, ids in repeated_edits(
+        found, edits, lambda one: REMOVAL_REPEATED if one.removes else CHANGE_REPEATED
+    ):
+        if len({family_of.get(id, id) for id in ids}) > 1:  # or their class says it
+            gather(cause, ids)
+            findings |= {id: findings[id].adding(EditPlace(None)) for id in ids}
+    for family, ids in families.items():
+        if len(ids) < MANY:
+            continue
+        own = [id for id in ids if not findings[id].caused_by]
+        summary = _members_changed(family, origins, [findings[id] for id in own or ids])
+        # With nothing left to say, it stays for the waivers and changelog entries that name the class.
+        gather(summary if own else replace(summary, severity=Severity.INFO, remedy=""), own)
+        findings |= {id: findings[id].adding(EditPlace(summary.id)) for id in {*ids} - {*own}}
+    return [*summaries, *findings.values()]
 
 
 def _family(was: Declaration, declared: Mapping[str, Sequence[Declaration]]) -> str | None:
@@ -213,10 +268,11 @@ def _members_changed(family: str, origins: Mapping[str, Origin], changed: list[F
     noun = min(nouns) if nouns in ({"enumerator"}, {"specialisation"}) else "member"
     fates = sorted({"removed" if each.removed else "changed" for each in differences}, reverse=True)
     names = list(dict.fromkeys(finding.subject.rpartition("::")[2] for finding in changed))
-    listed = ", ".join(names[:_MANY]) + (f" and {len(names) - _MANY:,} more" if names[_MANY:] else "")
+    listed = ", ".join(names[:MANY]) + (f" and {len(names) - MANY:,} more" if names[MANY:] else "")
     # The name of a specialisation says nothing without its arguments.
     ending = "." if any(each.old.arguments is not None for each in differences) else f": {listed}."
-    message = f"{len(changed):,} of its {noun}s were {' or '.join(fates)}{ending}"
+    verb = "were" if changed[1:] else "was"
+    message = f"{len(changed):,} of its {noun}s {verb} {' or '.join(fates)}{ending}"
     return MEMBERS_CHANGED.finding(worst(changed), family, message, Site(changed[0].expect(Site).header))
 
 

@@ -78,9 +78,14 @@ class Renames:
         return 0.2 if own and own == theirs else 0
 
 
+def words_of(name: str) -> list[str]:
+    """`get`, `HTTP` and `2` for `getHTTP_2`."""
+    return _WORD.findall(name)
+
+
 def is_extended(one: str, other: str) -> bool:
     """Whether one name is the other with words added, as `NormFwd` is, and not with one swapped."""
-    ours, theirs = ({word.lower() for word in _WORD.findall(name)} for name in (one, other))
+    ours, theirs = ({word.lower() for word in words_of(name)} for name in (one, other))
     return ours <= theirs or theirs <= ours
 
 

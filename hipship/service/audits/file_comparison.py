@@ -18,6 +18,7 @@ from sqlmodel import Session, col, select
 from hipship.checks.headers import declarations
 from hipship.checks.packaging.files_changed import HEADER_CHANGED
 from hipship.findings import Finding, Report, Side
+from hipship.findings.causes import EditPlace
 from hipship.findings.code_evidence import Site
 from hipship.findings.header_evidence import Successors
 from hipship.report.file_diff import DiffRow
@@ -56,7 +57,8 @@ def header_pairs(finding: Finding) -> list[tuple[str, str]]:
         return [(finding.subject, finding.subject)]
     site = finding.evidence(Site)
     is_declaration = any(kind.matches(finding) for kind in declarations.KINDS)
-    return [(site.header, site.header)] if is_declaration and site and not finding.caused_by else []
+    stands_alone = not finding.caused_by or finding.evidence(EditPlace)
+    return [(site.header, site.header)] if is_declaration and site and stands_alone else []
 
 
 def choose_pair(finding: Finding, number: int) -> tuple[str, str]:
