@@ -8,6 +8,7 @@ from hipship.changelog.short_names import plain_name
 from hipship.findings import Finding, Heading, Kind, Kinds, Report, Severity, Side
 from hipship.findings.causes import RepeatedEdit, causes
 from hipship.findings.code_evidence import DeclarationChange, Site
+from hipship.findings.deprecation_evidence import Deprecation, EarlierDeprecation
 from hipship.findings.header_evidence import Fix, Successors
 from hipship.findings.variant_evidence import OnlyIn
 from hipship.packages.release_names import DOTTED, identify
@@ -17,12 +18,13 @@ _MARKUP = re.compile(r"[\\`*\[\]<>&~|$@]|(?<!\w)_|_(?!\w)")
 # A word of a finding's message that is a name, and not prose.
 _CODE = re.compile(r"`([^`]+)`|((?:[\w~]+(?:::|/))+[\w.+-]*\w|\b[^\W_]+_\w*)")
 _EXAMPLES = 3
+_OPENING = re.compile(r"^(?:use|please|this|the|include|see|call|will|it)(?= )")
 _CUT = "..."  # where a message leaves out part of a long type
 _WAS_AND_IS = re.compile(r"was ([^`]+?) and is now ([^`]+?)(?=\.?$|; )")
 
 
 def draft_changelog(report: Report, kinds: Kinds, with_fixes: bool = False) -> str:
-    """Each break, waived ones too, since users meet those all the same. Empty where there is none.
+    """Each deprecation and break, waived ones too, since users meet those all the same. Empty where there is none.
 
     `with_fixes` describes the release as it will be once its compatibility headers are in.
     """
@@ -31,7 +33,7 @@ def draft_changelog(report: Report, kinds: Kinds, with_fixes: bool = False) -> s
     real = [
         finding
         for finding in report.findings
-        if finding.severity is Severity.BREAK
+        if (finding.severity is Severity.BREAK or _is_public_deprecation(finding, kinds))
         and kinds[finding.kind].changelog
         and not (finding.excuse and finding.excuse.kind == "refuted")
     ]
@@ -68,6 +70,10 @@ def draft_changelog(report: Report, kinds: Kinds, with_fixes: bool = False) -> s
     return "\n\n".join([f"## {_title(report.old, report.new)}", *parts]) + "\n" if parts else ""
 
 
+def _is_public_deprecation(finding: Finding, kinds: Kinds) -> bool:
+    return finding.severity is Severity.WARNING and kinds[finding.kind].changelog is Heading.DEPRECATED
+
+
 def _title(old: Side, new: Side) -> str:
     name = min((package["name"] for package in new.packages), key=len, default="")
     name = re.sub(r"-(?:devel|dev)\b.*", "", DOTTED.split(name)[0])
@@ -86,7 +92,11 @@ def _entry(kind: Kind, finding: Finding, alike: Sequence[Finding]) -> tuple[Head
     if kind.changelog_label:
         return heading, f"{kind.changelog_label} {name}: {how}"
     if heading is Heading.REMOVED:
-        return _removal(kind, finding)
+        heading, text = _removal(kind, finding)
+        earlier = finding.evidence(EarlierDeprecation)
+        return heading, text + " It was already deprecated." * bool(earlier and earlier.was_deprecated)
+    if heading is Heading.DEPRECATED:
+        return heading, _deprecation(name, [each.expect(Deprecation) for each in alike])
     if heading is Heading.CHANGED:
         how = re.sub(r"^The [a-z ]+ changed: ", "", how)
         return heading, f"Changed {name}: {re.sub('^The ', 'the ', how)}"
@@ -128,6 +138,18 @@ def _repeated(cause: Finding, edit: RepeatedEdit, places: Sequence[Finding]) -> 
         f"{_code(edit.edit_names[-1])}: " if cause.subject.startswith("*::") or "`" not in names[-1] else ""
     )
     return f"{lead}{_prose(cause.message)} This breaks {listed(names)}.{_where(cause)}"
+
+
+def _deprecation(name: str, marks: Sequence[Deprecation]) -> str:
+    overloads = [_code(mark.overload) for mark in marks if mark.overload]
+    sentences = [f"Deprecated {name}{f' as {listed(overloads)}' if overloads else ''}."]
+    for notice in dict.fromkeys(mark.notice.strip(" .:!") for mark in marks):
+        # A notice may as well begin with a name, which must keep its spelling.
+        sentence = _OPENING.sub(lambda word: word[0].title(), notice)
+        sentences += [f"{_prose(sentence)}."] if notice else []
+    if target := marks[0].forwards_to:
+        sentences.append(f"It now forwards to {_code(target)}.")
+    return " ".join(sentences)
 
 
 def _forwarded(finding: Finding) -> str:

@@ -4,20 +4,47 @@ from typing import TYPE_CHECKING
 
 from hipship.binaries.release import pair_binaries
 from hipship.checks.side import AuditSide, per_audit
+from hipship.options import Depth
 from hipship.packages import Entry
 from hipship.packages.pairing import Pairing, pair_files
 
 if TYPE_CHECKING:
+    from hipship.cxx.compare.deprecation import Deprecations
     from hipship.cxx.compare.successors import Replacement
+    from hipship.cxx.parse.notices import Notice
     from hipship.toolchain.header_tree import HeaderTree
 
 
 @per_audit
 def removed_headers(old: AuditSide, new: AuditSide) -> dict[str, Entry]:
     """Headers and links that no longer answer to their spelling, with their old entries."""
+    stubs = error_stubs(old, new)
     return {
-        spelling: entry for spelling, entry in old.includables.items() if _lost(old, new, spelling, entry)
+        spelling: entry
+        for spelling, entry in old.includables.items()
+        if spelling in stubs or _lost(old, new, spelling, entry)
     }
+
+
+def deprecations(side: AuditSide) -> "Deprecations":
+    from hipship.cxx.compare.deprecation import Deprecations
+
+    return side.once((deprecations, side.index), lambda: Deprecations(side.index))
+
+
+@per_audit
+def error_stubs(old: AuditSide, new: AuditSide) -> dict[str, "Notice"]:
+    """Headers whose path now holds an #error, which is a removal with a better message."""
+    if not (new.options.depth.reaches(Depth.STATIC) and old.has_contents and new.has_contents):
+        return {}
+    stubs = {}
+    for spelling in old.headers:
+        was, now = old.index.header(spelling), new.index.header(spelling)
+        if was and now and "error" in new.index.outlines[now].words:
+            notice = deprecations(new).refusal(now)
+            if notice and not deprecations(old).fails(was):
+                stubs[spelling] = notice
+    return stubs
 
 
 def _lost(old: AuditSide, new: AuditSide, spelling: str, entry: Entry) -> bool:
@@ -40,7 +67,7 @@ def changed_headers(old: AuditSide, new: AuditSide) -> dict[str, str]:
     unknown = {path for side in (old, new) for package in side.packages for path in package.generated_headers}
     changed = {}
     for header in old.index.outlines:
-        if now := new.index.header(header):
+        if (now := new.index.header(header)) and header not in error_stubs(old, new):
             before, after = old.headers[header], new.headers[now]
             if (
                 before.digest != after.digest or old.index.context(header) != new.index.context(now)

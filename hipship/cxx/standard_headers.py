@@ -40,5 +40,5 @@ _INTRINSICS = re.compile(r"(\w*intrin|arm_\w+|riscv_\w+|__\w+)\.h")
 def is_standard(spelling: str) -> bool:
     folder, slash, _ = spelling.partition("/")
     if slash:
-        return folder in _FOLDERS
+        return folder in _FOLDERS or "cuda_wrappers/" in spelling  # clang's
     return spelling in CXX_HEADERS or spelling in _C_HEADERS or bool(_INTRINSICS.fullmatch(spelling))

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from hipship.checks.changes import (
+    error_stubs,
     removed_headers,
 )
 from hipship.checks.check import NotApplicable, Note, Output
@@ -75,9 +76,8 @@ def run(old: AuditSide, new: AuditSide, findings: Findings) -> Iterator[Output]:
         yield Note(f"No commits are named for removed headers: {error}.")
     for header in removed:
         finding = findings[HEADER_REMOVED.id_of(header)]
-        if still := next(
-            (name for name in present if f"/{name}".removesuffix(".in").endswith(f"/{header}")), None
-        ):
+        named = (name for name in present if f"/{name}".removesuffix(".in").endswith(f"/{header}"))
+        if header not in error_stubs(old, new) and (still := next(named, None)):
             message = f"{finding.message} The source still has {still}, so it is the packaging that lost it."
             yield replace(finding, message=message, remedy="Fix the install rules.")
             continue  # within the source tree, its includes still work

@@ -1,12 +1,20 @@
-"""The lines of a consumer's code that use something now broken."""
+"""The lines of a consumer's code that use something now broken or deprecated."""
 
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from hipship.checks.check import NotApplicable, Note, Output
+from hipship.checks.headers.c_language import HEADER_NOT_C
+from hipship.checks.headers.c_linkage import C_LINKAGE_LOST
 from hipship.checks.headers.compiles import HEADER_BROKEN
-from hipship.checks.headers.declarations import DECLARATION_CHANGED, DECLARATION_REMOVED, Origin, origin_of
+from hipship.checks.headers.declarations import DECLARATION_CHANGED, DECLARATION_REMOVED, origin_of
+from hipship.checks.headers.deprecated import (
+    DECLARATION_DEPRECATED,
+    HEADER_DEPRECATED,
+    HEADER_WARNS,
+    deprecated_by,
+)
 from hipship.checks.headers.removed import HEADER_REMOVED
 from hipship.checks.side import AuditSide
 from hipship.evidence.stage import Findings, Stage
@@ -19,6 +27,8 @@ if TYPE_CHECKING:
     from hipship.cxx.compare.uses import Target
     from hipship.cxx.parse.source_tree import SourceFile
 
+_HEADER_KINDS = (HEADER_REMOVED, HEADER_BROKEN, HEADER_DEPRECATED, HEADER_WARNS, HEADER_NOT_C, C_LINKAGE_LOST)
+
 
 def run(old: AuditSide, new: AuditSide, findings: Findings) -> Iterator[Output]:
     folders = new.options.consumers
@@ -28,8 +38,8 @@ def run(old: AuditSide, new: AuditSide, findings: Findings) -> Iterator[Output]:
     from hipship.cxx.parse.source_tree import files_in
 
     broken = [finding for finding in findings.values() if finding.severity is not Severity.INFO]
-    headers = [*HEADER_REMOVED.select(broken), *HEADER_BROKEN.select(broken)]
-    targets = [(each, _target(old, origin)) for each in broken if (origin := origin_of(old, new, each))]
+    headers = [finding for kind in _HEADER_KINDS for finding in kind.select(broken)]
+    targets = [(each, target) for each in broken if (target := _target(old, new, each))]
     uses: defaultdict[str, list[Use]] = defaultdict(list)
     searched = 0
     for folder in folders:
@@ -53,6 +63,8 @@ def run(old: AuditSide, new: AuditSide, findings: Findings) -> Iterator[Output]:
 
 def _includes(file: "SourceFile", findings: list[Finding]) -> Iterator[tuple[str, int]]:
     for finding in findings:
+        if HEADER_NOT_C.matches(finding) and not file.name.endswith((".c", ".h")):
+            continue
         if finding.subject.rpartition("/")[2].encode() in file.data:
             for include in file.includes:
                 # A removed link to a folder breaks every include through it.
@@ -60,14 +72,20 @@ def _includes(file: "SourceFile", findings: list[Finding]) -> Iterator[tuple[str
                     yield finding.id, include.line
 
 
-def _target(old: AuditSide, origin: Origin) -> "Target":
+def _target(old: AuditSide, new: AuditSide, finding: Finding) -> "Target | None":
     """What a consumer would name."""
     from hipship.cxx.compare.lookup import is_constructor
     from hipship.cxx.compare.uses import Target
 
-    # A subclass names the class, and not the pure virtual that it lacks.
-    was, as_base = origin.difference.old, origin.difference.binds_subclasses
-    declared = old.index.names(origin.header)
+    if origin := origin_of(old, new, finding):
+        # A subclass names the class, and not the pure virtual that it lacks.
+        was, as_base = origin.difference.old, origin.difference.binds_subclasses
+        declared = old.index.names(origin.header)
+    elif DECLARATION_DEPRECATED.matches(finding):
+        (header, was), as_base = deprecated_by(old, new, finding), False
+        declared = new.index.names(header)
+    else:
+        return None
     chain = [was]
     while chain[-1].is_member and chain[-1].scope in declared:
         chain.append(declared[chain[-1].scope][-1])
@@ -76,13 +94,13 @@ def _target(old: AuditSide, origin: Origin) -> "Target":
 
 
 def _follows_move(file: "SourceFile", finding: Finding) -> bool:
-    new_header = finding.expect(DeclarationChange).new_header
-    return any(include.name == new_header for include in file.includes)
+    change = finding.evidence(DeclarationChange)
+    return change is not None and any(include.name == change.new_header for include in file.includes)
 
 
 STAGE = Stage(
     "consumers",
     Depth.STATIC,
     run,
-    needs=(HEADER_REMOVED, HEADER_BROKEN, DECLARATION_REMOVED, DECLARATION_CHANGED),
+    needs=(*_HEADER_KINDS, DECLARATION_REMOVED, DECLARATION_CHANGED, DECLARATION_DEPRECATED),
 )

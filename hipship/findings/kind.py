@@ -5,19 +5,31 @@ from dataclasses import dataclass
 from enum import Enum, StrEnum, auto
 
 from hipship.findings.code_evidence import CompileError, Proof, Site, Uses
+from hipship.findings.deprecation_evidence import EarlierDeprecation
 from hipship.findings.evidence import Evidence
 from hipship.findings.finding import Finding, Severity, as_details, finding_id
 from hipship.findings.header_evidence import Fix, NoFix, Reach, RemovingCommit, Restore
 from hipship.findings.variant_evidence import OnlyIn
 
 # What the evidence stages add to findings, in the order of reading.
-ADDED_EVIDENCE: tuple[type[Evidence], ...] = (OnlyIn, Fix, NoFix, Restore, Proof, RemovingCommit, Reach, Uses)
+ADDED_EVIDENCE: tuple[type[Evidence], ...] = (
+    OnlyIn,
+    Fix,
+    NoFix,
+    Restore,
+    Proof,
+    EarlierDeprecation,
+    RemovingCommit,
+    Reach,
+    Uses,
+)
 
 
 class Heading(StrEnum):
     """The sections of a changelog draft, in their order."""
 
     CHANGED = "Changed"
+    DEPRECATED = "Deprecated"
     REMOVED = "Removed"
     KNOWN_ISSUES = "Known issues"
 

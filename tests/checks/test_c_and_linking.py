@@ -37,6 +37,10 @@ NOT_C = {
     "initialiser": (c("int f(int a); struct s { int x = 1; };"), "a default member initialiser"),
     "method": (c("int f(int a); struct s { int x; int get() const; };"), "a member function"),
     "include": (c("int f(int a);", "#include <cstddef>"), "<cstddef>"),
+    "switched_on": (
+        c("int f(int a);", "#define LIB_NEW 1") + "#if LIB_NEW\nnamespace lib {}\n#endif",
+        "a namespace",
+    ),
     "unguarded": ('extern "C" {\nint f(int a);\n}', 'extern "C"'),
     "by_macro": (c("int f(int a OR(0));", "#define OR(value) = value"), None),
 }
@@ -87,8 +91,9 @@ TWICE = {
     "branch.hpp": (
         f"inline {ONE}",
         f"#ifdef __GNUC__\n#define PICK\n#else\n#define PICK inline\n#endif\nPICK {ONE}",
-        False,
+        True,
     ),
+    "aliased.hpp": ("using Count = int; static Count one;", "using Count = int; Count one;", False),
     "tentative.h": (c("extern int one;"), c("int one;"), True),
     "constant.h": (c("static const int one = 1;"), c("const int one = 1;"), True),
     "external.h": (c(f"static inline {ONE}"), c(f"extern inline {ONE}"), True),
@@ -96,6 +101,7 @@ TWICE = {
 }
 ONCE = {
     "constexpr.hpp": f"constexpr {ONE}",
+    "enum.hpp": f"inline {ONE}\n#define BASE(type) : type\nenum Mode BASE(char) {{ fast }};",
     "unnamed.hpp": f"namespace {{ {ONE} }}",
     "declared.hpp": f"inline int one(void);\n{ONE}",
     "weak.hpp": f"__attribute__((weak)) {ONE}",
@@ -127,6 +133,10 @@ def sides(tmp_path_factory):
         "types.h": (c("typedef int id;", "#include <stdbool.h>"), c("typedef int id;")),
         "flag.h": (c("bool on(void);", '#include "types.h"'),) * 2,
         "never_c.h": ("namespace lib { int f(int a); }", "namespace lib { int f(int a = 0); }"),
+        "never_c_by_default.h": (
+            '#if !LIB_RTC\nextern "C" int f(int a);\n#endif',
+            'extern "C" int f(int a);',
+        ),
         "version.h": (
             "#define LIB_MAJOR 1",
             "#define LIB_MAJOR 1\nnamespace lib { constexpr int major = 1; }",
@@ -229,7 +239,7 @@ exec /usr/bin/g++ "$@"
     fine = {f"include/lib/fine{number}.hpp": f"struct Fine{number};" for number in range(3)}
     old = write_tree(tmp_path / "old", {**fine, "include/lib/a.h": c("int f(int a);")})
     new = write_tree(
-        tmp_path / "new", {**fine, "include/lib/a.h": c(f"int f(int a);\n#ifdef OFF\n{ONE}\n#endif")}
+        tmp_path / "new", {**fine, "include/lib/a.h": c(f"int f(int a);\n__attribute__((weak)) {ONE}")}
     )
     report = audit(old, new, replace(COMPILE, compiler=compiler, cache_dir=tmp_path / "cache"))
     assert report.verdict == "incomplete"

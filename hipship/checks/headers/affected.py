@@ -1,7 +1,5 @@
 """Which headers a change can reach, so that the others need not be looked at."""
 
-import re
-
 from hipship.checks.changes import added_headers, changed_headers, removed_headers
 from hipship.checks.side import AuditSide, per_audit
 from hipship.findings import Severity
@@ -22,27 +20,6 @@ def affected_headers(old: AuditSide, new: AuditSide) -> dict[str, str]:
     reached = includers_of(new.index, edited_headers(old, new))
     kept = (header for header in old.index.outlines if header not in removed_headers(old, new))
     return {header: now for header in kept if (now := new.index.header(header) or "") in reached}
-
-
-def _macros(side: AuditSide) -> set[tuple[str, str]]:
-    return {(macro.name, macro.body) for outline in side.index.outlines.values() for macro in outline.macros}
-
-
-@per_audit
-def changed_macros(old: AuditSide, new: AuditSide) -> set[tuple[str, str]]:
-    """The name and body of each definition that only one release has."""
-    return _macros(old) ^ _macros(new)
-
-
-def users_of_redefined(old: AuditSide, new: AuditSide, pattern: re.Pattern[str]) -> set[str]:
-    """The new headers that use a macro, directly or not, which gained or lost a definition with this in it."""
-    before, after = _macros(old), _macros(new)
-    kept = {name for name, _ in before} & {name for name, _ in after}
-    names = fresh = {name for name, body in changed_macros(old, new) if name in kept and pattern.search(body)}
-    while fresh:
-        fresh = {name for name, body in after if not fresh.isdisjoint(body.split())} - names
-        names = names | fresh
-    return {header for header, outline in new.index.outlines.items() if not names.isdisjoint(outline.words)}
 
 
 def severity_for(old: AuditSide, header: str, name: str = "") -> Severity:

@@ -1,11 +1,10 @@
 """Functions of a C header that were `static inline` and are `inline`, which in C defines no symbol."""
 
-import re
 from collections.abc import Iterator
 
 from hipship.checks.changes import changed_headers, new_tree, old_tree
 from hipship.checks.check import CannotRun, Check
-from hipship.checks.headers.affected import severity_for, users_of_redefined
+from hipship.checks.headers.affected import severity_for
 from hipship.checks.headers.c_language import is_for_c, tree_for_c
 from hipship.checks.side import AuditSide
 from hipship.cxx.parse.declarations import Declaration
@@ -13,8 +12,6 @@ from hipship.cxx.parse.declarations import Kind as DeclarationKind
 from hipship.findings import Finding, Kind, Severity, Subject
 from hipship.findings.code_evidence import CompileError, Site
 from hipship.options import Depth
-
-_STATIC = re.compile(r"\bstatic\b")
 
 INLINE_NOT_DEFINED = Kind(
     id="inline-not-defined",
@@ -29,16 +26,17 @@ INLINE_NOT_DEFINED = Kind(
 
 
 def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
+    from hipship.cxx.compare.inclusion import surely_reads
     from hipship.cxx.compare.strong_definitions import is_read_surely
 
-    kept = {one: one for one in users_of_redefined(old, new, _STATIC) if one in old.index.outlines}
-    for header, now in sorted((kept | changed_headers(old, new)).items()):
+    for header, now in changed_headers(old, new).items():
         functions = list(_no_longer_static(old, new, header, now)) if header.endswith(".h") else []
         if not (functions and is_for_c(old, new, header)):
             continue
         said = _by_linker(old, new, header, functions) if new.options.depth.reaches(Depth.COMPILE) else None
         for one in functions:
-            if said is None and not one.condition and is_read_surely(new.index, now, one.name, one.line):
+            is_read = surely_reads(new.index, now, one.line, in_c=True)
+            if said is None and is_read and is_read_surely(new.index, now, one.name, one.line):
                 yield _finding(old, new, header, one)
             elif said and one.word in said:
                 yield _finding(old, new, header, one).adding(CompileError(said[one.word]))

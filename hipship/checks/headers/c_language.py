@@ -53,7 +53,9 @@ def _by_text(old: AuditSide, new: AuditSide, headers: list[str]) -> Iterator[Fin
     faults = []
     for header in headers:
         now = affected_headers(old, new)[header]
-        fresh = changed | (always_included(new.index, now) - old.index.closure(header))
+        fresh = changed | (
+            always_included(new.index, now, in_c=True) - always_included(old.index, header, in_c=True)
+        )
         # What stayed as it was can have lost an include of <stdbool.h>.
         fresh |= set(new.index.mentioning("bool"))
         fault = before.may_be_c(header) and after.fault(now, fresh)
@@ -143,7 +145,9 @@ def _bilingual(old: AuditSide, new: AuditSide) -> set[str]:
     from hipship.cxx.compare.inclusion import includers_of
 
     marked = [
-        one for one in old.index.mentioning("extern", "C", "__cplusplus") if c_headers(old).may_be_c(one)
+        one
+        for one in old.index.mentioning("extern", "C", "__cplusplus")
+        if one.endswith(".h") and not c_headers(old).is_cxx(one)
     ]
     return includers_of(old.index, marked).union(*map(old.index.closure, marked))
 

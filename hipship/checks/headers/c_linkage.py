@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from hipship.checks.changes import changed_headers, new_tree, old_tree
 from hipship.checks.check import CannotRun, Check
-from hipship.checks.headers.affected import severity_for, users_of_redefined
+from hipship.checks.headers.affected import severity_for
 from hipship.checks.side import AuditSide
 from hipship.cxx.parse.declarations import Declaration
 from hipship.cxx.parse.declarations import Kind as DeclarationKind
@@ -50,8 +50,7 @@ class _Loss(NamedTuple):
 
 
 def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
-    kept = {one: one for one in users_of_redefined(old, new, _EXTERN_C) if one in old.index.outlines}
-    pairs = sorted((kept | changed_headers(old, new)).items())
+    pairs = changed_headers(old, new).items()
     losses = [loss for header, now in pairs if (loss := _loss(old, new, header, now))]
     if losses and new.options.depth.reaches(Depth.COMPILE):
         yield from _by_compiler(old, new, losses)

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from hipship.checks.changes import new_tree, old_tree
+from hipship.checks.changes import error_stubs, new_tree, old_tree
 from hipship.checks.check import CannotRun, Check, NotApplicable, Note, Output
 from hipship.checks.headers import includes
 from hipship.checks.headers.affected import affected_headers
@@ -58,7 +58,8 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Output]:
     failures: defaultdict[str, list[HeaderResult]] = defaultdict(list)
     for result in compiler.check_headers(new_tree(old, new), list(new.headers)):
         yield result
-        if result.status is not CompileStatus.PASS:
+        # A stub that holds an #error is told as a removal.
+        if result.status is not CompileStatus.PASS and result.header not in error_stubs(old, new):
             failures[result.header].append(result)
     # The old release is the control, and is needed only where the new one fails.
     shared = [header for header in failures if old.find_header(header)]
@@ -153,7 +154,8 @@ def _unresolved_include(old: AuditSide, new: AuditSide, error: str) -> str | Non
     """The finding for the missing header that an error is about."""
     from hipship.toolchain.diagnostics import missing_file
 
-    if name := missing_file(error):
+    path = error.partition(":")[0]
+    if name := missing_file(error) or (path in error_stubs(old, new) and path):
         for finding in includes.INCLUDE_UNRESOLVED.select(includes.CHECK.findings(old, new).values()):
             if finding.severity is Severity.BREAK and f"/{finding.subject}".endswith(f"/{name.lstrip('./')}"):
                 return finding.id

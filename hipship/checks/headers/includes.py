@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from hipship.checks.changes import compared_headers, removed_headers
+from hipship.checks.changes import compared_headers, error_stubs, removed_headers
 from hipship.checks.check import Check
 from hipship.checks.headers.removed import HEADER_REMOVED
 from hipship.checks.side import AuditSide
@@ -63,7 +63,8 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
     for header, outline in outlines.items():
         tested = {include.name for include in outline.includes if include.is_test}
         for include in outline.includes:
-            if include.name in tested or include.is_next or new.index.resolve(header, include):
+            target = new.index.resolve(header, include)
+            if include.name in tested or include.is_next or (target and target not in error_stubs(old, new)):
                 continue
             if found := _judge(old, new, header, include, ours):
                 missing[found[0]].append(_Use(header, include.line, found[1]))

@@ -6,13 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from hipship.checks.changes import changed_headers, new_tree, old_tree
 from hipship.checks.check import CannotRun, Check
-from hipship.checks.headers.affected import (
-    affected_headers,
-    changed_macros,
-    edited_headers,
-    severity_for,
-    users_of_redefined,
-)
+from hipship.checks.headers.affected import edited_headers, severity_for
 from hipship.checks.headers.c_language import c_headers, is_for_c, tree_for_c
 from hipship.checks.side import AuditSide
 from hipship.findings import Finding, Kind, Severity
@@ -23,7 +17,6 @@ if TYPE_CHECKING:
     from hipship.cxx.compare.strong_definitions import Definition
     from hipship.toolchain.header_links import Linked
 
-_LINKAGE = re.compile(r"inline|\bstatic\b|\bconst|\bextern\b|weak", re.I)
 _HEADERS = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".h++")  # as against sources that are installed beside them
 _TRIES = 3  # includers through which to link a header that does not compile alone
 
@@ -53,13 +46,19 @@ class _Definitions:
         self._known: dict[str, list[Definition]] = {}
 
     def __getitem__(self, header: str) -> list["Definition"]:
+        from hipship.cxx.compare.inclusion import may_read
         from hipship.cxx.compare.strong_definitions import strong_definitions
 
         if header not in self._known:
             index = self._side.index
-            self._known[header] = strong_definitions(
-                index, header, in_c=c_headers(self._side).may_be_c(header)
-            )
+            found = strong_definitions(index, header, in_c=header.endswith(".h"))
+            is_c = bool(found) and c_headers(self._side).may_be_c(header)
+            self._known[header] = [
+                one
+                for one in found
+                if (not one.only_in_c and may_read(index, header, one.line))
+                or (is_c and may_read(index, header, one.line, in_c=True))
+            ]
         return self._known[header]
 
 
@@ -84,21 +83,15 @@ def _suspects(
     from hipship.cxx.compare.inclusion import always_included
 
     index, changed = new.index, changed_headers(old, new)
-    redefined = users_of_redefined(old, new, _LINKAGE)
-    # A header that did not change has no new definition, short of a macro or a condition that did.
-    others = affected_headers(old, new).values() if with_doubts else ()
     edited = {*changed.values(), *(edited_headers(old, new) if with_doubts else ())}
-    index.load([*edited, *others, *redefined])
-    macros = {name for name, _ in changed_macros(old, new)} if with_doubts else set()
-    for header in sorted({*edited, *others, *redefined}):
+    index.load(edited)
+    for header in sorted(edited):
         found = [one for one in after[header] if with_doubts or one.is_sure]
         if found and header in old.index.outlines:
             known = {one.key for one in before[header]}
-            found = [
-                one for one in found if one.key not in known or macros.intersection(one.condition.split())
-            ]
-        is_unread = with_doubts and header in edited and index.parsed[header].problems
-        if found or is_unread or (with_doubts and header in redefined and header in others):
+            found = [one for one in found if one.key not in known]
+        is_unread = with_doubts and index.parsed[header].problems
+        if found or is_unread:
             yield _Suspect(header, _entries(old, new, header))
     for header, now in changed.items():
         if _includes(old, header) == _includes(new, now):
@@ -112,8 +105,11 @@ def _suspects(
             yield _Suspect(holder, _entries(old, new, now))
 
 
-def _includes(side: AuditSide, header: str) -> set[tuple[str, bool]]:
-    return {(one.name, one.conditional) for one in side.index.outlines[header].includes}
+def _includes(side: AuditSide, header: str) -> set[str]:
+    from hipship.cxx.compare.inclusion import may_read
+
+    index = side.index
+    return {one.name for one in index.outlines[header].includes if may_read(index, header, one.line)}
 
 
 def _entries(old: AuditSide, new: AuditSide, header: str) -> list[str]:
@@ -148,7 +144,7 @@ def _finding(
 def _by_text(
     old: AuditSide, new: AuditSide, suspects: list[_Suspect], before: _Definitions, after: _Definitions
 ) -> Iterator[Finding]:
-    from hipship.cxx.compare.inclusion import always_included
+    from hipship.cxx.compare.inclusion import always_included, surely_reads
     from hipship.cxx.compare.strong_definitions import is_read_surely
 
     for holder, entries in suspects:
@@ -156,14 +152,18 @@ def _by_text(
         was = entry and old.index.header(entry)
         if not (entry and was):
             continue
-        found = [one for one in after[holder] if one.is_sure and not one.condition]
+        found = [
+            one
+            for one in after[holder]
+            if one.is_sure and surely_reads(new.index, holder, one.line, one.only_in_c)
+        ]
         if any(one.only_in_c for one in found) and not is_for_c(old, new, was):
             found = [one for one in found if not one.only_in_c]
         if not (found := [one for one in found if is_read_surely(new.index, holder, one.name, one.line)]):
             continue
         old.index.load(parts := old.index.closure(was))
         had = [one for part in sorted(parts) for one in before[part]]
-        failed = any(one.is_sure and not (one.condition or one.only_in_c) for one in had)
+        failed = any(one.is_sure and not one.only_in_c for one in had)
         known = {(one.name, one.only_in_c) for one in had} | {(one.name, True) for one in had}
         for one in found:
             if (one.name, one.only_in_c) not in known:

@@ -3,10 +3,11 @@
 import posixpath
 from collections.abc import Iterator
 
-from hipship.checks.changes import added_headers, removed_headers
+from hipship.checks.changes import added_headers, error_stubs, removed_headers
 from hipship.checks.check import Check
 from hipship.checks.side import AuditSide
 from hipship.findings import Evidence, Finding, Heading, Kind, Severity, Subject
+from hipship.findings.deprecation_evidence import ErrorStub
 from hipship.findings.header_evidence import Successor, Successors
 from hipship.options import Depth
 from hipship.packages import Entry
@@ -26,7 +27,7 @@ HEADER_REMOVED = Kind(
     changelog=Heading.REMOVED,
     subject=Subject.HEADER,
     evidence=(Successors,),
-    optional_evidence=(RemovedLink,),
+    optional_evidence=(RemovedLink, ErrorStub),
 )
 HEADER_ADDED = Kind(id="header-added", title="New headers", noun="new header", subject=Subject.HEADER)
 
@@ -34,7 +35,12 @@ HEADER_ADDED = Kind(id="header-added", title="New headers", noun="new header", s
 def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
     for spelling, entry in removed_headers(old, new).items():
         severity = Severity.WARNING if old.is_internal(spelling) else Severity.BREAK
-        if entry.link is None:
+        if stub := error_stubs(old, new).get(spelling):
+            message = "Only an #error is left of it: code that includes it no longer compiles."
+            yield HEADER_REMOVED.finding(
+                severity, spelling, message, Successors("unknown", []), ErrorStub(stub.text)
+            )
+        elif entry.link is None:
             message = "Removed: code that includes it no longer compiles."
             yield HEADER_REMOVED.finding(severity, spelling, message, Successors("unknown", []))
         else:

@@ -1,17 +1,15 @@
 """What a release's text shows of whether C code can include its headers."""
 
-import re
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
-from hipship.cxx.compare.inclusion import always_included, source_of
+from hipship.cxx.compare.inclusion import always_included, consumer, may_read, source_of, surely_reads
 from hipship.cxx.parse.c_subset import Construct, CReading, read_as_c
 from hipship.cxx.parse.declarations import Declaration, Kind
 from hipship.cxx.parse.index import HeaderIndex
 from hipship.cxx.standard_headers import is_standard
 
-_ERROR = re.compile(rb"^[ \t]*#[ \t]*error\b", re.M)
 # Words that make two parameter types differ, however the rest is spelled.
 _DISTINCT = frozenset(("char", "short", "long", "float", "double", "unsigned", "void", "*"))
 _NEUTRAL = frozenset(("int", "signed", "const", "volatile"))
@@ -28,7 +26,8 @@ class CHeaders:
 
     def _read(self, header: str) -> CReading:
         if header not in self._readings:
-            self._readings[header] = read_as_c(source_of(self.index, header), self._macros)
+            is_read = partial(surely_reads, self.index, header, in_c=True)
+            self._readings[header] = read_as_c(source_of(self.index, header), self._macros, is_read)
         return self._readings[header]
 
     def is_cxx(self, header: str) -> bool:
@@ -39,11 +38,15 @@ class CHeaders:
         """Whether neither its name nor its text nor its includes rule it out."""
         if not header.endswith(".h") or self.is_cxx(header):
             return False
-        return not any(map(self.is_cxx, always_included(self.index, header)))
+        if self.index.branches.reading(header, consumer(self.index, in_c=True)).error:
+            return False
+        return not any(map(self.is_cxx, always_included(self.index, header, in_c=True)))
 
     def fault(self, header: str, among: Collection[str] | None = None) -> tuple[str, Construct] | None:
         """The first thing that stops a C compiler, and the header that holds it. Only `among` are searched."""
-        parts = sorted(always_included(self.index, header), key=lambda part: (part != header, part))
+        parts = sorted(
+            always_included(self.index, header, in_c=True), key=lambda part: (part != header, part)
+        )
         parts = [part for part in parts if among is None or part in among]
         for part in parts:
             if found := self._read(part).construct or next(self._overloads(part), None):
@@ -54,7 +57,8 @@ class CHeaders:
         if "overloadable" in self.index.outlines[header].words:
             return
         for name, namesakes in self.index.names(header).items():
-            found = [one for one in namesakes if one.kind is Kind.FUNCTION and not one.condition]
+            found = [one for one in namesakes if one.kind is Kind.FUNCTION] if namesakes[1:] else []
+            found = [one for one in found if surely_reads(self.index, header, one.line, in_c=True)]
             if not self.index.parsed[header].problems and name not in self._macros:
                 others = (one for one in found[1:] if _differ(found[0], one))
                 yield from (Construct(one.line, f"an overload of {name}") for one in others)
@@ -68,10 +72,9 @@ class CHeaders:
             include.name
             for part in closure
             for include in index.outlines[part].includes
-            if not index.resolve(part, include)
+            if not index.resolve(part, include) and may_read(index, part, include.line, in_c=True)
         }
-        # Another library may declare anything. So may the umbrella that a header with an #error insists on.
-        if not (used and all(map(is_standard, outside))) or _ERROR.search(source_of(index, header)):
+        if not (used and all(map(is_standard, outside))):  # another library may declare anything
             return
         tags = {tag for part in closure for tag in self._read(part).tags}
         known = {word for part in closure for word in self._read(part).types}

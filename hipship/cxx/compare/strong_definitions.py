@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from hipship.cxx.compare.inclusion import source_of
+from hipship.cxx.compare.inclusion import may_read, source_of
 from hipship.cxx.parse.declarations import Declaration, Kind
 from hipship.cxx.parse.declarators import declarator
 from hipship.cxx.parse.directives import DIRECTIVE, without_comments
@@ -39,14 +39,13 @@ class Definition(NamedTuple):
     what: str
     line: int
     signature: str
-    condition: str
     # False where it may be inline or constant after all, by an alias or an earlier declaration.
     is_sure: bool
     only_in_c: bool = False  # C++ would keep it to its file, or merge the copies
 
     @property
-    def key(self) -> tuple[str, str, str]:
-        return self.name, self.signature, self.condition
+    def key(self) -> tuple[str, str, bool]:
+        return self.name, self.signature, self.only_in_c
 
 
 def strong_definitions(index: HeaderIndex, header: str, in_c: bool = False) -> list[Definition]:
@@ -107,7 +106,7 @@ def _free(index: HeaderIndex, header: str, one: Declaration) -> Definition:
     is_sure = one.kind is Kind.FUNCTION or _is_mutable(index, header, one.type.partition("[")[0].split())
     # Unlike a function, a specialisation does not take `inline` from what was declared before it.
     is_sure = is_sure and (one.template == () or not _is_declared_inline(index, header, one.name))
-    return Definition(one._replace(arguments=None).name, what, one.line, signature, one.condition, is_sure)
+    return Definition(one._replace(arguments=None).name, what, one.line, signature, is_sure)
 
 
 def _is_mutable(index: HeaderIndex, header: str, words: list[str]) -> bool:
@@ -165,7 +164,6 @@ def _members(index: HeaderIndex, header: str, text: str) -> Iterator[Definition]
             "member function" if is_function else "static member",
             statement.line,
             " ".join(head),
-            reader.conditions.get(statement.line, ""),
             # A class in an unnamed namespace, or a member that was declared constexpr, gives no symbol.
             is_sure=bool(index.lookup(name, found.name.lstrip("~"), index.closure(header)))
             and not _is_declared_inline(index, header, name),
@@ -212,7 +210,11 @@ def is_read_surely(index: HeaderIndex, header: str, name: str, line: int) -> boo
     lead = re.split("[;{}]", DIRECTIVE.sub("", earlier))[-1]
     text = _STRING.sub("", lead + "\n" + "\n".join(lines[line : line + 5]))
     named = word and re.search(rf"\b{word[0]}\b[^;{{}}]*", text)
-    if not named or index.parsed[header].problems:
+    # `enum Mode UNDERLYING(char) { ... }` reads as a function.
+    is_a_macro = word and (
+        _bodies(index, word[0]) or (named and word[0].isupper() and "(" in named[0].partition("=")[0])
+    )
+    if not named or is_a_macro or index.parsed[header].problems:
         return False
     head = re.split("[;{}]", text[: named.start()])[-1]
     if "#" in head or _has_linkage_attribute(head + named[0]):
@@ -233,8 +235,12 @@ def _has_linkage_attribute(text: str) -> bool:
 
 
 def _bodies(index: HeaderIndex, name: str) -> set[str]:
-    macros = (macro for header in index.mentioning(name) for macro in index.outlines[header].macros)
-    return {macro.body for macro in macros if macro.name == name}
+    """Those of a macro that a consumer in C or in C++ may get."""
+    return {
+        macro.body
+        for header, macro in index.branches.programs.definitions.get(name, ())
+        if may_read(index, header, macro.line) or may_read(index, header, macro.line, in_c=True)
+    }
 
 
 def _is_certain(index: HeaderIndex, bodies: set[str], depth: int) -> bool:

@@ -1,7 +1,7 @@
 """Finds code in a header that no C compiler accepts, whatever its macros stand for."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -31,18 +31,19 @@ class CReading(NamedTuple):
     types: frozenset[str]  # the words that it may give to a type, in any #if branch
 
 
-def read_as_c(source: bytes, macros: Collection[str]) -> CReading:
-    """Constructs and uses count where they stand under no #if. `macros` are the names of the package's own."""
+def read_as_c(source: bytes, macros: Collection[str], is_read: Callable[[int], bool]) -> CReading:
+    """Constructs and uses count on the lines that C surely reads. `macros` are the names of the package's own."""
     text = without_comments(source)
     sections = split_sections(text)
     directives = directives_of(sections)
     tags = frozenset(_TAG.findall(text))
     types = frozenset(_NAMED.findall(_TAG.sub(" ", " ".join(_NAMING.findall(text)))))
     for include in directives.includes:
-        if include.name in CXX_HEADERS and not (include.conditional or include.quoted):
+        if include.name in CXX_HEADERS and not include.quoted and is_read(include.line):
             return CReading(Construct(include.line, f"an include of <{include.name}>"), {}, tags, types)
     tokens = tokenize(sections, directives.guard)
-    plain = [at for at, line in enumerate(tokens.lines) if not tokens.conditions.get(line)]
+    skipped = {line for line in set(tokens.lines).intersection(tokens.conditions) if not is_read(line)}
+    plain = [at for at, line in enumerate(tokens.lines) if line not in skipped]
     scanner = _Scanner([";", *(tokens.texts[at] for at in plain), "", ""], macros)
     try:
         found = None if tokens.problems else next(scanner.constructs(), None)

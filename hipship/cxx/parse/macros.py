@@ -156,7 +156,7 @@ def expand(macro: Macro, texts: Sequence[str], at: int) -> tuple[list[str], int]
             continue
         # With a mark that is no part of any name, a macro that names itself is not expanded again.
         tokens = (
-            ['""']
+            [_quoted(arguments.get(token, ()))]
             if glue == "#"
             else list(arguments.get(token, [f"{token}$" if token == macro.name else token]))
         )
@@ -169,6 +169,10 @@ def expand(macro: Macro, texts: Sequence[str], at: int) -> tuple[list[str], int]
             raise EndlessExpansion(macro.name)
         glue = ""
     return result, end
+
+
+def _quoted(tokens: Sequence[str]) -> str:
+    return '"' + re.sub(r'["\\]', "", " ".join(tokens))[:_LONGEST_NAME] + '"'
 
 
 def _arguments(parameters: list[str], texts: Sequence[str]) -> dict[str, Sequence[str]]:

@@ -195,10 +195,11 @@ class _Parser:
             statement,
             flags={"defined", *statement.flags, *({"final", "union"} & set(head))} - {"typedef", "static"},
         )
+        index = len(self.found)
         if statement.opens == "enum":
             self._read_enum(word, own, scope, scoped=head[1:2] in (["class"], ["struct"]), base=bases)
         else:
-            index, name = len(self.found), scope.name
+            name = scope.name
             access = "private" if head[0] == "class" else "public"
             if word:
                 name = self._add(
@@ -218,8 +219,12 @@ class _Parser:
                 ]
         if self.reader.peek() != ";":
             rest = self.reader.statement(None)
+            mark = rest.flags & {"deprecated"}
             if rest.head and (rest.head != [word] or words):
-                self._read_declarators(replace(rest, flags=statement.flags), scope, [word or "auto"])
+                self._read_declarators(replace(rest, flags=statement.flags | mark), scope, [word or "auto"])
+            elif mark and word:  # GNU's attribute may follow the body
+                flags = tuple(sorted(mark.union(self.found[index].flags)))
+                self.found[index] = self.found[index]._replace(flags=flags, notice=rest.notice)
 
     def _read_enum(
         self, word: str, statement: Statement, scope: _Scope, scoped: bool, base: Sequence[str]

@@ -82,7 +82,11 @@ class Reader:
         self._macros = macros
         self._redefined = redefined
         self._expanded = 0
-        self._deprecating = {word for word in set(self.texts) if "DEPRECATED" in word and word not in macros}
+        self._deprecating = {
+            word
+            for word in set(self.texts)
+            if ("DEPRECATED" in word or "attribute_deprecated" in word) and word not in macros
+        }
         self._noteworthy = _NOTEWORTHY | self._deprecating
         self._bodies: list[tuple[int, int]] = []  # the first and last lines of those that were skipped
 
