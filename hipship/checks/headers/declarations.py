@@ -107,12 +107,27 @@ def origin_of(old: AuditSide, new: AuditSide, finding: Finding) -> Origin | None
 
 def _differences(old: AuditSide, new: AuditSide) -> list[Origin]:
     from hipship.cxx.compare import conditional
+    from hipship.cxx.compare.exposure import Exposure
 
-    return [
-        Origin(header, difference)
-        for header, successor in compared_headers(old, new).items()
-        for difference in conditional.differences(old.index, new.index, header, successor)
+    def compare(headers: Mapping[str, str | None]) -> list[Origin]:
+        return [
+            Origin(header, difference)
+            for header, successor in headers.items()
+            for difference in conditional.differences(
+                old.index, new.index, header, successor, old.is_internal
+            )
+        ]
+
+    compared = compared_headers(old, new)
+    found = compare(compared)
+    # A public class loses what its internal base lost, with no change to its own header.
+    internal = [
+        (header, one.old)
+        for header, one in found
+        if one.fit is Fit.BROKEN and old.is_internal(header, one.old.name)
     ]
+    heirs = Exposure(old.index, old.is_internal).headers_of_heirs(internal) - compared.keys()
+    return found + compare({header: now for header in sorted(heirs) if (now := new.index.header(header))})
 
 
 @per_audit
@@ -211,6 +226,7 @@ def _what(was: Declaration) -> str:
 
 def _finding(old: AuditSide, new: AuditSide, header: str, difference: "Difference") -> Finding:
     from hipship.cxx.compare.compatibility import Aspect
+    from hipship.cxx.compare.exposure import Exposure
 
     was, now = difference.old, difference.new
     subject, what, before = readable_name(was, old.index.names(header)), _what(was), signature(was)
@@ -235,7 +251,8 @@ def _finding(old: AuditSide, new: AuditSide, header: str, difference: "Differenc
         remedy = "Keep the old name as a deprecated alias, if the two mean the same."
         change = DeclarationChange(what, before, signature(now.declaration), renamed_to=now.declaration.name)
     sure = difference.fit is Fit.BROKEN and _was_read(old, new, header, difference)
-    severity = Severity.BREAK if sure and not old.is_internal(header, was.name) else Severity.WARNING
+    is_break = sure and Exposure(old.index, old.is_internal).is_public(header, was)
+    severity = Severity.BREAK if is_break else Severity.WARNING
     return kind.finding(
         severity, subject, message, site, change, remedy=remedy, id=kind.id_of(subject, overload)
     )

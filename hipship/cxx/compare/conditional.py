@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from hipship.cxx.compare.interface import Difference, HeaderDiff
+from hipship.cxx.compare.lookup import IsInternal
 from hipship.cxx.compare.types import Fit
 from hipship.cxx.parse.configurations import Configuration, Standing, is_reserved
 from hipship.cxx.parse.declarations import Declaration, Kind
@@ -15,9 +17,12 @@ from hipship.cxx.parse.spelling import format_tokens, shorten
 _MAX_OPTIONS = 6  # that are tried for one header
 
 
-def differences(old: HeaderIndex, new: HeaderIndex, header: str, successor: str | None) -> list[Difference]:
+def differences(
+    old: HeaderIndex, new: HeaderIndex, header: str, successor: str | None, is_internal: IsInternal
+) -> list[Difference]:
     """What only an unlikely choice of macros declares is compared with all that the new header may declare."""
-    overall = list(HeaderDiff(old, new, header, successor).differences())
+    diff = partial(HeaderDiff, old_header=header, new_header=successor, is_internal=is_internal)
+    overall = list(diff(old, new).differences())
     if successor is None:
         return overall
     before, after = _sites(old, header), _sites(new, successor)
@@ -36,7 +41,7 @@ def differences(old: HeaderIndex, new: HeaderIndex, header: str, successor: str 
             continue
         compared.add(hidden)
         unseen.intersection_update(site.declaration for site in hidden[0])
-        for one in HeaderDiff(was, now, header, successor).differences() if any(hidden) else overall:
+        for one in diff(was, now).differences() if any(hidden) else overall:
             if one.old.kind is not Kind.MACRO or one.old.word not in configuration.macros:
                 told = one if one in overall else _told(one, now, successor, hidden[1], configuration)
                 found.setdefault((one.old, one.removed or one.aspect), told)

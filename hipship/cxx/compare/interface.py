@@ -1,25 +1,29 @@
 """What became of each declaration of an old header, for code that now includes a given new one."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import partial
 
-from hipship.cxx.compare.compatibility import Aspect, Change, Sides, base_words, compare
+from hipship.cxx.compare.classes import Class, ability_changes, base_changes
+from hipship.cxx.compare.compatibility import Aspect, Change, worst
+from hipship.cxx.compare.entities import compare
 from hipship.cxx.compare.lookup import (
+    Base,
+    IsInternal,
     View,
+    base_words,
     definitions,
+    inherits_constructors,
     is_constructor,
+    is_copy_or_move,
     is_everywhere,
     is_interface,
-    owner_word,
 )
+from hipship.cxx.compare.namesakes import Namesakes
+from hipship.cxx.compare.operators import has_other_forms, is_rewritten, other_forms
 from hipship.cxx.compare.renames import Renames, stands_for_the_same
-from hipship.cxx.compare.types import Fit, TypeContext
+from hipship.cxx.compare.types import Fit
 from hipship.cxx.parse.declarations import Declaration, Kind
-from hipship.cxx.parse.directives import without_comments
 from hipship.cxx.parse.index import HeaderIndex, Site
-from hipship.cxx.parse.spelling import format_tokens, shorten
 
 
 @dataclass(frozen=True)
@@ -44,9 +48,12 @@ class HeaderDiff:
     old_header: str
     new_header: str | None  # None if nothing takes its place
     renames: dict[str, str] = field(default_factory=dict)  # those that were followed
+    is_internal: IsInternal = lambda header, name: False
     _words: dict[str, str] = field(default_factory=dict)  # the same, unqualified
     # Old qualified names of classes and scoped enums, each with the new one in which to look for its members.
     _classes: dict[str, Site] = field(default_factory=dict)
+    # For a template, the new specialisations to which its members may have moved.
+    _specialised: dict[str, list[Site]] = field(default_factory=dict)
     _searches: dict[str, Renames] = field(default_factory=dict)  # by new header
 
     def differences(self, follow_renames: bool = False) -> Iterator[Difference]:
@@ -69,17 +76,28 @@ class HeaderDiff:
         """`struct Name;` for a class that another header defines, or that this library does not."""
         if old.kind not in (Kind.CLASS, Kind.ENUM) or "defined" in old.flags:
             return False
-        others = [h for h, outline in self.old_index.outlines.items() if old.word in outline.classes]
-        sites = self.old_index.lookup(old.name, old.word, others)
+        sites = self.old_index.lookup(old.name, old.word, self.old_index.naming(old.word))
         return old.template is None or any("defined" in site.declaration.flags for site in sites)
+
+    @property
+    def _before(self) -> View:
+        return View(self.old_index, self.old_header)
 
     def _differences(self, old: Declaration, follow_renames: bool) -> Iterator[Difference]:
         sites = self._namesakes(old)
         if sites is None:
             yield Difference(old, Fit.DOUBTFUL, removed=True)
             return
-        if old.kind not in (Kind.CLASS, Kind.ENUM) and any(old.reads_as(site.declaration) for site in sites):
+        namesakes = Namesakes(self._before, self.new_index, old, self._words)
+        if namesakes.has_it_unchanged(sites):
             return  # as most do, even in a header that changed
+        if has_other_forms(old) and self.new_header:
+            after, owner = View(self.new_index, self.new_header), self._classes.get(old.scope)
+            others = [*sites, *other_forms(old, after, owner)]
+            if is_rewritten(old, after, owner) or (
+                others and namesakes.best(others)[0].fit <= Fit.COMPATIBLE
+            ):
+                return
         if not sites:
             if (removal := self._removal(old)) is None:
                 return
@@ -98,50 +116,113 @@ class HeaderDiff:
             if found.name != old.name:
                 self.renames[old.name], self._words[old.word] = found.name, found.word
             sites = [Site(header, one) for one in self.new_index.names(header)[found.name]]
-        change, site = self._best(old, definitions(sites))
+        change, site = namesakes.best(definitions(sites))
         if change.fit <= Fit.COMPATIBLE and (target := self._forwarded(old, site)):
-            change, site = compare(old, target.declaration, self._sides(old, target)), target
+            change, site = compare(old, target.declaration, namesakes.sides(target)), target
+        if old.kind is site.declaration.kind is Kind.CLASS and "defined" in old.flags:
+            yield from self._class_differences(old, site, namesakes, change)
+            return
+        if change.fit > Fit.COMPATIBLE and not self._is_made_by_the_compiler(old, change):
+            yield Difference(old, change.fit, change.text, site, aspect=change.aspect)
+        if old.kind is site.declaration.kind is Kind.ENUM and "scoped" in old.flags:
+            self._classes[old.name] = site
+
+    def _class_differences(
+        self, old: Declaration, site: Site, namesakes: Namesakes, change: Change
+    ) -> Iterator[Difference]:
+        was, now = Class(self._before, Site(self.old_header, old)), Class(self._after(site), site)
+        if specialised := self._new_specialisations(was, now):
+            self._specialised[old.name] = specialised
+            as_if_defined = site.declaration._replace(flags=(*site.declaration.flags, "defined"))
+            change = compare(old, as_if_defined, namesakes.sides(site))
+        elif "defined" in site.declaration.flags:
+            bases = base_changes(was, now, self._words, self._is_hidden)
+            change = worst((change, *bases, *ability_changes(was, now)))
         if change.fit > Fit.COMPATIBLE:
-            yield Difference(old, self._softened(old, change), change.text, site, aspect=change.aspect)
-        new = site.declaration
-        if old.kind is new.kind and "defined" in new.flags:
-            if old.kind is Kind.CLASS or (old.kind is Kind.ENUM and "scoped" in old.flags):
-                self._classes[old.name] = site
-            if old.kind is Kind.CLASS:
-                yield from self._new_pure_virtuals(old, site)
-                yield from self._lost_default_constructor(old, site)
+            yield Difference(old, change.fit, change.text, site, aspect=change.aspect)
+        if specialised or "defined" in site.declaration.flags:
+            self._classes[old.name] = site
+            yield from self._new_pure_virtuals(old, site)
+            for member in self._inherited(was, now):
+                yield from self._differences(member, follow_renames=False)
+
+    def _after(self, site: Site) -> View:
+        """A class's bases and specialisations may stand anywhere in what the user includes."""
+        return View(
+            self.new_index, self.new_header if self.new_header and site.header in self._reach else site.header
+        )
+
+    def _new_specialisations(self, was: Class, now: Class) -> list[Site]:
+        """Those that took over from a template that is now empty, or only declared."""
+        primary = now.site.declaration
+        if primary.arguments is not None or now.members or primary.type or not (was.members or was.ancestors):
+            return []
+        known = {site.declaration.name for site in was.view.specialisations(was.site.declaration)}
+        return [site for site in now.view.specialisations(primary) if site.declaration.name not in known]
+
+    def _is_hidden(self, base: Base) -> bool:
+        return any(self.is_internal(header, one.name) for header, one in base.sites[:1])
+
+    def _inherited(self, was: Class, now: Class) -> Iterator[Declaration]:
+        """The members of its bases that users reach through it alone, or that it may now hide. Each as its own."""
+        old = was.site.declaration
+        own = {one.word for one in was.members if one.kind is not Kind.USING}
+        words = {one.word for one in now.members} - own
+        words |= {
+            old.word if inherits_constructors(one) else one.word
+            for one in was.members
+            if one.kind is Kind.USING
+        }
+        if not old.type or self.is_internal(self.old_header, old.name):
+            return
+        for base in filter(self._is_hidden, was.ancestors):
+            if len(base.sites) == 1:  # of several, it cannot be told which one is meant
+                words |= {
+                    one.word for one in was.view.own_members(base.sites[0]) if not is_constructor(one)
+                } - own
+        for word in sorted(words):
+            for _, member in was.view.members(word, was.site) or ():
+                is_inherited = member.scope != old.name and "overlaid" not in member.flags
+                if is_inherited and is_interface(member) and not is_copy_or_move(member):
+                    # Of a nested type, only the name is the heir's. The rest is compared where it stands.
+                    flags = set(member.flags) - (
+                        {"defined"} if member.kind in (Kind.CLASS, Kind.ENUM) else set()
+                    )
+                    yield member._replace(
+                        scope=old.name, word=word, line=old.line, end=old.line, flags=tuple(sorted(flags))
+                    )
 
     def _namesakes(self, old: Declaration) -> list[Site] | None:
         """None if there are none, and a base that might have one could not be found."""
         if owner := self._classes.get(old.scope):
-            own = owner.declaration.word if is_constructor(old) else old.name[len(old.scope) + 2 :]
-            found = View(self.new_index, owner.header).members(own, owner.declaration)
-            return [] if found is None and self._had_the_same_bases(old, owner) else found
+            view, found = self._after(owner), []
+            for site in self._specialised.get(old.scope, [owner]):
+                own = site.declaration.word if is_constructor(old) else old.name[len(old.scope) + 2 :]
+                members = view.members(own, site)
+                if members is None and not self._had_the_same_bases(old, owner):
+                    return None
+                found += members or []
+            return found
         return View(self.new_index, self.new_header).namesakes(old) if self.new_header else []
 
     def _had_the_same_bases(self, old: Declaration, owner: Site) -> bool:
         """Then a base outside the package is no more likely to supply the member than it was."""
         before = self.old_index.names(self.old_header)[old.scope][-1]
-        return base_words(before) == base_words(owner.declaration) and not self.new_index.mentioning(old.word)
+        if base_words(before) != base_words(owner.declaration) or "override" in old.flags:
+            return False
+        is_known = all(base.is_standard or base.sites for base in self._after(owner).ancestors(owner))
+        return is_known or not self.new_index.mentioning(old.word)
 
-    def _best(self, old: Declaration, sites: list[Site]) -> tuple[Change, Site]:
-        """Of overloads, the one that serves the old callers best."""
-        changes = [(self._compare(old, site), site) for site in sites]
-        change, site = min(changes, key=lambda pair: (pair[0].fit, -_likeness(old, pair[1].declaration)))
-        if change.fit is Fit.BROKEN and old.kind is Kind.FUNCTION:
-            before = [one.parameters for one in self.old_index.names(self.old_header)[old.name]]
-            if site.declaration.parameters != old.parameters and site.declaration.parameters in before:
-                types = ", ".join(format_tokens(parameter.type) for parameter in old.parameters or ())
-                change = Change(change.fit, f"lost its overload ({shorten(types)})")
-        return change, site
-
-    def _compare(self, old: Declaration, site: Site) -> Change:
-        new = site.declaration
-        spaces = {"host", "device"}
-        lost_space = not spaces.intersection(old.flags) <= spaces.intersection(new.flags)
-        if lost_space and View(self.new_index, site.header).has_conditional_attributes():
-            new = new._replace(flags=(*new.flags, *spaces))
-        return compare(old, new, self._sides(old, site))
+    def _is_made_by_the_compiler(self, old: Declaration, change: Change) -> bool:
+        """Whether the class can still be made or copied is told of the class."""
+        if not (is_copy_or_move(old) or (is_constructor(old) and not old.parameters)):
+            return False
+        declared = self._namesakes(old) or []
+        shapes = [
+            [one.type.split()[-1:] for one in each.parameters or ()]
+            for each in (old, *(s.declaration for s in declared))
+        ]
+        return change.aspect is not Aspect.DELETED and shapes[0] not in shapes[1:]
 
     def _forwarded(self, old: Declaration, site: Site) -> Site | None:
         """An alias in the place of a class is only as good as the class that it leads to."""
@@ -170,37 +251,25 @@ class HeaderDiff:
     def _reach(self) -> set[str]:
         return self.new_index.closure(self.new_header) if self.new_header else set()
 
-    def _softened(self, old: Declaration, change: Change) -> Fit:
-        """Another overload may be inherited, a hidden friend, or made by the compiler."""
-        inherits = is_constructor(old) and self._inherits_constructors(self._classes[old.scope])
-        implicit = _is_implicit(old) and change.aspect is not Aspect.DELETED
-        if inherits or (old.word.startswith("operator") and not old.is_member) or implicit:
-            return min(change.fit, Fit.DOUBTFUL)
-        return change.fit
-
-    def _inherits_constructors(self, owner: Site) -> bool:
-        members = self.new_index.declarations(owner.header)
-        return any(one.kind is Kind.USING and one.scope == owner.declaration.name for one in members)
-
     def _removal(self, old: Declaration) -> Difference | None:
         index = self.new_index
         if owner := self._classes.get(old.scope):
-            if _is_implicit(old) or (is_constructor(old) and not old.parameters) or old.kind is Kind.USING:
+            is_implicit = is_copy_or_move(old) or (is_constructor(old) and not old.parameters)
+            if is_implicit or old.kind is Kind.USING:
                 return None
-            if old.arguments is not None:
-                return Difference(old, Fit.DOUBTFUL, removed=True)
-            unsure = is_constructor(old) or self._hides(owner.header, old) or "override" in old.flags
+            if "friend" in old.flags and "defined" not in old.flags:
+                return None  # it only gave access to a function that is declared elsewhere
+            unsure = old.arguments is not None or self._hides(owner.header, old) or "override" in old.flags
             stand_in = self._renamed(old, owner.header, owner.declaration.name)
             return Difference(old, Fit.DOUBTFUL if unsure else Fit.BROKEN, new=stand_in, removed=True)
-        if old.arguments is not None:  # the primary template may serve in its place
-            exists = self.new_header and index.lookup(old.name.partition("<")[0], old.word, self._reach)
-            return Difference(old, Fit.DOUBTFUL, removed=True) if exists else None
+        if old.arguments is not None:
+            return self._removed_specialisation(old)
         if old.kind is Kind.ENUMERATOR and not self._enum_survives(old):
             return None
         if is_everywhere(old, self.old_index):
             return None if index.lookup(old.name, old.word) else Difference(old, Fit.DOUBTFUL, removed=True)
         if old.word.startswith("operator"):  # its namesakes elsewhere are for other types
-            return Difference(old, Fit.DOUBTFUL, removed=True)
+            return Difference(old, Fit.BROKEN, removed=True)
         is_macro = old.kind is Kind.MACRO
         elsewhere = [
             s for s in index.lookup(old.name, old.word) if (s.declaration.kind is Kind.MACRO) == is_macro
@@ -210,6 +279,24 @@ class HeaderDiff:
         if not stand_in and self.new_header:
             stand_in = self._renamed(old, self.new_header, None)
         return Difference(old, Fit.DOUBTFUL if unsure else Fit.BROKEN, new=stand_in, removed=True)
+
+    def _removed_specialisation(self, old: Declaration) -> Difference | None:
+        """The primary template serves in its place, if it has the same members."""
+        found = definitions(self.new_index.lookup(old.name.partition("<")[0], old.word, self._reach))
+        if not found:
+            return None
+        view, fit = self._after(found[0]), Fit.DOUBTFUL
+        known = {site.declaration.name for site in self._before.specialisations(old)}
+        others = [site.declaration for site in view.specialisations(old)]
+        may_match = any(one.template or one.name not in known for one in others)
+        if old.kind is Kind.CLASS and "defined" in old.flags and not may_match:
+            members = self._before.own_members(Site(self.old_header, old))
+            words = {one.word for one in members if is_interface(one) and not is_constructor(one)}
+            if "defined" not in found[0].declaration.flags or any(
+                view.members(one, found[0]) == [] for one in words
+            ):
+                fit = Fit.BROKEN
+        return Difference(old, fit, removed=True)
 
     def _enum_survives(self, old: Declaration) -> bool:
         scoped = old.scope.rpartition("::")[2] == old.shape
@@ -233,70 +320,27 @@ class HeaderDiff:
         return found and Site(header, found)
 
     def _new_pure_virtuals(self, old: Declaration, site: Site) -> Iterator[Difference]:
-        was, now = View(self.old_index, self.old_header), View(self.new_index, site.header)
-        gained = [word for word in base_words(site.declaration) if word not in base_words(old)]
-        bases = [base for word in gained for base in self.new_index.classes_named(word, site.header)]
-        for header, owner in (site, *bases):
-            for member in self.new_index.declarations(header):
-                if "pure" not in member.flags or member.scope != owner.name:
+        was, now = self._before, self._after(site)
+        gained = set(base_words(site.declaration)) - set(base_words(old))
+        bases = (
+            [one for base in now.ancestors(site) if base.word in gained for one in base.sites]
+            if gained
+            else []
+        )
+        for owner in (site, *bases):
+            for member in now.own_members(owner):
+                if "pure" not in member.flags or member.word.startswith("~"):
                     continue
-                found = Site(header, member)
-                before = was.members(member.word, old) or []
-                after = now.members(member.word, site.declaration) or []
+                found = Site(owner.header, member)
+                before = was.members(member.word, Site(self.old_header, old)) or []
+                after = now.members(member.word, site) or []
                 # With no more overloads than before, it is an old function that changed, and is told as that.
-                is_new = found in after and len(after) > len(before)
-                if is_new and all(self._compare(one, found).fit > Fit.SAME for _, one in before):
+                if found in after and len(after) > len(before) and not self._was_there(found, before):
                     text = "is new and pure virtual, so subclasses must define it"
                     yield Difference(
                         member._replace(scope=old.name), Fit.BROKEN, text, found, aspect=Aspect.NEW_PURE
                     )
 
-    def _lost_default_constructor(self, old: Declaration, site: Site) -> Iterator[Difference]:
-        """The compiler makes one only for a class that declares no other."""
-        new = site.declaration
-        constructors = self.new_index.names(site.header).get(f"{new.name}::{new.word}", ())
-        if not constructors or f"{old.name}::{old.word}" in self.old_index.names(self.old_header):
-            return
-        usable = [one for one in constructors if is_interface(one) or "protected" in one.flags]
-        if not any(all(parameter.is_optional for parameter in one.parameters or ()) for one in usable):
-            fit = Fit.DOUBTFUL if self._inherits_constructors(site) else Fit.BROKEN
-            yield Difference(old, fit, "can no longer be constructed without arguments", site)
-
-    def _sides(self, old: Declaration, site: Site) -> Sides:
-        before = _enclosing_parameters(self.old_index, self.old_header, old)
-        after = _enclosing_parameters(self.new_index, site.header, site.declaration)
-        was = partial(View(self.old_index, self.old_header).type_named, old.scope)
-        now = partial(View(self.new_index, site.header).type_named, site.declaration.scope)
-        is_used = partial(self._is_used, old)
-        return Sides(TypeContext(before - after, was, self._words), TypeContext(after - before, now), is_used)
-
-    def _is_used(self, old: Declaration, parameter: str) -> bool:
-        """Whether a template does more with a parameter than to declare it."""
-        blob = self.old_index.inventory.headers[self.old_header].blob
-        later = [one.line for one in self.old_index.declarations(self.old_header) if not one.is_member]
-        end = min((line for line in later if line > old.line), default=None)
-        lines = without_comments(blob.read() if blob else b"").split("\n")[old.line : end]
-        return len(re.findall(rf"\b{re.escape(parameter)}\b", " ".join(lines))) > 1
-
-
-def _is_implicit(old: Declaration) -> bool:
-    """A copy or move constructor or assignment."""
-    if not old.is_member or len(parameters := old.parameters or ()) != 1:
-        return False
-    owner = owner_word(old)
-    return old.word in (owner, "operator=") and owner in parameters[0].type.split()
-
-
-def _likeness(old: Declaration, new: Declaration) -> int:
-    """Of overloads that all fail, the one to show."""
-    names = [{p.name for p in (*(one.parameters or ()), *(one.template or ()))} for one in (old, new)]
-    return 2 * len(names[0] & names[1]) - len(names[1])
-
-
-def _enclosing_parameters(index: HeaderIndex, header: str, member: Declaration) -> set[str]:
-    parameters: set[str] = set()
-    names = index.names(header)
-    while member.is_member and member.scope in names:
-        member = names[member.scope][-1]
-        parameters.update(parameter.name for parameter in member.template or ())
-    return parameters
+    def _was_there(self, member: Site, before: Sequence[Site]) -> bool:
+        compared = (Namesakes(self._before, self.new_index, one, self._words) for _, one in before)
+        return any(one.best([member])[0].fit is Fit.SAME for one in compared)

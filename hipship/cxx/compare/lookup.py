@@ -1,15 +1,28 @@
 """What a name means to code that includes a given header."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
-from hipship.cxx.compare.compatibility import base_words
 from hipship.cxx.parse.declarations import Declaration, Kind
 from hipship.cxx.parse.index import HeaderIndex, Site
 from hipship.cxx.parse.tokens import split_commas
 
-_MAX_BASES = 8
+IsInternal = Callable[[str, str], bool]  # of a header, and a qualified name in it
+
+_MAX_BASES = 24
+_MAX_NAMESAKES = 8
+_TYPES = (Kind.CLASS, Kind.ALIAS, Kind.ENUM, Kind.CONCEPT)
+_ACCESS = ("public", "protected", "private")
 _GUARD_ENDINGS = ("_H", "_HPP", "_CUH", "_HH", "_INCLUDED")
+
+
+class Base(NamedTuple):
+    word: str
+    access: str  # the narrowest on the way to it
+    sites: list[Site]  # its definition and specialisations; none if it is another package's, or computed
+    is_standard: bool
+    through: tuple[str, ...] = ()  # the bases that lie between
 
 
 def is_interface(declaration: Declaration) -> bool:
@@ -25,12 +38,46 @@ def is_constructor(declaration: Declaration) -> bool:
     return declaration.kind is Kind.FUNCTION and declaration.word == owner_word(declaration)
 
 
+def is_copy_or_move(member: Declaration) -> bool:
+    """A constructor or an assignment."""
+    first, *rest = member.parameters or (None,)
+    if not (member.is_member and first and member.template is None and all(one.is_optional for one in rest)):
+        return False
+    owner = owner_word(member)
+    named = [word for word in first.type.partition(" <")[0].split() if word not in ("const", "&", "&&")]
+    return member.word in (owner, "operator=") and named[-1:] == [owner]
+
+
+def inherits_constructors(member: Declaration) -> bool:
+    """`using Base::Base`."""
+    path = member.type.rpartition("::")[0].partition("<")[0]
+    return member.kind is Kind.USING and member.is_member and path.rpartition("::")[2] == member.word
+
+
 def owner_word(member: Declaration) -> str:
     """The unqualified name of its class, without template arguments."""
     scope = member.scope if member.is_member else ""
     if ">" not in scope.rpartition("::")[2]:
         return scope.rpartition("::")[2]
     return scope.partition("<")[0].rpartition("::")[2]
+
+
+def _written_bases(declaration: Declaration) -> Iterator[tuple[str, str]]:
+    """The access and the name of each base, without its arguments."""
+    for access, *tokens in filter(None, split_commas(declaration.type.split())):
+        yield access, _class_name(tokens)
+
+
+def _class_name(tokens: Sequence[str]) -> str:
+    """Empty if it is a member of a template, or computed."""
+    tokens = [token for token in tokens if token not in ("typename", "struct", "class", "union", "enum")]
+    name = tokens[: tokens.index("<")] if "<" in tokens and tokens[-1] == ">" else tokens
+    return "".join(name).removeprefix("::") if all(one.isidentifier() or one == "::" for one in name) else ""
+
+
+def base_words(declaration: Declaration) -> list[str]:
+    """The unqualified name of each base class that is not private."""
+    return [name.rpartition("::")[2] for access, name in _written_bases(declaration) if access != "private"]
 
 
 def is_declared_in(number: int, declaration: Declaration, index: HeaderIndex) -> bool:
@@ -94,7 +141,7 @@ class View:
         if any(site.declaration.reads_as(old) and site.declaration.shape == old.shape for site in own):
             return own
         if old.arguments is not None:
-            return own or [site for site in self._specialisations(old) if _extends(site.declaration, old)][:1]
+            return own or [site for site in self.specialisations(old) if _extends(site.declaration, old)][:1]
         # Overloads, defaults and the definition of a class may be in an included header.
         if own and old.kind not in (Kind.FUNCTION, Kind.CLASS, Kind.ENUM):
             return own
@@ -107,35 +154,97 @@ class View:
             or self._through_other_names(old)
         )
 
-    def members(self, name: str, owner: Declaration) -> list[Site] | None:
-        """Those of the class or a base. None if there are none and a base could not be found."""
-        pending, unknown = [Site(self.header, owner)], False
-        for _ in range(_MAX_BASES):
-            if not pending:
-                break
-            header, current = pending.pop(0)
-            if found := self.index.names(header).get(f"{current.name}::{name}"):
-                return [Site(header, one) for one in found]
-            for word in base_words(current):
-                bases = list(self.index.classes_named(word, header))
-                unknown |= not bases
-                pending += bases
-        return None if unknown or pending else []
+    def own_members(self, owner: Site) -> list[Declaration]:
+        return self.index.members(owner.header).get(owner.declaration.name, [])
 
-    def type_named(self, scope: str, word: str) -> Declaration | None:
-        """The class or alias that a word is, seen from a scope."""
-        index = self.index
-        naming = [h for h in self.reach if h == self.header or word in index.outlines[h].classes]
-        # Some headers count on being included after others.
-        anywhere = [h for h, outline in index.outlines.items() if word in outline.classes]
-        for headers in ([self.header], naming, anywhere if len(anywhere) <= _MAX_BASES else []):
-            inner: str | None = scope
-            while inner is not None:
-                sites = index.lookup(f"{inner}::{word}" if inner else word, word, headers)
-                if types := [site for site in sites if site.declaration.kind in (Kind.CLASS, Kind.ALIAS)]:
-                    return definitions(types)[0].declaration
-                inner = inner.rpartition("::")[0] if inner else None
+    def members(self, name: str, owner: Site) -> list[Site] | None:
+        """Those of the class or a base. None if there are none and a base could not be found."""
+        own = self._declared(name, owner)
+        if name == owner.declaration.word:
+            for using in filter(inherits_constructors, self.own_members(owner)):
+                direct = [site for base in self._bases(owner) for site in base.sites]
+                inherited = [one for site in direct for one in self._declared(site.declaration.word, site)]
+                own += [one for one in inherited if not is_copy_or_move(one.declaration)] or [
+                    Site(owner.header, using)
+                ]
+            return own
+        usings = [site.declaration for site in own if site.declaration.kind is Kind.USING]
+        if own and not usings:
+            return own
+        bases = [base for base in self.ancestors(owner) if usings or base.access != "private"]
+        for base in bases:
+            if found := [one for site in base.sites for one in self._declared(name, site)]:
+                kept = [site for site in own if site.declaration.kind is not Kind.USING]
+                return kept + [_inherited(one, base, usings) for one in found]
+        return own or (None if any(not base.sites for base in bases) else [])
+
+    def _declared(self, name: str, owner: Site) -> list[Site]:
+        found = self.index.names(owner.header).get(f"{owner.declaration.name}::{name}", ())
+        return [Site(owner.header, one) for one in found]
+
+    def ancestors(self, owner: Site) -> list[Base]:
+        """Its bases and theirs, the nearest first."""
+        found = list(self._bases(owner))
+        for base in found:  # which grows on the way
+            if len(found) > _MAX_BASES:
+                return [*found, Base("", "public", [], False)]
+            for other in (other for site in base.sites for other in self._bases(site)):
+                if all(other.word != known.word for known in found):
+                    access = max(base.access, other.access, key=_ACCESS.index)
+                    found.append(other._replace(access=access, through=(*base.through, base.word)))
+        return found
+
+    def _bases(self, owner: Site) -> Iterator[Base]:
+        declaration = owner.declaration
+        parameters = {one.name for one in declaration.template or ()}
+        for access, name in _written_bases(declaration) if declaration.kind is Kind.CLASS else ():
+            is_standard = name.startswith("std::")
+            is_ours = name and not is_standard and name.partition("::")[0] not in parameters
+            site = self.class_named(declaration.scope, name) if is_ours else None
+            word = site.declaration.word if site else name.rpartition("::")[2]
+            sites = [site, *self.specialisations(site.declaration)] if site else []
+            yield Base(
+                word, access, [one for one in sites if "defined" in one.declaration.flags], is_standard
+            )
+
+    def class_named(self, scope: str, name: str) -> Site | None:
+        """Through any aliases."""
+        for _ in range(_MAX_NAMESAKES):
+            site = self.type_named(scope, name) if name else None
+            if site is None or site.declaration.kind is not Kind.ALIAS:
+                return site
+            scope, name = site.declaration.scope, _class_name(site.declaration.type.split())
         return None
+
+    def type_named(self, scope: str, name: str) -> Site | None:
+        """The class, alias, enum or concept that a name is, seen from a scope."""
+        naming, reach = self.index.naming(name.rpartition("::")[2]), self.reach
+        near = [header for header in naming if header in reach]
+        # Some headers count on being included after others.
+        for headers in (near, naming if len(naming) <= _MAX_NAMESAKES else []):
+            if sites := self._seen_from(scope, name, headers, _TYPES):
+                return definitions(sorted(sites, key=lambda site: site.header != self.header))[0]
+        return None
+
+    def constants_named(self, scope: str, name: str) -> list[Site]:
+        """The macros, enumerators or variables that a name may be. There are several under #if."""
+        kinds = (Kind.MACRO, Kind.ENUMERATOR, Kind.VARIABLE)
+        return self._seen_from(scope, name, [self.header], kinds) or self._seen_from(
+            scope, name, self.reach, kinds
+        )
+
+    def _seen_from(
+        self, scope: str, name: str, headers: Collection[str], kinds: Collection[Kind]
+    ) -> list[Site]:
+        inner: str | None = scope
+        while headers and inner is not None:
+            sites = self.index.lookup(
+                f"{inner}::{name}" if inner else name, name.rpartition("::")[2], headers
+            )
+            if found := [site for site in sites if site.declaration.kind in kinds]:
+                return found
+            inner = inner.rpartition("::")[0] if inner else None
+        return []
 
     def forwarded(self, alias: Declaration) -> Site | None:
         """The class that an alias or a using-declaration leads to, if it hands its arguments on unchanged."""
@@ -143,7 +252,7 @@ class View:
         passed = [part[0] if part[1:] in ([], ["..."]) else "" for part in _arguments(arguments)]
         if passed != [parameter.name for parameter in alias.template or ()]:
             return None
-        name = path.replace(" ", "").removeprefix("::")
+        name = _class_name(path.replace("::", " :: ").split())
         found = [
             site
             for site in self.index.classes_named(name.rpartition("::")[2], self.header)
@@ -168,12 +277,17 @@ class View:
         outlines = self.index.outlines
         return [h for h in self.reach if any(macro.name == word for macro in outlines[h].macros)]
 
-    def _specialisations(self, old: Declaration) -> Iterator[Site]:
-        for header in sorted(self.reach):
-            if old.word in self.index.outlines[header].classes:
-                for found in self.index.declarations(header):
-                    if (found.scope, found.word) == (old.scope, old.word) and found.arguments is not None:
-                        yield Site(header, found)
+    def specialisations(self, primary: Declaration) -> list[Site]:
+        if primary.template is None:
+            return []
+        index, reach = self.index, self.reach
+        return [
+            Site(header, found)
+            for header in index.naming(primary.word)
+            if header in reach
+            for found in index.members(header).get(primary.scope, ())
+            if found.word == primary.word and found.arguments is not None
+        ]
 
     def _through_other_names(self, old: Declaration) -> list[Site]:
         """The same word in another scope, which `using namespace`, or an alias of its scope, may lead to."""
@@ -194,6 +308,13 @@ class View:
             if found.name.removesuffix("::") == old.scope and found.kind in (Kind.USING_NAMESPACE, Kind.ALIAS)
         }
         return [s for s in others if any(f"::{s.declaration.scope}".endswith(f"::{to}") for to in bridges)]
+
+
+def _inherited(member: Site, base: Base, usings: Sequence[Declaration]) -> Site:
+    """A using-declaration gives a member its own access. A protected base narrows that of its members."""
+    flags, narrow = set(member.declaration.flags), set(_ACCESS[1:])
+    flags = flags - narrow | narrow & set(usings[0].flags) if usings else flags | narrow & {base.access}
+    return Site(member.header, member.declaration._replace(flags=tuple(sorted(flags))))
 
 
 def _arguments(text: str) -> list[list[str]]:

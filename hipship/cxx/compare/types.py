@@ -1,21 +1,37 @@
-"""Compares types by their spelling, as far as that can tell."""
+"""Reads a type into one form for the many ways to spell it."""
 
 import re
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
+from functools import lru_cache
+from itertools import groupby
 
-from hipship.cxx.parse.declarations import Declaration, Kind
-from hipship.cxx.parse.tokens import KEYWORDS, after_angles, split_commas
+from hipship.cxx.compare.lookup import View
+from hipship.cxx.parse.declarations import Kind
+from hipship.cxx.parse.declarators import TYPE_CALLS, function_parameters, is_macro_name
+from hipship.cxx.parse.index import Site
+from hipship.cxx.parse.tokens import after_angles, after_brackets, is_word, opens_arguments, split_commas
 
-_NOISE = frozenset(("typename", "struct", "class", "enum", "union", "template", "volatile", "signed"))
-_NUMBER = re.compile(
-    r"(unsigned |long |short )*(unsigned|long|short|int|char|float|double|bool)|u?int\d+_t|s?size_t|ptrdiff_t"
-)
-_SYNONYMS = {"unsigned int": "unsigned", "long int": "long", "int32_t": "int", "uint32_t": "unsigned"}
+Tokens = tuple[str, ...]
+
+_NOISE = frozenset(("typename", "struct", "class", "enum", "union", "template", "volatile", "register"))
+_NUMBER_WORDS = frozenset(("signed", "unsigned", "long", "short", "int", "char", "double"))
+# Each with its bits, on the 64-bit Linux that HIP runs on.
+INTEGERS = {"bool": 1, "char": 8, "short": 16, "int": 32, "long": 64, "long long": 64}
+INTEGERS |= {f"unsigned {name}": bits for name, bits in INTEGERS.items() if bits > 1}
+FLOATS = {"_Float16": 16, "float": 32, "double": 64, "long double": 80}
+NUMBERS = INTEGERS | FLOATS
+_SYNONYMS = {
+    **{f"int{INTEGERS[name]}_t": name for name in ("char", "short", "int", "long")},
+    **{f"uint{INTEGERS[name]}_t": f"unsigned {name}" for name in ("char", "short", "int", "long")},
+    **dict.fromkeys(("ssize_t", "ptrdiff_t", "intptr_t", "intmax_t"), "long"),
+    **dict.fromkeys(("size_t", "uintptr_t", "uintmax_t", "ulong"), "unsigned long"),
+    "uint": "unsigned int",
+    "_Bool": "bool",
+}
 _MACRO_CALL = re.compile(r"\w \w+ \( [^*(]")  # after the name, as in `int flags DEFAULT(0)`
-ANY = "$"  # stands for a template parameter
-_DEPTH = 4  # of aliases that lead to aliases
+_DEPTH = 6  # of aliases that lead to aliases
 _LONGEST = 2000  # tokens, beyond which a type is not expanded further
 
 
@@ -28,135 +44,229 @@ class Fit(IntEnum):
 
 @dataclass(frozen=True)
 class TypeContext:
-    """What the words of a type mean on one side."""
+    """What the words of a declaration mean on one side."""
 
-    parameters: Collection[str] = ()  # template parameters whose names do not matter
-    type_named: Callable[[str], Declaration | None] = lambda word: None
+    view: View | None = None
+    scope: str = ""
+    parameters: Collection[str] = ()  # its own template parameters, which are read as `$T`
     renames: Mapping[str, str] = field(default_factory=dict)
+    injected: Tokens = ()  # `Box < T >`, for which `Box` stands inside that template
+    enclosing: Collection[str] = ()  # the template parameters of its classes
+
+    def type_named(self, name: str) -> Site | None:
+        if self.view is None or name in self.enclosing:
+            return None
+        return self.view.type_named(self.scope, name)
 
 
 @dataclass(frozen=True)
-class _Type:
-    core: str
-    const: bool  # of what it refers or points to
-    shape: str  # "", "&", "&&", "*", ...
+class Type:
+    core: Tokens  # `const` follows what it qualifies, and a pointer to a function ends in `*` too
+    const: bool = False  # of the object itself, or of the one that it refers to
+    reference: str = ""
+    declared: Site | None = field(default=None, compare=False)  # the class or enum that it starts with
+
+    @property
+    def number(self) -> str:
+        return self.core[0] if len(self.core) == 1 and self.core[0] in NUMBERS else ""
+
+    @property
+    def pointee(self) -> "Type | None":
+        return _type(self.core[:-1], self.declared) if self.core[-1:] == ("*",) else None
+
+    @property
+    def is_generic(self) -> bool:
+        """A bare template parameter."""
+        return len(self.core) == 1 and self.core[0].startswith("$")
+
+    def decayed(self) -> "Type":
+        """As a parameter, where an array or a function is a pointer."""
+        core = self.core
+        if self.reference or not core:
+            return self
+        if core[-1] == "]" and "(" not in core[: core.index("[")]:
+            start = core.index("[")
+            return Type((*core[:start], *core[after_brackets(core, start) :], "*"), declared=self.declared)
+        is_function = core[-1] == ")" and TYPE_CALLS.isdisjoint(core) and not is_macro_name(core[0])
+        return Type((*core, "*")) if is_function else replace(self, const=False)
 
 
-def _tokens(text: str, vocabulary: TypeContext) -> list[str]:
-    tokens: list[str] = []
-    for token in text.split():
-        if token == "::":  # `ck::index_t` is `index_t`, and `T::type` is not `type`
-            if tokens and tokens[-1].isidentifier() and tokens[-1] != "const":
-                tokens.pop()
-            elif tokens and tokens[-1] in (ANY, ">"):
-                tokens.append(token)
-        elif token not in _NOISE:
-            tokens.append(ANY if token in vocabulary.parameters else vocabulary.renames.get(token, token))
-    return tokens
+def read(text: str, context: TypeContext, follow: bool = False) -> Type:
+    """With `follow`, aliases are followed and default template arguments are written out."""
+    tokens = _spelled(text, context)
+    if not follow:
+        return _type(unqualified(tokens))
+    found: dict[str, Site] = {}
+    tokens = _expanded(tokens, context, _DEPTH, found)
+    return _type(tokens, found.get(tokens[0]) if tokens else None)
 
 
-def _expanded(tokens: Sequence[str], vocabulary: TypeContext, depth: int) -> list[str]:
-    """With aliases followed and default template arguments written out."""
-    result: list[str] = []
-    at = 0
-    while at < len(tokens):
-        word, at = tokens[at], at + 1
-        is_name = word.isidentifier() and word not in KEYWORDS and result[-1:] != ["::"]
-        found = vocabulary.type_named(word) if is_name and depth and len(tokens) < _LONGEST else None
-        if found is None or any(parameter.is_pack for parameter in found.template or ()):
-            result.append(word)
-            continue
-        given: list[Sequence[str]] = []
-        if tokens[at : at + 1] == ["<"] and (end := after_angles(tokens, at)):
-            given, at = [part for part in split_commas(tokens[at + 1 : end - 1]) if part], end
-        result += _instance(found, [_expanded(part, vocabulary, depth) for part in given], vocabulary, depth)
-    return result
-
-
-def _instance(found: Declaration, given: list[list[str]], vocabulary: TypeContext, depth: int) -> list[str]:
-    template = found.template or ()
-    arguments = dict(zip((parameter.name for parameter in template), given, strict=False))
-
-    def filled(text: str) -> list[str]:
-        tokens = [new for token in _tokens(text, TypeContext()) for new in arguments.get(token, [token])]
-        return _expanded(tokens, vocabulary, depth - 1)
-
-    for parameter in template[len(given) :]:
-        if parameter.default is None:
-            break
-        arguments[parameter.name] = filled(parameter.default)
-        given = [*given, arguments[parameter.name]]
-    if found.kind is Kind.ALIAS:
-        return filled(found.type or "decltype")  # one that was too long to keep is as unknown as that
-    inside = [token for argument in given for token in (",", *argument)][1:]
-    return [found.word, "<", *inside, ">"] if given else [found.word]
-
-
-def _read(text: str, vocabulary: TypeContext, depth: int = 0) -> _Type:
-    """With `depth` above zero, aliases are followed."""
-    tokens = _tokens(text, vocabulary)
-    if depth:
-        if len(tokens) == 2 and tokens[0] == "const":  # if it is an alias of a pointer, the pointer is const
-            tokens.reverse()
-        tokens = _expanded(tokens, vocabulary, depth)
-    shape = ""
-    if tokens[-1:] == ["]"] and "[" in tokens:
-        tokens, shape = tokens[: tokens.index("[")], "*"
-    while tokens and (tokens[-1] in ("*", "&", "&&", "...") or tokens[-2:] == ["*", "const"]):
-        shape = tokens.pop().removeprefix("const") + shape
-    const = "const" in (*tokens[:1], *tokens[-1:])
-    core = " ".join(tokens).removeprefix("const ").removesuffix(" const")
-    return _Type(_SYNONYMS.get(core, core), const and bool(shape), shape)
-
-
-def is_number(type_: str) -> bool:
-    return bool(_NUMBER.fullmatch(plain(type_, TypeContext())))
+def plain(text: str, context: TypeContext) -> Tokens:
+    """One spelling of a type or an expression."""
+    return unqualified(_spelled(text, context))
 
 
 def holds_macro(type_: str) -> bool:
     return bool(_MACRO_CALL.search(type_))
 
 
-def plain(text: str, vocabulary: TypeContext) -> str:
-    """One spelling for the many that a type can have."""
-    read = _read(text, vocabulary)
-    return f"{'const ' * read.const}{read.core}{read.shape}"
+def unqualified(tokens: Sequence[str]) -> Tokens:
+    return tuple(token if token == "::" else token.rpartition("::")[2] for token in tokens)
 
 
-def compare_types(old: str, new: str, before: TypeContext, after: TypeContext) -> Fit:
-    """How a parameter of the new type takes what was passed for the old."""
-    fit = _compare(_read(old, before), _read(new, after))
-    if fit <= Fit.COMPATIBLE:
-        return fit
-    now = _read(new, after, _DEPTH)
-    # A caller that spells the old type gets what that spelling means today, as when a class became an alias.
-    respelled = _read(old, replace(before, type_named=after.type_named), _DEPTH)
-    return min(_compare(_read(old, before, _DEPTH), now), _compare(respelled, now))
+def _type(tokens: Sequence[str], declared: Site | None = None) -> Type:
+    core, reference, const = list(tokens), "", False
+    while core and core[-1] in ("&", "&&", "const", "..."):
+        last = core.pop()
+        const |= last == "const"
+        reference = last if last[0] == "&" and reference != "&" else reference
+    return Type(tuple(core), const, reference, declared)
 
 
-def _compare(old: _Type, new: _Type) -> Fit:
-    if old == new:
-        return Fit.SAME
-    takes_values = (
-        new.shape in ("", "...") or (new.shape.startswith("&") and new.const) or new.shape.startswith("&&")
-    )
-    if new.core in (ANY, "auto") and takes_values:
-        return Fit.COMPATIBLE
-    if old.core == new.core or new.core in (ANY, "auto") or (new.core == "void" and "*" in old.shape):
-        if old.shape == new.shape:
-            return Fit.COMPATIBLE if new.const or not old.const else Fit.BROKEN
-        if "*" not in old.shape + new.shape:
-            if takes_values and new.shape != "&&":
-                return (
-                    Fit.DOUBTFUL if old.shape == "&" and not old.const and not new.shape else Fit.COMPATIBLE
-                )
-            return Fit.DOUBTFUL if old.shape == "&&" or ANY in new.core else Fit.BROKEN
-    numbers = _NUMBER.fullmatch(old.core) and _NUMBER.fullmatch(new.core)
-    if numbers and "*" not in old.shape + new.shape:
-        return Fit.DOUBTFUL if takes_values else Fit.BROKEN
-    # What depends on a template parameter, or is computed or holds a macro, may come to the same.
-    unknowable = not (old.core and new.core) or any(
-        sign in old.core + new.core for sign in (ANY, "decltype", "_t <", "::")
-    )
-    unknowable |= holds_macro(old.core) or holds_macro(new.core)
-    return Fit.DOUBTFUL if unknowable else Fit.BROKEN
+def _spelled(text: str, context: TypeContext) -> Tokens:
+    """Each qualified name is one token, but for what follows a template parameter or arguments."""
+    tokens: list[str] = []
+    words = _words(text)
+    for at, word in enumerate(words):
+        if context.injected[:1] == (word,) and words[at + 1 : at + 2] != ("<",):
+            tokens += _spelled(" ".join(context.injected), replace(context, injected=()))
+            continue
+        first, separator, rest = word.partition("::")
+        if first in context.parameters and tokens[-1:] != ["::"]:
+            tokens += filter(None, (f"${first}", separator, rest))
+        else:
+            path, separator, last = word.rpartition("::")
+            tokens.append(path + separator + context.renames.get(last, last))
+    return tuple(tokens)
+
+
+@lru_cache(maxsize=1 << 14)
+def _words(text: str) -> Tokens:
+    words: list[str] = []
+    for is_number, run in groupby(text.split(), lambda token: token in _NUMBER_WORDS):
+        for token in [_number(list(run))] if is_number else run:
+            if token in _NOISE:
+                continue
+            if words[-1:] == ["::"] and words[-2:-1] not in ([">"], [")"]):
+                words.pop()
+                if words and is_word(words[-1].rpartition("::")[2]):
+                    token = f"{words.pop()}::{token}"
+            words.append(_SYNONYMS.get(token.removeprefix("std::"), token))
+    try:
+        return tuple(_tidy(words, _DEPTH))
+    except (ValueError, IndexError):  # brackets that do not match
+        return tuple(words)
+
+
+def _number(words: list[str]) -> str:
+    sized = [word for word in words if word not in ("signed", "unsigned", "int")]
+    return " ".join(["unsigned"] * ("unsigned" in words) + (sorted(sized, reverse=True) or ["int"]))
+
+
+def _tidy(words: Sequence[str], depth: int) -> list[str]:
+    """Without attribute macros and the names of a callback's parameters, and with `const` to the right."""
+    words = _without_attributes(words)
+    tidy: list[str] = []
+    moved: list[str] = []  # what belongs at the end: the `*` of `void (*)(int)`
+    const, at = words[:1] == ["const"], 0
+    while (at := max(at, const)) < len(words):
+        word, end = words[at], at + 1
+        if const and word in ("*", "&", "&&", "[", "...", "(") and TYPE_CALLS.isdisjoint(tidy[-1:]):
+            tidy, const = [*tidy, "const"], False
+        if word == "<" and tidy and opens_arguments(unqualified(tidy[-1:]), 1) and depth:
+            end = after_angles(unqualified(words), at) or end
+            parts = arguments(words[at + 1 : end - 1])
+            tidy += [word] if end == at + 1 else bracketed([_tidy(part, depth - 1) for part in parts])
+        elif word == "(" and tidy and depth:
+            end = after_brackets(words, at)
+            inside = [one for one in words[at + 1 : end - 1] if not one.isupper()]
+            if inside[:1] in (["*"], ["&"]) and words[end : end + 1] == ["("]:
+                moved += inside
+            elif TYPE_CALLS.isdisjoint(tidy[-1:]) and tidy[-1] != "sizeof" and not tidy[-1].isupper():
+                tidy += bracketed(_parameter_types(words[at + 1 : end - 1], depth - 1), "()")
+            else:
+                tidy += words[at:end]
+        else:
+            tidy.append(word)
+        at = end
+    return [*tidy, *["const"] * const, *moved]
+
+
+def _parameter_types(words: Sequence[str], depth: int) -> list[list[str]]:
+    names = [one.name for one in function_parameters([word.split()[-1] for word in unqualified(words)])]
+    parts = zip(arguments(words), names, strict=False)
+    types = [_tidy([word for word in part if word != name], depth) for part, name in parts]
+    return [type_[:-1] if type_[-1:] == ["const"] else type_ for type_ in types]
+
+
+def _without_attributes(words: Sequence[str]) -> list[str]:
+    """Another package's macro for an attribute stands beside a whole type, as in `LIB_API int`."""
+    start = 0
+    while start + 1 < len(words) and words[start].isupper() and len(words[start]) > 2:
+        end = after_brackets(words, start + 1) if words[start + 1] == "(" else start + 1
+        rest = [word for word in words[end : end + 2] if word != "const"]
+        if not rest or not rest[0][0].isalpha() or (rest[0].isupper() and not is_macro_name(words[start])):
+            break
+        start = end
+    kept = list(words[start:])
+    while len(kept) > 1 and is_macro_name(kept[-1]) and (kept[-2] in ("*", "&", ">") or kept[-2].islower()):
+        if kept[:-1] == ["const"]:
+            break
+        kept.pop()
+    return kept
+
+
+def arguments(tokens: Sequence[str]) -> list[Tokens]:
+    """What stands between commas."""
+    parts, at = [], 0
+    for part in split_commas([token.lstrip("$") or token for token in unqualified(tokens)]):
+        parts.append(tuple(tokens[at : at + len(part)]))
+        at += len(part) + 1
+    return [part for part in parts if part]
+
+
+def bracketed(parts: Sequence[Sequence[str]], brackets: str = "<>") -> list[str]:
+    return [brackets[0], *[token for part in parts for token in (",", *part)][1:], brackets[1]]
+
+
+def _expanded(tokens: Sequence[str], context: TypeContext, depth: int, found: dict[str, Site]) -> Tokens:
+    result: list[str] = []
+    at, bare = 0, unqualified(tokens)
+    while at < len(tokens):
+        name, word, at = tokens[at], bare[at], at + 1
+        is_name = is_word(word) and result[-1:] != ["::"] and not name.startswith("std::")
+        site = context.type_named(name) if is_name and depth and len(tokens) < _LONGEST else None
+        if site is None:
+            # A member of a class that was not found is as unknown as one of a template parameter.
+            result += ["::"] * (is_name and name[0].isupper() and name != word) + [word]
+            continue
+        given: list[Tokens] = []
+        if bare[at : at + 1] == ("<",) and (end := after_angles(bare, at)):
+            given = [_expanded(part, context, depth, found) for part in arguments(tokens[at + 1 : end - 1])]
+            at = end
+        result += _instance(site, given, context, depth - 1, found)
+    return tuple(result)
+
+
+def _instance(
+    site: Site, given: list[Tokens], context: TypeContext, depth: int, found: dict[str, Site]
+) -> Sequence[str]:
+    declaration = site.declaration
+    template = declaration.template or ()
+    own = TypeContext(context.view, declaration.scope, [one.name for one in template], context.renames)
+    values: dict[str, Sequence[str]] = {}
+
+    def filled(text: str) -> Tokens:
+        tokens = _expanded(_spelled(text, own), own, depth, found)
+        return tuple(new for token in tokens for new in values.get(token, [token]))
+
+    for at, parameter in enumerate(template):
+        if at == len(given) and parameter.default is not None:
+            given = [*given, filled(parameter.default)]
+        if at < len(given):
+            values[f"${parameter.name}"] = bracketed(given[at:])[1:-1] if parameter.is_pack else given[at]
+    if declaration.kind is Kind.ALIAS:
+        return filled(declaration.type or "decltype")  # one that was too long to keep is as unknown as that
+    word = context.renames.get(declaration.word, declaration.word)
+    found[word] = site
+    return [word, *bracketed(given)] if given else [word]

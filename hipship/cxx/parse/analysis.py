@@ -22,10 +22,12 @@ from hipship.cxx.parse.tokens import Conditional, Taken, conditionals_in, direct
 from hipship.packages import Blob, Entry
 
 _NOT_IN_WORDS = {code: " " for code in range(128) if not (chr(code).isalnum() or chr(code) == "_")}
+_TYPE_KEYWORDS = ("struct", "class", "union", "enum", "using", "concept")
 # One pattern a keyword, since the regex engine finds a fixed beginning many times faster.
 _BEFORE_TYPE_NAMES = [
-    *(re.compile(rf"{keyword}\s[^;{{<=,>]{{1,200}}") for keyword in ("struct", "class", "union", "using")),
+    *(re.compile(rf"{keyword}\s[^;{{<=,>]{{1,200}}") for keyword in _TYPE_KEYWORDS),
     re.compile(r"typedef\s[^;{]{1,400}"),
+    re.compile(r"\} ?\w+;"),  # the name that a typedef gives a struct
     re.compile(r"template ?<>[^;{(=]{1,200}"),
 ]
 _NAMESPACE = re.compile(r"namespace[ \t]+([\w:]+)")

@@ -48,8 +48,8 @@ class Declaration(NamedTuple):
     type: str = ""
     # Any of: member, protected, private, virtual, pure, const, static, extern, inline, constexpr, noexcept, defined,
     # defaulted, deleted, final, override, explicit, c (for C linkage), kernel, device, host, deprecated, scoped, union,
-    # lvalue and rvalue (a ref-qualifier), friend (a function that stands in the class that befriends it), and
-    # overlaid (a field of an unnamed union, after its first).
+    # lvalue and rvalue (a ref-qualifier), friend (a function that stands in the class that befriends it),
+    # overlaid (a field of an unnamed union, after its first), and annotated (by another package's macro).
     flags: tuple[str, ...] = ()
     arguments: tuple[str, ...] | None = None  # those of a specialisation
     condition: str = ""  # the #if conditions that it stands under

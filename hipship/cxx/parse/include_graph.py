@@ -45,6 +45,14 @@ class IncludeGraph:
         }
 
     @cached_property
+    def naming(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for header, outline in self.outlines.items():
+            for word in outline.classes:
+                found.setdefault(word, []).append(header)
+        return found
+
+    @cached_property
     def includers(self) -> dict[str, set[str]]:
         return inverted({header: [to for _, to in targets] for header, targets in self.targets.items()})
 

@@ -37,6 +37,7 @@ class HeaderIndex:
         self.header, self.resolve = graph.header, graph.resolve
         self.parsed: dict[str, Parsed] = {}
         self._names: dict[str, dict[str, list[Declaration]]] = {}
+        self._members: dict[str, dict[str, list[Declaration]]] = {}
         self._declaring: dict[str, list[str]] = defaultdict(list)  # the parsed headers, by qualified name
         self._mentioning: dict[tuple[str, ...], list[str]] = {}
         self._closures: dict[str, set[str]] = {}
@@ -109,6 +110,18 @@ class HeaderIndex:
         if header not in self._names:
             self.load([header])
         return self._names[header]
+
+    def members(self, header: str) -> dict[str, list[Declaration]]:
+        """What it declares, by the class or namespace that each stands in."""
+        if header not in self._members:
+            self._members[header] = {}
+            for one in self.declarations(header):
+                self._members[header].setdefault(one.scope, []).append(one)
+        return self._members[header]
+
+    def naming(self, word: str) -> list[str]:
+        """The headers that may declare a type or a concept of this name."""
+        return self._graph.naming.get(word, [])
 
     def mentioning(self, *words: str) -> list[str]:
         if words not in self._mentioning:

@@ -299,6 +299,7 @@ class _Parser:
             returns = [token for token in after if token not in ("override", "final")]
         flags = statement.flags
         if is_special and all(map(is_macro_name, returns)) and not _has_result(found.name):
+            flags.update(["annotated"] if returns else [])
             returns = []  # another package's macros for attributes
         flags.update(_qualifiers(tail[:arrow]))
         if "final" in tail:

@@ -204,9 +204,10 @@ class Reader:
         """The next declaration: up to its semicolon, over its body, or into the braces of its scope."""
         while self.peek().startswith('"'):  # the second line of an #error, which is never compiled
             self.at += 1
+        start = self.at
         self._skip_unknown_macros(class_word)
         texts, noteworthy = self.texts, self._noteworthy
-        found = Statement([], self._line, self.at)
+        found = Statement([], self._line, self.at, flags={"annotated"} if self.at > start else set())
         head = found.head
         called = assigned = False  # whether a parameter list, or `=`, has been passed
         while token := self.peek():

@@ -36,7 +36,7 @@ def edited(old: Scopes, new: Scopes) -> Iterator[Declaration]:
 
 def _inherited(member: Declaration, old: Scopes) -> list[Site]:
     owner = old.class_named(member.scope)
-    found = owner and View(old.index, owner.header).members(member.word, owner.declaration)
+    found = owner and View(old.index, owner.header).members(member.word, owner)
     return [Site(header, one._replace(scope=member.scope)) for header, one in found or ()]
 
 

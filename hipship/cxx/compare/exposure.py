@@ -1,0 +1,70 @@
+"""What stands in an internal namespace or folder, and is offered to users all the same."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from hipship.cxx.compare.lookup import IsInternal, View, base_words
+from hipship.cxx.compare.operators import enclosing
+from hipship.cxx.parse.declarations import Declaration, Kind
+from hipship.cxx.parse.include_graph import reachable
+from hipship.cxx.parse.index import HeaderIndex, Site
+
+
+@dataclass(frozen=True)
+class Exposure:
+    index: HeaderIndex
+    is_internal: IsInternal
+
+    def headers_of_heirs(self, sites: Iterable[tuple[str, Declaration]]) -> set[str]:
+        """Those with a public class that derives from the class of one of these internal members."""
+        words = {one.word for site in sites for one in enclosing(self.index, *site)[1:]}
+        internal = reachable(words, lambda word: [one.word for _, one in self._heirs(word, internal=True)])
+        return {header for word in internal for header, _ in self._heirs(word, internal=False)}
+
+    def _heirs(self, word: str, internal: bool) -> Iterator[Site]:
+        for header, one in self._mentions(word):
+            is_heir = one.kind is Kind.CLASS and word in one.type and word in base_words(one)
+            if is_heir and self.is_internal(header, one.name) == internal:
+                yield Site(header, one)
+
+    def _mentions(self, word: str) -> Iterator[Site]:
+        headers = self.index.mentioning(word)
+        self.index.load(headers)
+        return (Site(header, one) for header in headers for one in self.index.declarations(header))
+
+    def is_public(self, header: str, declaration: Declaration) -> bool:
+        if not self.is_internal(header, declaration.name):
+            return True
+        outermost = enclosing(self.index, header, declaration)[-1]
+        return (
+            self._is_left_outside(header, outermost)
+            or (declaration.is_member and self._has_alias(outermost))
+            or self._is_brought_out(outermost)
+        )
+
+    def _is_left_outside(self, header: str, declaration: Declaration) -> bool:
+        """An internal header that has an internal namespace marks by that what is not for users."""
+        index = self.index
+        if declaration.kind is Kind.MACRO or not declaration.scope or self.is_internal("", declaration.name):
+            return False
+        has_namespace = any(self.is_internal("", f"{word}::") for word in index.outlines[header].namespaces)
+        includers = reachable([header], index.includers.__getitem__) if has_namespace else ()
+        return any(not self.is_internal(one, "") for one in includers)
+
+    def _public_names_for(self, declaration: Declaration, kind: Kind) -> Iterator[Site]:
+        for header, one in self._mentions(declaration.word):
+            is_candidate = one.kind is kind and not one.is_member and declaration.word in one.type
+            if is_candidate and not self.is_internal(header, one.name):
+                yield Site(header, one)
+
+    def _has_alias(self, class_: Declaration) -> bool:
+        found = (
+            View(self.index, header).class_named(one.scope, one.word)
+            for header, one in self._public_names_for(class_, Kind.ALIAS)
+        )
+        return any(site and site.declaration.name == class_.name for site in found)
+
+    def _is_brought_out(self, declaration: Declaration) -> bool:
+        """By `using detail::name`."""
+        usings = self._public_names_for(declaration, Kind.USING)
+        return any(f"::{declaration.name}".endswith(f"::{one.type.removeprefix('::')}") for _, one in usings)

@@ -1,0 +1,119 @@
+"""Compares one old declaration with all that now answers to its name."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from hipship.cxx.compare.compatibility import Change, Sides, renamed_parameters
+from hipship.cxx.compare.entities import compare
+from hipship.cxx.compare.lookup import View
+from hipship.cxx.compare.operators import as_free, enclosing, own_type
+from hipship.cxx.compare.overloads import Candidate, compare_overloads, shortest_call
+from hipship.cxx.compare.types import TypeContext
+from hipship.cxx.parse.declarations import Declaration, Kind
+from hipship.cxx.parse.directives import without_comments
+from hipship.cxx.parse.index import HeaderIndex, Site
+
+
+@dataclass(frozen=True)
+class Namesakes:
+    before: View
+    new_index: HeaderIndex
+    old: Declaration
+    renames: Mapping[str, str]  # unqualified
+
+    def has_it_unchanged(self, sites: Sequence[Site]) -> bool:
+        old = self.old
+        if old.kind in (Kind.CLASS, Kind.ENUM) or not any(old.reads_as(one) for _, one in sites):
+            return False
+        if old.kind is Kind.ENUMERATOR:  # it may count on from a name
+            return old.type.lstrip("-").isdigit()
+        if old.kind is not Kind.FUNCTION or len(sites) == 1:
+            return True
+        fresh = [one for _, one in sites if one.reading not in self._siblings and not one.reads_as(old)]
+        return not fresh or shortest_call(old) not in map(shortest_call, fresh)
+
+    def best(self, sites: Sequence[Site]) -> tuple[Change, Site]:
+        """What its users meet, and the declaration to show for it."""
+        functions = [
+            one
+            for one in sites
+            if one.declaration.kind is Kind.FUNCTION and one.declaration.arguments is None
+        ]
+        if self.old.kind is not Kind.FUNCTION or self.old.arguments is not None:
+            functions = []
+        outcomes = [compare_overloads(self.old, self._candidates(functions))] if functions else []
+        others = [one for one in sites if one.declaration.kind is not Kind.FUNCTION] if functions else sites
+        outcomes += [(compare(self.old, site.declaration, self.sides(site)), site) for site in others]
+        return min(outcomes, key=lambda outcome: outcome[0].fit)
+
+    @cached_property
+    def _siblings(self) -> set[tuple[object, ...]]:
+        """The other overloads that the old release had."""
+        old, before = self.old, self.before
+        if len(self._classes) > 1:
+            sites = before.members(old.word, Site(before.header, self._classes[1])) or []
+        else:
+            sites = before.index.lookup(old.name, old.word, before.reach)
+        # A function may be declared first and defined later.
+        types = [one.type for one in old.parameters or ()]
+        return {
+            one.reading
+            for _, one in sites
+            if [each.type for each in one.parameters or ()] != types
+            or ("defined" in one.flags) == ("defined" in old.flags)
+        } - {old.reading}
+
+    @cached_property
+    def _classes(self) -> list[Declaration]:
+        return enclosing(self.before.index, self.before.header, self.old)
+
+    def _candidates(self, sites: Sequence[Site]) -> list[Candidate]:
+        forms = {
+            (one.is_member, "friend" in one.flags)
+            for one in (self.old, *(site.declaration for site in sites))
+        }
+        candidates = []
+        for site in sites:
+            old, new = self.old, self._with_possible_spaces(site)
+            was_there = site.declaration.reading in self._siblings
+            if len(forms) > 1:
+                old = as_free(old, next(iter(self._classes[1:]), None))
+                new = as_free(new, next(iter(enclosing(self.new_index, *site)[1:]), None))
+            candidates.append(Candidate(site, old, new, self.sides(site), was_there))
+        return candidates
+
+    def _with_possible_spaces(self, site: Site) -> Declaration:
+        new, spaces = site.declaration, {"host", "device"}
+        is_other = spaces.intersection(self.old.flags) != spaces.intersection(new.flags)
+        if is_other and View(self.new_index, site.header).has_conditional_attributes():
+            return new._replace(flags=(*new.flags, *spaces))
+        return new
+
+    def sides(self, site: Site) -> Sides:
+        classes = self._classes[1:], enclosing(self.new_index, *site)[1:]
+        renames = dict(self.renames)
+        for was, now in zip(*classes, strict=False):
+            renames |= renamed_parameters(was.template or (), now.template or ())
+        before, after = (
+            TypeContext(
+                view,
+                declaration.scope,
+                renames=names,
+                injected=own_type(owners[0]) if owners else (),
+                enclosing={one.name for owner in owners for one in owner.template or ()}
+                | {*names.values()} - {*self.renames.values()},
+            )
+            for view, declaration, owners, names in (
+                (self.before, self.old, classes[0], renames),
+                (View(self.new_index, site.header), site.declaration, classes[1], {}),
+            )
+        )
+        return Sides(before, after, self._is_used)
+
+    def _is_used(self, parameter: str) -> bool:
+        """Whether a template does more with a parameter than to declare it."""
+        blob = self.before.index.inventory.headers[self.before.header].blob
+        lines = without_comments(blob.read() if blob else b"").split("\n")[self.old.line : self.old.end + 1]
+        return len(re.findall(rf"\b{re.escape(parameter)}\b", " ".join(lines))) > 1
