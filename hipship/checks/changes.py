@@ -1,9 +1,11 @@
 """What differs between the two sides, as far as several checks and stages need to know it."""
 
+from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from hipship.binaries.release import pair_binaries
 from hipship.checks.side import AuditSide, per_audit
+from hipship.errors import ToolchainError
 from hipship.options import Depth
 from hipship.packages import Entry
 from hipship.packages.pairing import Pairing, pair_files
@@ -75,7 +77,21 @@ def changed_headers(old: AuditSide, new: AuditSide) -> dict[str, str]:
                 changed[header] = now
     old.index.load([*changed, *(removed_headers(old, new).keys() & old.index.outlines.keys())])
     new.index.load(changed.values())
+    for header, now in changed.items() if new.options.depth.reaches(Depth.COMPILE) else ():
+        if old.index.parsed[header].problems or new.index.parsed[now].problems:
+            with suppress(ToolchainError):  # it then stays unread, and the checks that compile say why
+                _read_preprocessed(old, new, header, now)
     return changed
+
+
+def _read_preprocessed(old: AuditSide, new: AuditSide, header: str, now: str) -> None:
+    """Both sides or neither, so that they are spelled alike."""
+    from hipship.toolchain.preprocessing import preprocessed
+
+    before = preprocessed(old.compiler, old_tree(old, new), header)
+    if before and (after := preprocessed(new.compiler, new_tree(old, new), now)):
+        old.index.read_again(header, before)
+        new.index.read_again(now, after)
 
 
 @per_audit

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from hipship.cxx.compare.compatibility import Aspect, base_words
+from hipship.cxx.compare.compatibility import Aspect
 from hipship.cxx.compare.interface import Difference
-from hipship.cxx.compare.lookup import is_constructor
+from hipship.cxx.compare.lookup import base_words, is_constructor
 from hipship.cxx.compare.renames import words_of
 from hipship.cxx.parse.declarations import Declaration, Kind, Parameter
 from hipship.cxx.parse.spelling import format_tokens, shorten

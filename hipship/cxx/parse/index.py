@@ -11,6 +11,7 @@ from hipship.cxx.parse.configurations import Configuration, configurations_of
 from hipship.cxx.parse.declarations import Declaration, Kind, Parsed
 from hipship.cxx.parse.include_graph import IncludeGraph, inverted
 from hipship.cxx.parse.include_graph import reachable as reachable
+from hipship.cxx.parse.parser import parse
 from hipship.options import AuditOptions
 from hipship.packages import Inventory
 
@@ -81,10 +82,23 @@ class HeaderIndex:
                 if self.outlines[header].conditionals:
                     shown = tuple(one for one in parsed.declarations if self.shows(header, one))
                     parsed = parsed._replace(declarations=shown)
-                self.parsed[header] = parsed
-                self._names[header] = _by_name(parsed.declarations)
-                for name in self._names[header]:
-                    self._declaring[name].append(header)
+                self._keep(header, parsed)
+
+    def read_again(self, header: str, preprocessed: Iterable[str]) -> None:
+        """From what each pass of a compiler made of it. Its macros are no longer in that text."""
+        passes = [parse(text.encode(), {}) for text in dict.fromkeys(preprocessed)]
+        macros = [one for one in self.declarations(header) if one.kind is Kind.MACRO]
+        found = {(one.name, one.reading, one.line): one for each in passes for one in each.declarations}
+        for name in self._names[header]:
+            self._declaring[name].remove(header)
+        self._members.pop(header, None)
+        self._keep(header, Parsed((*found.values(), *macros), max(each.problems for each in passes)))
+
+    def _keep(self, header: str, parsed: Parsed) -> None:
+        self.parsed[header] = parsed
+        self._names[header] = _by_name(parsed.declarations)
+        for name in self._names[header]:
+            self._declaring[name].append(header)
 
     def _parse(self, headers: list[str]) -> list[Parsed]:
         branches, entries = self.branches, self.inventory.headers
