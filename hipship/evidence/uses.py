@@ -8,6 +8,7 @@ from hipship.checks.check import NotApplicable, Note, Output
 from hipship.checks.headers.c_language import HEADER_NOT_C
 from hipship.checks.headers.c_linkage import C_LINKAGE_LOST
 from hipship.checks.headers.compiles import HEADER_BROKEN
+from hipship.checks.headers.consumer_macros import CONFIGURATION_REFUSED, MACRO_IGNORED
 from hipship.checks.headers.declarations import DECLARATION_CHANGED, DECLARATION_REMOVED, origin_of
 from hipship.checks.headers.deprecated import (
     DECLARATION_DEPRECATED,
@@ -15,8 +16,10 @@ from hipship.checks.headers.deprecated import (
     HEADER_WARNS,
     deprecated_by,
 )
+from hipship.checks.headers.dropped_includes import INCLUDE_DROPPED, losses
 from hipship.checks.headers.removed import HEADER_REMOVED
 from hipship.checks.side import AuditSide
+from hipship.cxx.parse.declarations import Declaration, Kind
 from hipship.evidence.stage import Findings, Stage
 from hipship.findings import Finding, Severity
 from hipship.findings.code_evidence import DeclarationChange, Use, Uses
@@ -27,7 +30,15 @@ if TYPE_CHECKING:
     from hipship.cxx.compare.uses import Target
     from hipship.cxx.parse.source_tree import SourceFile
 
-_HEADER_KINDS = (HEADER_REMOVED, HEADER_BROKEN, HEADER_DEPRECATED, HEADER_WARNS, HEADER_NOT_C, C_LINKAGE_LOST)
+_HEADER_KINDS = (
+    HEADER_REMOVED,
+    HEADER_BROKEN,
+    HEADER_DEPRECATED,
+    HEADER_WARNS,
+    HEADER_NOT_C,
+    C_LINKAGE_LOST,
+    CONFIGURATION_REFUSED,
+)
 
 
 def run(old: AuditSide, new: AuditSide, findings: Findings) -> Iterator[Output]:
@@ -40,6 +51,7 @@ def run(old: AuditSide, new: AuditSide, findings: Findings) -> Iterator[Output]:
     broken = [finding for finding in findings.values() if finding.severity is not Severity.INFO]
     headers = [finding for kind in _HEADER_KINDS for finding in kind.select(broken)]
     targets = [(each, target) for each in broken if (target := _target(old, new, each))]
+    targets += [(each, target) for each in INCLUDE_DROPPED.select(broken) for target in _lost(old, new, each)]
     uses: defaultdict[str, list[Use]] = defaultdict(list)
     searched = 0
     for folder in folders:
@@ -51,7 +63,7 @@ def run(old: AuditSide, new: AuditSide, findings: Findings) -> Iterator[Output]:
                 (finding.id, line)
                 for finding, target in targets
                 for line in consumer.lines_using(target)
-                if not _follows_move(file, finding)
+                if not _follows_move(file, finding) and not _still_gets(old, new, file, finding)
             ]
             for cause, line in dict.fromkeys([*_includes(file, headers), *mentions]):
                 uses[cause].append(Use(name, line, file.line(line)))
@@ -84,6 +96,8 @@ def _target(old: AuditSide, new: AuditSide, finding: Finding) -> "Target | None"
     elif DECLARATION_DEPRECATED.matches(finding):
         (header, was), as_base = deprecated_by(old, new, finding), False
         declared = new.index.names(header)
+    elif MACRO_IGNORED.matches(finding):
+        return Target(Declaration(Kind.MACRO, "", finding.subject, 0), (), False)
     else:
         return None
     chain = [was]
@@ -91,6 +105,28 @@ def _target(old: AuditSide, new: AuditSide, finding: Finding) -> "Target | None"
         chain.append(declared[chain[-1].scope][-1])
     named, *owners = chain[1:] if chain[1:] and (as_base or is_constructor(was)) else chain
     return Target(named, tuple(owner.word for owner in owners), as_base)
+
+
+def _lost(old: AuditSide, new: AuditSide, finding: Finding) -> list["Target"]:
+    from hipship.cxx.compare.uses import Target
+
+    loss = losses(old, new)[finding.id]
+    declared = old.index.names(loss.source) if loss.source in old.index.outlines else {}
+    return [Target(declared[one.name][0], (), False) for one in loss.names if one.name in declared]
+
+
+def _still_gets(old: AuditSide, new: AuditSide, file: "SourceFile", finding: Finding) -> bool:
+    """Whether the file has a dropped header from another include, or never had it from this one."""
+    if not INCLUDE_DROPPED.matches(finding):
+        return False
+    loss = losses(old, new)[finding.id]
+    before, after = (
+        set().union(
+            *(side.index.closure(header) for one in file.includes if (header := side.index.header(one.name)))
+        )
+        for side in (old, new)
+    )
+    return loss.header not in before or loss.source in after
 
 
 def _follows_move(file: "SourceFile", finding: Finding) -> bool:
@@ -102,5 +138,12 @@ STAGE = Stage(
     "consumers",
     Depth.STATIC,
     run,
-    needs=(*_HEADER_KINDS, DECLARATION_REMOVED, DECLARATION_CHANGED, DECLARATION_DEPRECATED),
+    needs=(
+        *_HEADER_KINDS,
+        DECLARATION_REMOVED,
+        DECLARATION_CHANGED,
+        DECLARATION_DEPRECATED,
+        INCLUDE_DROPPED,
+        MACRO_IGNORED,
+    ),
 )

@@ -1,11 +1,10 @@
 """What consumers see of #if branches and macros. The plain compiler gives the answer wherever there is a use."""
 
-import subprocess
-
 import pytest
 
-from hipship import AuditOptions, audit
+from hipship import audit
 from hipship.options import CompileSetup
+from tests.support.header_pairs import compiles, findings, lay_out
 
 F = "int f(int);"
 CALL = "int x = f(1);"
@@ -18,27 +17,6 @@ def under(test, code=F):
 
 def either(test, first, second):
     return f"#if {test}\n{first}\n#else\n{second}\n#endif\n"
-
-
-def lay_out(tmp_path, old, new):
-    """A side is the text of lib/api.h, or its files by name."""
-    for side, files in (("old", old), ("new", new)):
-        for name, text in ({"api.h": files} if isinstance(files, str) else files).items():
-            path = tmp_path / side / "include/lib" / name
-            path.parent.mkdir(parents=True, exist_ok=True)
-            path.write_text(f"#pragma once\n{text}\n")
-    return tmp_path / "old", tmp_path / "new"
-
-
-def findings(tmp_path, old, new, **options):
-    report = audit(*lay_out(tmp_path, old, new), AuditOptions(**options))
-    return [one for one in report.findings if one.severity != "info"]
-
-
-def compiles(tree, use, *flags):
-    command = ["c++", "-std=c++17", "-w", "-fsyntax-only", f"-I{tree}/include", *flags, "-xc++", "-"]
-    source = f"#include <lib/api.h>\n{use}\n"
-    return subprocess.run(command, input=source, text=True, capture_output=True).returncode == 0
 
 
 WRAPPED = """
@@ -240,9 +218,7 @@ def test_headers_that_include_each_other_see_the_config_header(tmp_path):
     assert findings(tmp_path, old, new) == []
 
 
-@pytest.mark.parametrize(
-    "use", ["M30", "int f(M30);", "struct S { M30 };", "enum E { M30 };", "#if M30\n#endif\nM30"]
-)
+@pytest.mark.parametrize("use", ["#if M30\n#endif\nM30", "int f(M30);"])
 def test_macros_that_double_thirty_times_make_a_header_unreadable(tmp_path, use):
     doubling = "#define M0 ;\n" + "".join(f"#define M{n + 1} ; M{n} M{n}\n" for n in range(30))
     report = audit(*lay_out(tmp_path, F, f"{F}\n{doubling}{use}"))

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, NamedTuple
 
-from hipship.checks.changes import compared_headers, error_stubs, removed_headers
+from hipship.checks.changes import error_stubs, removed_headers
 from hipship.checks.check import Check
 from hipship.checks.headers.removed import HEADER_REMOVED
 from hipship.checks.side import AuditSide
@@ -41,13 +41,6 @@ INCLUDE_UNRESOLVED = Kind(
     evidence=(Includers,),
     outlives_excuse=True,
 )
-INCLUDE_DROPPED = Kind(
-    id="include-dropped",
-    title="Dropped includes",
-    noun="dropped include",
-    remedy="Include it again, or tell users to include it themselves.",
-    subject=Subject.HEADER,
-)
 
 
 class _Use(NamedTuple):
@@ -66,6 +59,8 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
             target = new.index.resolve(header, include)
             if include.name in tested or include.is_next or (target and target not in error_stubs(old, new)):
                 continue
+            if new.index.branches.skips(header, include.line):
+                continue
             if found := _judge(old, new, header, include, ours):
                 missing[found[0]].append(_Use(header, include.line, found[1]))
     for spelling, uses in missing.items():
@@ -80,7 +75,6 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
             Includers([f"{use.header}:{use.line}" for use in uses[:_SHOWN]]),
             caused_by=HEADER_REMOVED.id_of(spelling) if spelling in removed_headers(old, new) else None,
         )
-    yield from _dropped_from_umbrellas(old, new)
 
 
 def _judge(
@@ -106,30 +100,18 @@ def _judge(
     existed = header in index.outlines
     if not had and existed and any(one.name == include.name for one in index.outlines[header].includes):
         return spelling, Severity.INFO
-    certain = had or not include.conditional
+    branches = new.index.branches
+    certain = had or branches.surely_reads(header, include.line, branches.first)
     is_break = certain and ((existed and not new.is_internal(header)) or _is_reached(old, new, header))
     return spelling, Severity.BREAK if is_break else Severity.WARNING
 
 
 def _is_reached(old: AuditSide, new: AuditSide, header: str) -> bool:
     """Whether a public header that people already use includes this one."""
-    from hipship.cxx.parse.index import reachable
+    from hipship.cxx.parse.include_graph import reachable
 
     includers = reachable([header], new.index.includers.__getitem__)
     return any(one in old.headers and not new.is_internal(one) for one in includers)
 
 
-def _dropped_from_umbrellas(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
-    """A header that declares nothing is there for what it includes."""
-    before, after = old.index, new.index
-    for header, successor in compared_headers(old, new).items():
-        if successor is None or header in removed_headers(old, new) or before.declarations(header):
-            continue
-        for lost in sorted((before.includes[header] & after.outlines.keys()) - after.closure(successor)):
-            message = f"No longer includes {lost}, which code may have relied on."
-            yield INCLUDE_DROPPED.finding(
-                Severity.WARNING, header, message, id=INCLUDE_DROPPED.id_of(header, lost)
-            )
-
-
-CHECK = Check("includes", Depth.STATIC, run, kinds=(INCLUDE_UNRESOLVED, INCLUDE_DROPPED), needs_old=False)
+CHECK = Check("includes", Depth.STATIC, run, kinds=(INCLUDE_UNRESOLVED,), needs_old=False)

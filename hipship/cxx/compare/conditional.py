@@ -45,7 +45,14 @@ def differences(
             if one.old.kind is not Kind.MACRO or one.old.word not in configuration.macros:
                 told = one if one in overall else _told(one, now, successor, hidden[1], configuration)
                 found.setdefault((one.old, one.removed or one.aspect), told)
-    return [*found.values(), *(one for one in overall if one.old in unseen)] if compared else overall
+    rest = (one for one in overall if one.old in unseen and not _is_a_switch(one.old, new))
+    return [*found.values(), *rest] if compared else overall
+
+
+def _is_a_switch(was: Declaration, new: HeaderIndex) -> bool:
+    """A macro that one option defined to turn on another, which the consumer can still define itself."""
+    programs = new.branches.programs
+    return was.kind is Kind.MACRO and was.word in programs.testers and programs.is_option(was.word)
 
 
 def _sites(index: HeaderIndex, header: str) -> list[Site]:
@@ -127,7 +134,8 @@ def _told(
         text = (
             f"is {verb} only if {shorten(format_tokens(test))}, which does not hold for {configuration.name}"
         )
-        difference = Difference(was, difference.fit, text, twins[0])
+        moved = f"moved to {twins[0].header}, and " * (twins[0].header != header)
+        difference = Difference(was, difference.fit, moved + text, twins[0])
     elif difference.text and configuration is not view.branches.first:
         difference = replace(difference, text=f"{difference.text}, for {configuration.name}")
     if configuration.standing is Standing.AUDITED or configuration.is_c:

@@ -16,6 +16,11 @@ _UNCONDITIONAL = Reading()
 _ASKS_FOR_CXX = re.compile(r"defined (\( )?__cplusplus|^__cplusplus$")
 
 
+def _test(group: Sequence[Conditional]) -> str:
+    *earlier, last = group
+    return " && ".join([*(f"! ( {one.text} )" for one in earlier), *filter(None, [last.text])])
+
+
 class Branches:
     def __init__(self, graph: IncludeGraph, configurations: Sequence[Configuration]) -> None:
         self.programs = Programs(graph)
@@ -58,6 +63,15 @@ class Branches:
 
     def unmet_test(self, header: str, line: int, configuration: Configuration) -> str:
         """Of the branches around a line, what the outermost one that is skipped asks for."""
+        skipped = self.reading(header, configuration).skipped
+        return next((_test(group) for group in self._around(header, line) if group[-1].line in skipped), "")
+
+    def test_of(self, header: str, line: int) -> str:
+        """What the innermost branch around a line asks for."""
+        return _test(self._around(header, line)[-1])
+
+    def _around(self, header: str, line: int) -> list[list[Conditional]]:
+        """Each #if that is open at a line, with its branches so far."""
         groups: list[list[Conditional]] = []
         for one in takewhile(lambda one: one.line < line, self._outlines[header].conditionals):
             if one.keyword == "if":
@@ -66,11 +80,7 @@ class Branches:
                 groups[-1].append(one)
             elif one.keyword == "endif":
                 del groups[-1:]
-        skipped = self.reading(header, configuration).skipped
-        *earlier, last = next(
-            (group for group in groups if group[-1].line in skipped), [Conditional(0, "", "")]
-        )
-        return " && ".join([*(f"! ( {one.text} )" for one in earlier), *filter(None, [last.text])])
+        return groups
 
     def taken(self, header: str) -> dict[int, Taken]:
         """By line, the branches that the first configuration does not take."""

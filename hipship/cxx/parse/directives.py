@@ -89,6 +89,8 @@ def _guard(lines: list[_Line]) -> str | None:
     name = first.rest.strip() if first.keyword == "ifndef" else negated and negated[1]
     if not name or second.keyword != "define" or second.rest.split()[:1] != [name]:
         return None
+    if len(lines) == 4 and not lines[2].after_code and second.rest.split()[1:]:
+        return None  # it guards nothing, and gives the macro a default
     depth = 0
     for line in lines[:-2]:
         depth += line.keyword.startswith("if") - (line.keyword == "endif")
