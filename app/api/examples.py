@@ -10,7 +10,7 @@ _REPOSITORY = "dnf:https://example.com/el9#mylib,mylib-devel"
 _SIDE = {"prefix": "/opt/rocm", "include_roots": ["/opt/rocm/include"]}
 
 UPLOAD = {"label": "1.2.0", "line": "main", "release": "minor", "files": [f"The bytes of {_PACKAGE}"]}
-REPORT = {
+REPORT: dict[str, Any] = {
     "schema": 1,
     "verdict": "fail",
     "reason": "1 break, and a patch release may have none.",
@@ -36,6 +36,7 @@ REPORT = {
 _TIMES = {"created_at": _AT, "started_at": _AT, "finished_at": _AT}
 _JOB = {"status": "succeeded", "blocked": None, "progress": None, "error": None, "worker": "builder-1"}
 _LATEST = {"id": 7, "line": "main", "label": "1.2.0", "status": "succeeded", "audit": 9, "verdict": "fail"}
+_LATEST["standing"] = "fail"
 _PROJECT: dict[str, Any] = {
     "name": "mylib",
     "source": _SOURCE,
@@ -49,6 +50,9 @@ _AUDIT = {
     "old": 6,
     "new": 7,
     "gates": True,
+    "outdated": False,
+    "replaced_by": None,
+    "beside_gate": None,
     "depth": "static",
     "waiting": False,
     "verdict": "fail",
@@ -66,6 +70,7 @@ EXAMPLES: dict[str, dict[str, Any]] = {
     "ProjectChanges": {"depth": "static", "cmake_options": ["-DBUILD_EXAMPLES=OFF"]},
     "NewBuild": {"ref": "v1.2.0", "line": "main", "gpu_targets": ["gfx90a"], "release": "minor"},
     "NewAudit": {"old": 6, "new": 7, "depth": "static"},
+    "NewGate": {"release": "minor", "changelog": "- Removed `mylib/print.hpp`."},
     "NewWaiver": _NEW_WAIVER,
     "NewWatch": {"repository": _REPOSITORY, "line": "upstream", "interval_seconds": 3600},
     "NewWebhook": {
@@ -106,14 +111,25 @@ EXAMPLES: dict[str, dict[str, Any]] = {
         "pinned_at": None,
         "released_at": None,
         "released_by": None,
+        "withdrawn_at": None,
+        "withdrawn_by": None,
+        "afresh_by": None,
+        "retry_of": None,
         "pruned_at": None,
         **_JOB,
         **_TIMES,
     },
     "ReleaseState": {
         "released": False,
-        "obstacle": "Releasing needs a passing gate, and the verdict on build 7 is fail.",
+        "standing": "fail",
+        "obstacle": "Its audit against 1.1.0 fails on 1 break. Releasing needs a passing gate.",
+        "audit": 9,
         "can_audit_again": True,
+        "breaks": [
+            {"audit": 9, "against": 6}
+            | {key: REPORT["findings"][0][key] for key in ("id", "kind", "subject", "message", "excuse")}
+        ],
+        "fingerprint": _SHA256[:32],
     },
     "AuditOut": _AUDIT,
     "AuditDetail": {**_AUDIT, "report": REPORT},

@@ -43,7 +43,7 @@ def test_the_api_refuses_an_expiry_in_the_year_9999_and_the_form_shortens_it(cli
     refused = ask("never", "9999-01-01T00:00:00Z")
     assert (refused.status_code, refused.json()["errors"][0]["field"]) == (422, "expires_at")
     assert ask("api", "9998-12-31T23:59:59-12:00").status_code == 201
-    assert send_form(client, "/tokens", name="form", role="ci", expires="9999-12-31").status_code == 201
+    assert send_form(client, "/tokens", name="form", role="ci", expires_at="9999-12-31").status_code == 303
     listed = {token["name"]: token["expires_at"] for token in client.get("/api/v1/tokens").json()}
     assert listed == {"admin": None, "api": "9999-01-01T11:59:59Z", "form": "9998-12-31T23:59:59Z"}
 
@@ -67,7 +67,7 @@ def test_the_api_takes_a_waiver_that_matches_nothing_and_the_form_refuses_it(cli
 
 
 def test_every_route_that_reads_the_store_expires_waivers_first(client, store):
-    stateless = ("/healthz", "/readyz", "/openapi.json", "/service", "/sign-in")
+    stateless = ("/healthz", "/readyz", "/openapi.json", "/service", "/sign-in", "/new-project")
     routes = [route.path for route in iter_route_contexts(client.app.routes) if "GET" in route.methods]
     paths = [re.sub(r"{[^}]+}", "2", path.replace("{name}", "lib")) for path in routes]
     assert {"/", "/metrics", "/api/v1/builds/2"} < set(paths)

@@ -99,7 +99,11 @@ def test_a_release_moves_a_build_and_never_replaces_a_released_version(api_servi
     assert served(api, project, "released") == digests(packages["1.0"])
     assert served(api, project, "candidates") == digests(packages["again"])
 
-    release(api_service, second)
+    api_service.gate(second)
+    assert "has already released lib 1.0" in api.post(f"/builds/{second['id']}/release").json()["detail"]
+    # An earlier hipship allowed that release, and its stores are still served.
+    with open_store(api_service.settings) as store, store.write() as session:
+        session.get(Build, second["id"]).released_at = now()
     assert served(api, project, "released") == digests(packages["1.0"])
     for channel in ("released", "candidates"):  # Older metadata still gets the bytes that it names.
         old = api.get(f"/projects/{project}/repos/{channel}/dnf/{rpm}")
