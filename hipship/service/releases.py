@@ -9,6 +9,7 @@ from hipship.service.audits.scheduling import queue_ready_audits, update_verdict
 from hipship.service.baselines import Baselines, why_baseline_is_lost
 from hipship.service.builds import get_build, read_build, why_pruned
 from hipship.service.builds.statements import state_release
+from hipship.service.history.recording import forget_build
 from hipship.service.release_breaks import fingerprint, list_comparisons
 from hipship.service.standing import Standings, State
 from hipship.service.webhooks.announcements import announce_release
@@ -90,7 +91,7 @@ def unpin_build(store: Store, build_id: int, *, by: str) -> Build:
 
 
 def withdraw_build(store: Store, build_id: int, *, by: str) -> Build:
-    """For a build that was a mistake: it is no baseline, is in no repository, and cannot be released."""
+    """For a build that was a mistake: it is no baseline, is in no repository or history, and cannot be released."""
     with store.write() as session:
         build = get_build(session, build_id)
         if build.released_at:
@@ -104,6 +105,7 @@ def withdraw_build(store: Store, build_id: int, *, by: str) -> Build:
                 _lift_pins(session, build, by)
             build.withdrawn_at, build.withdrawn_by = now(), by
             events.record(session, by, Action.BUILD_WITHDRAWN, build, f"Withdrew {build.label}")
+            forget_build(session, build)
             renew_gates(session, build.project_id)
             queue_ready_audits(store, session)
     return read_build(store, build_id)

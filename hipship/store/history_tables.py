@@ -18,7 +18,7 @@ SQLModel.metadata.naming_convention = {
 
 
 class BuildFigures(SQLModel, table=True):
-    """One for each build that has succeeded."""
+    """One for each build that has succeeded, and is not withdrawn."""
 
     __tablename__ = "build_figures"
     __table_args__ = (Index(None, "project_id", "line", "build_id"),)

@@ -1,11 +1,12 @@
 import json
 import random
 
+import pytest
 from alembic import command
 from sqlalchemy import inspect, text
 from sqlmodel import select
 
-from hipship.service import history, projects
+from hipship.service import history, projects, releases
 from hipship.service.audits import list_audits
 from hipship.service.builds import attempts, submissions
 from hipship.service.builds.packages import ListedFile, StoredPackage
@@ -21,19 +22,27 @@ def listed(root, names):
     return [ListedFile(f"{root}/include/lib/{name}.h", "file", 1) for name in names]
 
 
-def test_runs_are_right_in_whatever_order_builds_finish(store, tmp_path):
+@pytest.mark.parametrize("seed", [3, 4])
+def test_runs_are_right_in_whatever_order_builds_finish_or_are_withdrawn(store, tmp_path, seed):
     History(store, tmp_path)
-    chance, letters = random.Random(3), "abcdefgh"
+    chance, letters = random.Random(seed), "abcdefgh"
     queued = [submissions.queue_build(store, "lib", line=line) for line in ["main"] * 9 + ["stable"]]
-    chance.shuffle(queued)
-    done = {}
-    for build in queued:
-        names = chance.sample(letters, 5)
-        package = StoredPackage("lib.rpm", "0" * 64, 1, "lib", "1", listed(f"/opt/rocm-6.{build.id}", names))
-        attempts.start_build(store, build.id, "only")
-        attempts.finish_build(store, build.id, "only", attempts.Outcome(packages=[package]))
-        done[build.id] = build.line, names
+    steps, done = queued * 2, {}  # A build finishes at its first step, and is withdrawn at its second.
+    chance.shuffle(steps)
+    for build in steps:
+        if done.pop(build.id, None):
+            releases.withdraw_build(store, build.id, by="m")
+        else:
+            names = chance.sample(letters, 5)
+            package = StoredPackage(
+                "lib.rpm", "0" * 64, 1, "lib", "1", listed(f"/opt/rocm-6.{build.id}", names)
+            )
+            attempts.start_build(store, build.id, "only")
+            attempts.finish_build(store, build.id, "only", attempts.Outcome(packages=[package]))
+            done[build.id] = build.line, names
         with store.read() as session:
+            charted = [point.id for point in history.list_points(session, build.project, build.line)]
+            assert charted == sorted((key for key in done if done[key][0] == build.line), reverse=True)
             for letter in letters:
                 runs = history.list_runs(session, build.project, f"lib/{letter}.h")
                 found = [(r.first.id, r.last.id, r.builds, r.dropped_by and r.dropped_by.id) for r in runs]

@@ -11,7 +11,7 @@ from datetime import datetime
 from typing import Any
 
 from msgspec import convert
-from sqlalchemy import Row, and_, func
+from sqlalchemy import Row, String, and_, func
 from sqlalchemy import select as select_columns
 from sqlmodel import Session, col, select
 
@@ -112,13 +112,18 @@ def find_header(session: Session, project: Project, text: str) -> str | None:
 
 
 def suggest_headers(session: Session, project: Project, text: str, *, limit: int = 20) -> Sequence[str]:
-    """Spellings that hold what the text names or, failing that, its last part. The shortest come first."""
+    """Spellings that hold what the text names or, failing that, its last part. The shortest come first.
+
+    Underscores do not count, since `BlockScan` is found in `block_scan.hpp`.
+    """
     named, header = read_pasted(storable(text)), col(HeaderRun.header)
     last_parts = [re.split("/|::", each)[-1] for each in named[-1:]]
-    for fragment in dict.fromkeys(filter(None, (*named[-1:], *last_parts))):
+    fragments = (each.replace("_", "") for each in (*named[-1:], *last_parts))
+    joined = func.replace(header, "_", "", type_=String)
+    for fragment in dict.fromkeys(filter(None, fragments)):
         query = (
             select(HeaderRun.header)
-            .where(HeaderRun.project_id == project.id, header.icontains(fragment, autoescape=True))
+            .where(HeaderRun.project_id == project.id, joined.icontains(fragment, autoescape=True))
             .group_by(header)
             .order_by(func.length(header), header)
         )

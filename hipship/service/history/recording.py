@@ -1,4 +1,4 @@
-"""Writes the history tables, in the transaction in which a build succeeds or an audit ends."""
+"""Writes the history tables, in the transaction in which a build succeeds or is withdrawn, or an audit ends."""
 
 from itertools import pairwise
 
@@ -44,12 +44,49 @@ def record_build(session: Session, build: Build, shipped: Shipped) -> None:
     )
     session.add(own)
     _record_runs(session, build, shipped.spellings, following.build_id if following else None)
-    ended = select(HeaderRun.header).where(
-        HeaderRun.project_id == build.project_id, HeaderRun.line == build.line
-    )
     for old, new in pairwise(filter(None, (previous, own, following))):
-        if session.exec(ended.where(HeaderRun.dropped_id == new.build_id).limit(1)).first():
-            session.add(SuccessorSearch(old_id=old.build_id, new_id=new.build_id))
+        _ask_for_successors(session, build, old.build_id, new.build_id)
+
+
+def forget_build(session: Session, build: Build) -> None:
+    """The line's history becomes what it would be had the build never been made."""
+    own = session.get_one(BuildFigures, build.id)
+    order = col(BuildFigures.build_id)
+    later = (
+        col(BuildFigures.project_id) == build.project_id,
+        col(BuildFigures.line) == build.line,
+        order > build.id,
+    )
+    following = session.exec(select(BuildFigures).where(*later).order_by(order).limit(1)).first()
+    next_id = following.build_id if following else None
+    session.execute(update(BuildFigures).where(*later).values(position=BuildFigures.position - 1))
+    session.delete(own)
+    runs = select(HeaderRun).where(HeaderRun.project_id == build.project_id, HeaderRun.line == build.line)
+    starting_next = {run.header: run for run in session.exec(runs.where(HeaderRun.first_id == next_id))}
+    for run in session.exec(runs.where(HeaderRun.dropped_id == build.id)).all():
+        resumed = starting_next.get(run.header)
+        run.dropped_id = resumed.dropped_id if resumed else next_id
+        if resumed:
+            session.delete(resumed)
+    for run in session.exec(runs.where(HeaderRun.first_id == build.id)).all():
+        if next_id is None or run.dropped_id == next_id:
+            session.delete(run)
+        else:
+            run.first_id = next_id
+    if following:
+        following.previous_id = own.previous_id
+        if own.previous_id:
+            _ask_for_successors(session, build, own.previous_id, following.build_id)
+
+
+def _ask_for_successors(session: Session, of_line: Build, old_id: int, new_id: int) -> None:
+    dropped = select(HeaderRun.header).where(
+        HeaderRun.project_id == of_line.project_id,
+        HeaderRun.line == of_line.line,
+        HeaderRun.dropped_id == new_id,
+    )
+    if session.exec(dropped.limit(1)).first() and not session.get(SuccessorSearch, (old_id, new_id)):
+        session.add(SuccessorSearch(old_id=old_id, new_id=new_id))
 
 
 def _record_runs(session: Session, build: Build, spellings: frozenset[str], next_id: int | None) -> None:

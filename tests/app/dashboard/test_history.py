@@ -51,7 +51,7 @@ def client(tmp_path_factory, new_backend):
         lib, old = History(store, folder), None
         for label, path in (("6.0", "scan.h"), (MARKUP, "ops/scan.h")):
             root = f"opt/rocm-6.{len(path)}.0/include/lib"
-            tree = write_tree(folder / str(len(path)), {f"{root}/{path}": SCAN, f"{root}/100%.h": ""})
+            tree = write_tree(folder / str(len(path)), {f"{root}/{path}": SCAN, f"{root}/block_load%.h": ""})
             new = make_tar(tree, tree.with_suffix(".tar.gz"))
             gate = submissions.add_upload(store, "lib", [new], label=label).gate
             report = audit(old, new, AuditOptions(depth=Depth.STATIC))
@@ -102,7 +102,8 @@ def test_a_header_s_history_survives_pruning_and_names_its_successor(client, pat
         ("SCAN", ["lib/scan.h", "lib/ops/scan.h"]),
         ("/usr/include/other/lib/scan.h", ["lib/scan.h", "lib/ops/scan.h"]),
         ("int lib::scan(int)", ["lib/scan.h", "lib/ops/scan.h"]),
-        ("%", ["lib/100%.h"]),
+        ("lib::BlockLoad<float>()", ["lib/block_load%.h"]),
+        ("%", ["lib/block_load%.h"]),
         ("a\0b", []),
         ("", []),
     ],
