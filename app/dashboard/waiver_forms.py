@@ -30,7 +30,7 @@ router = APIRouter()
 class ReachedAudit:
     audit: Audit
     findings: list[Finding]  # Those that no audit above it on the page has.
-    breaks: int  # Among those, without their consequences.
+    breaks: int  # Without their consequences, and without those that an audit above it counts.
 
 
 @router.get("/audits/{audit_id}/waive", dependencies=FOR_MANAGER)
@@ -124,9 +124,11 @@ def _list_reached(session: Session, reach: Reach, first: int | None) -> Iterator
     """The audit that the manager came from, then the gates, then the rest."""
     found = [(audits.get_audit(session, change.audit_id), change) for change in reach.audits]
     listed: set[str] = set()
+    counted: set[str] = set()  # One audit's consequence can be another's break.
     for audit, change in sorted(found, key=lambda each: (each[0].id != first, not each[0].decides)):
         breaks = [each for each in change.findings if each.severity is Severity.BREAK]
-        roots = causes(breaks, get_catalogue(session, audit).report.findings)
+        roots = {root.id for root in causes(breaks, get_catalogue(session, audit).report.findings)}
         unlisted = [each for each in change.findings if each.id not in listed]
-        yield ReachedAudit(audit, unlisted, sum(root.id not in listed for root in roots))
+        yield ReachedAudit(audit, unlisted, len(roots - counted))
+        counted |= roots
         listed.update(each.id for each in change.findings)

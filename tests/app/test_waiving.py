@@ -19,6 +19,7 @@ from hipship.settings import Settings
 from hipship.store.tables import Project, Role, Waiver, WaiverMatch, now
 from tests.support.cluster import jobs_table
 from tests.support.history import History
+from tests.support.packaging import make_tar, write_tree
 from tests.support.service import header_package
 
 WAIVERS = "/api/v1/projects/lib/waivers"
@@ -206,6 +207,20 @@ def test_a_preview_counts_breaks_as_the_audit_does(client, store, history):
     findings = client.get(f"/api/v1/audits/{gate.id}/findings?severity=break").json()["total"]
     assert (gate.breaks, findings) == (1, 2), "c.h, and the function that went with it"
     assert "1 break in ab its gate · 2 findings" in words(preview(client, C, gate.id))
+
+
+def test_a_consequence_in_one_audit_counts_where_it_is_a_break_of_its_own(client, store, history, tmp_path):
+    with store.write() as session:
+        projects.get_project(session, "lib").depth = Depth.STATIC
+    gate = history.upload("ab").gate
+    emptied = {
+        "usr/include/lib/a.h": "int a();",
+        "usr/include/lib/b.h": "int b();",
+        "usr/include/lib/c.h": "",
+    }
+    package = make_tar(write_tree(tmp_path / "emptied", emptied), tmp_path / "lib-1.0.tar.gz")
+    assert history.judge(submissions.add_upload(store, "lib", [package], label="emptied")).gate.breaks == 1
+    assert "1 more break in emptied" in words(preview(client, "*", gate.id))
 
 
 def test_a_post_with_no_step_saves_at_once(client):
