@@ -89,6 +89,7 @@ class ReleaseState(BaseModel):
     released: bool
     standing: State
     obstacle: str | None = Field(description="Why it cannot be released now. Null if it can, or is.")
+    audit: int | None = Field(description="Its gate, or the audit beside it that holds the build back.")
     can_audit_again: bool
     breaks: list[BreakOut] = Field(description="Against each release that users have, and its baseline.")
     fingerprint: str = Field(description="Of `breaks`. Pass it as `seen` to release only what was read.")
@@ -103,6 +104,7 @@ def get_release_state(build_id: int, session: SessionDep) -> ReleaseState:
         released=build.released_at is not None,
         standing=standing.state,
         obstacle=standing.obstacle,
+        audit=standing.audit.id if standing.audit else None,
         can_audit_again=releases.can_audit_again(session, build),
         breaks=[
             BreakOut(

@@ -156,7 +156,9 @@ def submit(
             if not wait:
                 print_json(build if output is Format.JSON else build["id"])
                 return
-            build, report = waiting.wait_for_gate(connection, build["id"], show_log=show_log)
+            build, report, audit_id, obstacle = waiting.wait_for_gate(
+                connection, build["id"], show_log=show_log
+            )
         except HipshipError as error:
             resume = f" To wait again: hipship submit {project} --build {build['id']}" if build else ""
             save(waiting.without_verdict(label or project, "submit", f"{error}{resume}"))
@@ -167,7 +169,9 @@ def submit(
         sys.stdout.flush()
         if download:
             downloading.download_packages(connection, build, download)
-        page = f"audits/{build['audit']}" if build["audit"] else f"builds/{build['id']}"
+        if obstacle:
+            connection.show(f"Build {build['id']} cannot be released. {obstacle}")
+        page = f"audits/{audit_id}" if audit_id else f"builds/{build['id']}"
         connection.show(f"Verdict {report.verdict}: {connection.url}/{page}")
     raise typer.Exit(report.verdict.exit_status)
 

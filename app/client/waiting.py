@@ -1,5 +1,8 @@
 """Waits for a build and its gate, and gives the outcome as a report."""
 
+from dataclasses import replace
+from typing import NamedTuple
+
 from app.client.connection import Connection, Json, RefusedError
 from hipship.errors import HipshipError
 from hipship.findings import SCHEMA, CheckResult, CheckStatus, Finding, Report, Severity, Side, Verdict
@@ -10,8 +13,15 @@ _FIRST_PAUSE, _LONGEST_PAUSE = 0.1, 3.0
 _LONGEST_LINE = 1 << 16
 
 
-def wait_for_gate(connection: Connection, build_id: int, *, show_log: bool) -> tuple[Json, Report]:
-    """The finished build, and the report of its gate or of why it has none."""
+class Outcome(NamedTuple):
+    build: Json
+    report: Report
+    audit: int | None = None  # The one that the report is of.
+    obstacle: str | None = None  # Why the build cannot be released, though its gate passed.
+
+
+def wait_for_gate(connection: Connection, build_id: int, *, show_log: bool) -> Outcome:
+    """The finished build, and the report that decides on it or says why it has none."""
     log = _Log(connection, build_id) if show_log else None
     said, pause = None, _FIRST_PAUSE
     while True:
@@ -19,23 +29,40 @@ def wait_for_gate(connection: Connection, build_id: int, *, show_log: bool) -> t
         if log:
             log.show_more(build)
         if build["status"] == "failed":
-            return build, _failure(build)
+            return Outcome(build, _failure(build))
         if build["status"] == "cancelled":
-            return build, without_verdict(build["label"], "build", f"Build {build_id} was cancelled.")
+            return Outcome(
+                build, without_verdict(build["label"], "build", f"Build {build_id} was cancelled.")
+            )
         if build["status"] in _UNFINISHED:
             state = _state(f"Build {build_id}", build)
         elif build["audit"] is None:
-            return build, without_verdict(build["label"], "audit", f"Build {build_id} has no audit.")
+            return Outcome(build, without_verdict(build["label"], "audit", f"Build {build_id} has no audit."))
         else:
             audit = connection.get(f"/audits/{build['audit']}")
             # It may have been replaced as the gate since the build was read.
             if audit["status"] not in _UNFINISHED and audit["gates"]:
-                return build, _report(build, audit)
+                return _outcome(connection, build, audit)
             state = _state(f"Audit {audit['id']}", audit)
         if state != said:
             connection.say(said := state)
         connection.pause(pause)
         pause = min(pause * 1.3, _LONGEST_PAUSE)
+
+
+def _outcome(connection: Connection, build: Json, gate: Json) -> Outcome:
+    """A passing gate is not enough where the build breaks another release that users have."""
+    if gate["verdict"] != Verdict.PASS:
+        return Outcome(build, _report(build, gate), gate["id"])
+    state = connection.get(f"/builds/{build['id']}/release")
+    standing, obstacle = state.get("standing"), state["obstacle"]  # An older service gives no standing.
+    if standing == "outdated":
+        return Outcome(build, without_verdict(build["label"], "audit", obstacle))
+    audit = connection.get(f"/audits/{state['audit']}") if standing in ("fail", "incomplete") else gate
+    report = _report(build, audit)
+    if standing == "incomplete":  # Its breaks may be accepted under a pin, and its gaps are not.
+        report = replace(report, verdict=Verdict.INCOMPLETE, reason=obstacle)
+    return Outcome(build, report, audit["id"], obstacle)
 
 
 def without_verdict(label: str, step: str, reason: str) -> Report:
@@ -47,7 +74,7 @@ def _state(name: str, job: Json) -> str:
     if job["blocked"]:
         return f"{name} is blocked. {job['blocked']}"
     if job.get("waiting"):
-        return f"{name} waits for the earlier builds of its line"
+        return f"{name} waits for the earlier builds of its line, or for an audit against what users have"
     return f"{name}: {job['progress']}" if job["progress"] else f"{name} is {job['status']}"
 
 

@@ -24,7 +24,7 @@ from hipship.service import audits, builds
 from hipship.service.audits.file_comparison import choose_pair, compare_headers, header_pairs
 from hipship.service.audits.reports import find_catalogue, get_catalogue, get_finding_of
 from hipship.service.builds.compile_status import compare_with_baseline
-from hipship.service.builds.statements import suggest_statement
+from hipship.service.changelog_drafts import suggest_statement
 from hipship.service.history import find_other_successors, kernels
 from hipship.service.waivers import why_not_waivable
 from hipship.store.errors import ConflictError

@@ -43,6 +43,8 @@ def audit_again(build_id: int, form: CiForm, store: StoreDep, session: SessionDe
         return form.go_back(f"/builds/{build_id}")
     try:
         release, changelog = form.choice("release", Release), form.text("changelog").replace("\r\n", "\n")
+        if not changelog:
+            raise InputError("Give the changelog's text.", field="changelog")
         build = releases.audit_again(
             store, build_id, by=form.token.name, release=release, changelog=changelog
         )

@@ -13,7 +13,7 @@ from hipship.options import Changelog
 from hipship.packages.release_names import identify
 from hipship.text import count, printable
 
-_QUOTED = 200  # characters of the entry that an excuse keeps
+_QUOTED = 1000  # characters of the entry that an excuse keeps
 
 
 def find_documented(

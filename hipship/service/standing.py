@@ -85,7 +85,7 @@ class Standings:
         if gate.outdated and not later and not build.pruned_at:
             return Standing(State.OUTDATED, f"{self._why_outdated(build, gate)} Audit it again.", gate)
         if gate.verdict != Verdict.PASS and not gate.outdated:
-            return _not_passed(gate, "Its audit")
+            return _not_passed(gate)
         if later:
             why = f"Build {later.id}, which is later in the line {build.line!r}, has been released."
             return Standing(State.SUPERSEDED, why, gate)
@@ -129,12 +129,14 @@ class Standings:
     def _why_outdated(self, build: Build, gate: Audit) -> str:
         baseline = self.baselines(build).find(Place.of(build))
         if baseline.id == gate.old_id:
-            return (
-                f"Build {baseline.id}, its baseline, has not passed, so the breaks that both have count too."
-            )
-        against = f"against build {gate.old_id}" if gate.old_id else "as a first build"
-        present = f"build {baseline.id} is its baseline" if baseline.id else "it has no baseline"
+            return "Its baseline has not passed, so the breaks that both have count too."
+        against = f"against {self._name(gate.old_id)}" if gate.old_id else "as a first build"
+        present = f"{self._name(baseline.id)} is its baseline" if baseline.id else "it has no baseline"
         return f"It was audited {against}, and now {present}."
+
+    def _name(self, build_id: int) -> str:
+        """Pages name a build by its label, which another build may have too."""
+        return f"{self._session.get_one(Build, build_id).label} (#{build_id})"
 
     def _against_users(self, build: Build, gate: Audit) -> Standing | None:
         """A pin, a waived pass or another line may lie between the baseline and what users have."""
@@ -143,13 +145,13 @@ class Standings:
         for release_id in others:
             audit = companions.get(release_id)
             if audit is None or audit.old is None:
-                why = f"Users have build {release_id}, and this one was not compared with it. Audit it again."
-                return Standing(State.OUTDATED, why, gate)
+                why = f"Users have {self._name(release_id)}, and this build was not compared with it."
+                return Standing(State.OUTDATED, f"{why} Audit it again.", gate)
             if audit.verdict == Verdict.FAIL and self.acceptance(build, gate, audit.old):
                 if any(check.is_gap for check in get_catalogue(self._session, audit).report.checks):
-                    return _incomplete(audit, "Its comparison")
+                    return _incomplete(audit)
             elif audit.verdict != Verdict.PASS:
-                return _not_passed(audit, f"Users have {audit.old.label}. Its comparison")
+                return _not_passed(audit)
         return None
 
     def _version_taken(self, build: Build) -> Standing | None:
@@ -184,17 +186,18 @@ def _may_share_architecture(one: Artifact, other: Artifact) -> bool:
     return None in (one.architecture, other.architecture) or one.architecture == other.architecture
 
 
-def _not_passed(audit: Audit, name: str) -> Standing:
+def _not_passed(audit: Audit) -> Standing:
     if audit.verdict != Verdict.FAIL:
-        return _incomplete(audit, name)
-    why = f"{name}{_against(audit)} fails on {count(audit.breaks or 0, 'break')}."
-    return Standing(State.FAIL, f"{why} Releasing needs a passing gate.", audit)
+        return _incomplete(audit)
+    return _held_by(audit, State.FAIL, f"fails on {count(audit.breaks or 0, 'break')}")
 
 
-def _incomplete(audit: Audit, name: str) -> Standing:
-    why = f"{name}{_against(audit)} is incomplete: a check could not run."
-    return Standing(State.INCOMPLETE, f"{why} Releasing needs a passing gate.", audit)
+def _incomplete(audit: Audit) -> Standing:
+    return _held_by(audit, State.INCOMPLETE, "is incomplete: a check could not run")
 
 
-def _against(audit: Audit) -> str:
-    return f" against {audit.old.label}" if audit.old else ""
+def _held_by(audit: Audit, state: State, outcome: str) -> Standing:
+    against = f" against {audit.old.label}" if audit.old else ""
+    if audit.gates:
+        return Standing(state, f"Its audit{against} {outcome}. Releasing needs a passing gate.", audit)
+    return Standing(state, f"Its gate passed, but its audit{against}, which users have, {outcome}.", audit)

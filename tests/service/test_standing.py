@@ -64,8 +64,11 @@ def test_no_page_shows_a_verdict_against_a_lifted_pin_as_current(store, history,
     assert badges(get("/projects/lib/charts")).count("Outdated") == 2
     for build in (passed, failed):
         page = get(f"/builds/{build.id}").text
-        assert "now build 1 is its baseline" in page and ">baseline</span>" not in page
-        assert "This verdict is outdated" in get(f"/audits/{build.gate.id}").text
+        assert "against ac (#2), and now ab (#1) is its baseline" in page and ">baseline</span>" not in page
+        page = get(f"/audits/{build.gate.id}").text
+        assert "This verdict is outdated" in page and 'class="past"' in page
+    assert get("/projects/lib").text.count(">Against an earlier baseline</a>") == 2
+    assert 'class="past"' not in get(f"/audits/{failing.gate.id}").text
 
 
 def test_a_retried_build_links_to_its_retry(store, history, get):

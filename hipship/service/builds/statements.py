@@ -2,10 +2,9 @@
 
 from sqlmodel import Session
 
-from hipship.findings import Report, Verdict
 from hipship.options import Release
 from hipship.store.escaping import storable
-from hipship.store.tables import Audit, Build, ChangelogText
+from hipship.store.tables import Build, ChangelogText
 
 
 def add_changelog(session: Session, text: str | None) -> int | None:
@@ -19,15 +18,6 @@ def add_changelog(session: Session, text: str | None) -> int | None:
 
 def read_changelog(session: Session, build: Build) -> str:
     return session.get_one(ChangelogText, build.changelog_id).text if build.changelog_id else ""
-
-
-def suggest_statement(session: Session, audit: Audit, report: Report) -> dict[str, str]:
-    """A release type and a changelog to start from: the draft, unless the build's own is enough."""
-    own = read_changelog(session, audit.new)
-    if report.verdict is not Verdict.FAIL:
-        return {"release": report.release, "changelog": own or report.changelog}
-    release = Release.MINOR if report.release is Release.PATCH else report.release
-    return {"release": release, "changelog": report.changelog}
 
 
 def state_release(

@@ -90,7 +90,7 @@ def test_a_pass_under_a_pin_falls_with_the_pin(lib, package):
     alike, _ = lib.upload(package("bcd", "1.0.2"))
     assert lib.standing(alike) == "ready"
     lib.act(failing, "unpin")
-    assert lib.standing(alike) == "outdated" and f"build {first} is its baseline" in lib.refusal(alike)
+    assert lib.standing(alike) == "outdated" and f"(#{first}) is its baseline" in lib.refusal(alike)
     _, gate = lib.upload(package("bcd", "1.0.3"))
     assert (gate["old"], gate["verdict"]) == (first, "fail")
 
@@ -102,6 +102,22 @@ def test_what_a_pin_lets_through_is_listed_against_the_release(lib, package):
     alike = lib.release(package("bcd", "1.0.2"))
     lib.act(failing, "unpin")
     assert lib.signed(alike) == [(released, "lib/a.h", "pinned", "admin")]
+
+
+def test_submit_exits_by_the_standing_and_not_by_the_gate_alone(lib, package):
+    def submit(*arguments):
+        env = {"HIPSHIP_URL": lib.service.url, "HIPSHIP_TOKEN": lib.service.tokens["ci"]}
+        return hipship("submit", lib.project, *arguments, env=env)
+
+    lib.release(package("ab", "1.0.0"))
+    early, _ = lib.upload(package("ab", "1.1.0"))
+    lib.release(package("abc", "1.0.1"), line="hotfix")
+    outdated, breaking = submit("--build", early), submit(package("ab", "1.1.0"))
+    assert (outdated.returncode, "was not compared with it" in outdated.stdout) == (2, True)
+    assert (breaking.returncode, "lib/c.h" in breaking.stdout) == (1, True)
+    assert "Its gate passed, but its audit against 1.0, which users have, fails" in breaking.stderr
+    taken = submit(package("abx", "1.0.0"))
+    assert (taken.returncode, "has already released lib 1.0.0" in taken.stderr) == (0, True)
 
 
 def test_what_a_hotfix_added_is_not_lost_from_main(lib, package):

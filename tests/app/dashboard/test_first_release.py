@@ -47,7 +47,12 @@ def test_an_empty_service_releases_a_build_whose_changelog_came_afterwards(brows
         failed, changelog = page.url, page.get_by_role("textbox", name="Changelog")
         expect(page.get_by_label("Release type")).to_have_value("minor")
         assert "`lib/b.h`" in changelog.input_value()
-        changelog.fill(changelog.input_value().replace("`lib/b.h`", "`lib/b.h`, which <b>nobody</b> used"))
+        draft, why = changelog.input_value(), f"which {'really ' * 40}<b>nobody</b> used"
+        changelog.fill(" ")
+        press("Attach and audit again")
+        expect(page.locator("#error-changelog")).to_have_text("Give the changelog's text.")
+        assert "optional" not in page.locator("#attach").inner_text()
+        changelog.fill(draft.replace("`lib/b.h`", f"`lib/b.h`, {why}"))
         press("Attach and audit again")
         wait_until("Ready to ship")
 
@@ -56,7 +61,7 @@ def test_an_empty_service_releases_a_build_whose_changelog_came_afterwards(brows
         for words in (
             "1 break against 1.0.0, which users have",
             "In the changelog given by admin",
-            "which <b>nobody</b> used",
+            why,
             "That type was stated by admin",
             "The changelog was given by admin. A pipeline's token can state",
         ):
