@@ -18,6 +18,7 @@ _NAMES = (
     "checks.headers.dropped_includes:CHECK",
     "checks.headers.declarations:CHECK",
     "checks.headers.consumer_macros:CHECK",
+    "checks.headers.template_arguments:CHECK",
     "checks.headers.unreadable:CHECK",
     "checks.headers.c_linkage:CHECK",
     "checks.headers.deprecated:CHECK",

@@ -12,7 +12,7 @@ from hipship.packages.pairing import Pairing, pair_files
 
 if TYPE_CHECKING:
     from hipship.cxx.compare.deprecation import Deprecations
-    from hipship.cxx.compare.successors import Replacement
+    from hipship.cxx.compare.drop_in import Replacement
     from hipship.cxx.parse.notices import Notice
     from hipship.toolchain.header_tree import HeaderTree
 

@@ -28,6 +28,7 @@ EDITS = {
     "result type char*": ("char* Get@();", "int* Get@();"),
     "base Tree": ("struct @ : Tree { int n; };", "struct @ { int n; };"),
     "names with Atrribute": ("struct @Atrribute { int n@; };", "struct @Attribute { int n@; };"),
+    "condition on LIB_USE_FFT": ("void Run@();", "#ifdef LIB_USE_FFT\nvoid Run@();\n#endif"),
     "names with old": ("int old_open_@(int n);", "int oak_open_@(int n);"),
 }
 

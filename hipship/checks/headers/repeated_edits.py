@@ -40,13 +40,17 @@ def _cause(kind: Kind, edit: "Edit", findings: Sequence[Finding]) -> Finding:
     places = list({finding.subject: finding for finding in findings}.values())
     words = {finding.subject.rpartition("::")[2] for finding in places}
     is_member = edit.subject.startswith("*::")
-    message = f"{edit.text} {count(len(places), 'class' if is_member else 'declaration')}"
+    message = f"{edit.text} {count(len(places), 'class' if is_member else 'declaration')}{edit.ending}"
     if is_member and edit.removes:
         message += _new_name(places)
     names = list(dict.fromkeys([*edit.names, *(words if len(words) == 1 else ())]))
     evidence = RepeatedEdit(names, places[0].subject, edit.adds)
     return kind.finding(
-        worst(findings), edit.subject, f"{message}.", evidence, id=kind.id_of(edit.subject, edit.text)
+        worst(findings),
+        edit.subject,
+        f"{message}.",
+        evidence,
+        id=kind.id_of(edit.subject, edit.text + edit.ending),
     )
 
 

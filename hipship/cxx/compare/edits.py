@@ -13,12 +13,15 @@ from hipship.cxx.parse.declarations import Declaration, Kind, Parameter
 from hipship.cxx.parse.spelling import format_tokens, shorten
 from hipship.text import listed
 
+_MACRO = re.compile(r"(?<=defined\()\w+|(?<=only if )\w+\b(?!\()")  # in the text of a condition that hides it
+
 
 @dataclass(frozen=True)
 class Edit:
     subject: str
     names: tuple[str, ...]  # what a changelog may call it
     text: str  # a sentence that the number of places completes: "The member was removed from"
+    ending: str = ""  # what follows that number
     removes: bool = False  # the old names are gone
     adds: bool = False  # a changelog may tell it as an addition
 
@@ -27,13 +30,19 @@ def edits_of(header: str, difference: Difference) -> Iterator[Edit]:
     """The edits that would explain it, the likeliest first. `header` is the old one."""
     old, site = difference.old, difference.new
     if site and not difference.removed:
+        if old.reads_as(site.declaration) and (
+            macros := tuple(dict.fromkeys(_MACRO.findall(difference.text)))
+        ):
+            yield Edit(
+                f"condition on {', '.join(macros)}", macros, "Each of", f" {difference.text}", adds=True
+            )
         yield from _parameter_edits(old, site.declaration, difference.aspect)
         yield from _type_edits(old, site.declaration, difference.aspect)
     if old.is_member and not is_constructor(old):
         if difference.removed:
             yield Edit(f"*::{old.word}", (old.word,), "The member was removed from", removes=True)
         else:
-            yield Edit(f"*::{old.word}", (old.word,), f"The member changed ({difference.text}) in")
+            yield Edit(f"*::{old.word}", (old.word,), "The member changed in", f" ({difference.text})")
     if site and difference.removed:
         if site.declaration.word != old.word:
             yield _renaming(old.word, site.declaration.word)

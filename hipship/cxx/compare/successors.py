@@ -7,37 +7,37 @@ unrelated files that share boilerplate, and so do names that dozens of headers d
 import math
 import posixpath
 import re
-from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cache, cached_property
+from itertools import islice
 
-from hipship.cxx.compare.interface import Difference, HeaderDiff
-from hipship.cxx.compare.lookup import is_constructor, is_declared_in, is_everywhere, is_interface, owner_word
-from hipship.cxx.compare.renames import is_extended, parts
-from hipship.cxx.compare.types import Fit
+from hipship.cxx.compare.demands import Demands
+from hipship.cxx.compare.drop_in import Replacement, Replacements, is_umbrella, judge
+from hipship.cxx.compare.header_names import (
+    is_later_version,
+    name_features,
+    name_parts,
+    name_similarity,
+    new_folder,
+    renamed_folders,
+    unversioned,
+)
+from hipship.cxx.compare.interface import HeaderDiff
+from hipship.cxx.compare.lookup import is_declared_in, is_everywhere, is_interface
+from hipship.cxx.compare.renames import Parts, is_extended
+from hipship.cxx.compare.shortlist import Shortlist
 from hipship.cxx.parse.declarations import Declaration, Kind
-from hipship.cxx.parse.index import HeaderIndex
+from hipship.cxx.parse.index import HeaderIndex, Site
 from hipship.errors import InputError
 from hipship.findings.header_evidence import Fate
 from hipship.text import count
 
 _MAX_REPLACEMENTS = 4
-_MAX_DIFFERENCES = 5
+_MOST_INCLUDERS = 50  # to include what so many do says nothing of a header
 _COMMONPLACE = 3  # headers; a helper that is pasted into so many says nothing of any
 _INTERNAL_WEIGHT = 0.1  # users miss the public names
-
-
-@dataclass(frozen=True)
-class Replacement:
-    header: str
-    evidence: str
-    differences: tuple[str, ...]  # none for a drop-in
-    renames: dict[str, str]  # old qualified names, each with its new one
-
-    @property
-    def drop_in(self) -> bool:
-        return not self.differences
 
 
 @dataclass(frozen=True)
@@ -52,10 +52,14 @@ class _Signals:
     text: float
     file_name: float
     same_folder: bool
+    renamed_folder: bool  # it stands where the removed header's neighbours went
+    later_version: bool  # its path is the same, but for `v2` in the place of `v1`
 
     @property
     def score(self) -> float:
-        nearness = 0.5 * bool(self.includers) + 0.6 * self.same_folder + self.file_name
+        nearness = (
+            0.5 * bool(self.includers) + 0.6 * (self.same_folder or self.renamed_folder) + self.file_name
+        )
         return 3 * self.identical + 2 * self.share + 1.5 * self.text + nearness
 
     @property
@@ -76,7 +80,11 @@ class _Signals:
             reasons.append(f"{count(len(self.includers), 'former includer')} now include it instead")
         if self.text >= 0.35:
             reasons.append(f"their vocabulary is {self.text:.0%} alike")
-        if self.file_name >= 0.5:
+        if self.renamed_folder:
+            reasons.append("it is in the folder to which the headers around it moved")
+        if self.later_version:
+            reasons.append("its file name is that of a later version")
+        elif self.file_name >= 0.5:
             reasons.append(
                 "the file names are the same" if self.file_name == 1 else "the file names are alike"
             )
@@ -92,58 +100,74 @@ class _Search:
         is_internal: Callable[[str, str], bool],
     ) -> None:
         self._old, self._new, self._is_internal = old, new, is_internal
-        # A header that did not change took nothing over, unless former includers turned to it.
+        # A header that did not change took nothing over, unless it is a copy or a later version.
         self._candidates = [h for h in new.outlines if h not in old.outlines or h in changed]
+        self._named_like = Shortlist(self._candidates, name_features)
+        self._twins: defaultdict[Hashable, list[str]] = defaultdict(list)
+        for header in new.outlines:
+            digest = new.inventory.headers[header].digest
+            for key in ((digest, None), (digest, name_parts(header)), unversioned(header)):
+                self._twins[key].append(header)
+        self._parts = cache(lambda header: Parts(old.declarations(header)))
 
-    def ranked(self, header: str) -> list[_Signals]:
-        """The convincing candidates, best first."""
-        convincing = [
-            signals for signals in self._all_signals(header) if self._is_convincing(header, signals)
-        ]
+    def ranked(self, header: str, folder: str | None = None) -> list[_Signals]:
+        """The convincing candidates, best first. `folder` is what became of the header's own."""
+        convincing = [one for one in self._all_signals(header, folder) if self._is_convincing(header, one)]
         return sorted(convincing, key=lambda signals: (-signals.score, signals.header))[:_MAX_REPLACEMENTS]
 
-    def choose(self, header: str, ranked: Sequence[_Signals], taken: Collection[str]) -> list[Replacement]:
-        """`taken` are the first choices of all removed headers."""
-        if not ranked:
-            return self._forwarded(header)
-        best, *others = ranked
-        chosen = [self.judge(header, best.header, best.evidence)]
-        covered = {*best.names, *best.renamed_copies}
-        for signals in others:
-            # Only one that holds other declarations, or is as good: a split, not a lookalike.
-            as_good = signals.is_new and signals.header not in taken and signals.score >= 0.9 * best.score
-            if {*signals.names, *signals.renamed_copies} - covered or (
-                as_good and (signals.identical or not covered)
-            ):
-                chosen.append(self.judge(header, signals.header, signals.evidence))
-                covered |= {*signals.names, *signals.renamed_copies}
-        return chosen
-
-    def _forwarded(self, header: str) -> list[Replacement]:
+    def _forwarded(self, header: str) -> dict[str, str]:
         """A header that only led to another is replaced by that one."""
         targets = self._old.includes[header]
         kinds = {one.kind for one in self._old.declarations(header) if is_interface(one)}
         if len(targets) != 1 or not (target := self._new.header(min(targets))):
-            return []
+            return {}
         aliased = all(
             self._old.outlines[min(targets)].classes & set(re.findall(r"\w+", one.type.partition("<")[0]))
             for one in self._old.declarations(header)
             if one.kind in (Kind.ALIAS, Kind.USING)
         )
         if kinds - {Kind.ALIAS, Kind.USING} or not aliased:
-            return []
-        return [self.judge(header, target, "the removed header only forwarded to it")]
+            return {}
+        return {target: "the removed header only forwarded to it"}
+
+    def by_includes(self, header: str, known: Replacements) -> dict[str, str]:
+        """With its evidence, what replaces a header that was there for what it included."""
+        old, new = self._old, self._new
+        if (forwarded := self._forwarded(header)) or not is_umbrella(old, header):
+            return forwarded
+        weights = {included: 1 / len(old.includers[included]) for included in sorted(old.includes[header])}
+        gathered: defaultdict[str, list[str]] = defaultdict(list)
+        for included in weights:
+            now = new.header(included) or next((one.header for one in known.get(included, ())), "")
+            includers = new.includers.get(now, set())
+            for includer in includers.difference(old.outlines) if len(includers) <= _MOST_INCLUDERS else ():
+                gathered[includer].append(included)
+        scores = {}
+        for candidate, found in sorted(gathered.items()):
+            share = sum(map(weights.__getitem__, found)) / sum(weights.values())
+            # A header for the whole library includes them too, among many others.
+            focus = len(found) / len(new.includes[candidate]) + name_similarity(header, candidate)
+            if share > 0.5 and focus > 0.5 and is_umbrella(new, candidate):
+                scores[candidate] = share + focus
+        if not scores:
+            return {}
+        best = max(scores, key=scores.__getitem__)
+        share_text = f"{len(gathered[best])} of the {count(len(weights), 'header')}"
+        return {best: f"it includes {share_text} that the removed one did, or their replacements"}
 
     def _is_convincing(self, header: str, signals: _Signals) -> bool:
         if signals.identical or signals.share >= 0.25:
             return True
-        if signals.names and signals.includers and signals.file_name >= 0.5 and signals.text >= 0.35:
+        is_in_its_place = bool(signals.includers) or signals.renamed_folder
+        if signals.names and is_in_its_place and signals.file_name >= 0.5 and signals.text >= 0.35:
             return True
-        if (
-            not signals.is_new
-            or signals.file_name < 0.5
-            or signals.text < (0.35 if signals.includers else 0.7)
-        ):
+        if signals.renamed_folder and signals.file_name == 1:
+            return True
+        if signals.later_version and (signals.is_new or signals.includers):
+            before = {unversioned(one.name) for one in self._own(self._old, header)}
+            if any(unversioned(one.name) in before for one in self._own(self._new, signals.header)):
+                return True
+        if not signals.is_new or signals.file_name < 0.5 or signals.text < (0.35 if is_in_its_place else 0.7):
             return False
         # Siblings in a family share most of their text, and differ in one word of their names.
         ours, theirs = self._own(self._old, header), self._own(self._new, signals.header)
@@ -151,7 +175,7 @@ class _Search:
         if not (ours or theirs):
             return signals.file_name == 1 or signals.text >= 0.9
         if not related and (
-            signals.text < (0.8 if signals.includers else 0.9)
+            signals.text < (0.8 if is_in_its_place else 0.9)
             or all(self._is_boilerplate(header, one) for one in ours)
         ):
             return False
@@ -164,9 +188,9 @@ class _Search:
     def _is_boilerplate(self, header: str, one: Declaration) -> bool:
         """Whether it has no members, or none that a class in another header did not have too."""
         old = self._old
-        words = parts(one, old.declarations(header))
+        words = self._parts(header).of(one)
         return not words or any(
-            other.kind is one.kind and set(words) <= set(parts(other, old.declarations(elsewhere)))
+            other.kind is one.kind and set(words) <= set(self._parts(elsewhere).of(other))
             for elsewhere in old.mentioning(*words)
             if elsewhere != header
             for other in old.declarations(elsewhere)
@@ -176,24 +200,6 @@ class _Search:
         """The old headers that declared the name, and no longer do."""
         before = {site.header for site in self._old.lookup(one.name, one.word)}
         return before - {site.header for site in self._new.lookup(one.name, one.word, before)}
-
-    def judge(self, header: str, replacement: str, evidence: str) -> Replacement:
-        """Drop-in means that with aliases for what was renamed, old code would mean the same."""
-        diff = HeaderDiff(self._old, self._new, header, replacement)
-        found = sorted(diff.differences(follow_renames=True), key=lambda one: (-one.fit, one.old.is_member))
-        differences = list(dict.fromkeys(_difference_text(one) for one in found if one.fit > Fit.COMPATIBLE))
-        if not self._old.declarations(header):  # it was there for what it includes
-            included = {self._new.header(one) for one in self._old.includes[header]} - {None}
-            lost = included - self._new.closure(replacement)
-            differences += sorted(f"it does not include {one}" for one in lost)
-        if len(differences) > _MAX_DIFFERENCES:
-            differences[_MAX_DIFFERENCES:] = [f"and {len(differences) - _MAX_DIFFERENCES} more"]
-        if self._old.parsed[header].problems and not self._is_identical(header, replacement):
-            differences.append("the removed header could not be read fully, so not all was compared")
-        return Replacement(replacement, evidence, tuple(differences), diff.renames)
-
-    def _is_identical(self, header: str, other: str) -> bool:
-        return self._old.inventory.headers[header].digest == self._new.inventory.headers[other].digest
 
     @cached_property
     def _weights(self) -> dict[str, float]:
@@ -217,7 +223,7 @@ class _Search:
             and not (one.kind is not Kind.FUNCTION and is_declared_in(_COMMONPLACE, one, self._old))
         ]
 
-    def _all_signals(self, header: str) -> list[_Signals]:
+    def _all_signals(self, header: str, folder: str | None) -> list[_Signals]:
         old, new = self._old, self._new
         # A name that a surviving header gave up too may have come from that one.
         own = {
@@ -226,20 +232,27 @@ class _Search:
             if not (is_declared_in(2, one, old) and any(map(new.header, self._sources(one))))
         }
         weights = {name: _INTERNAL_WEIGHT if self._is_internal("", name) else 1 for name in own}
-        taken_up: dict[str, list[str]] = {}
-        for includer in sorted(old.includers[header] & new.outlines.keys()):
-            for target in sorted(new.includes[includer] - old.includes[includer]):
-                taken_up.setdefault(target, []).append(includer)
-        copies = [other for other in new.outlines if self._is_identical(header, other)]
+        includers = sorted(old.includers[header] & new.outlines.keys())
+        providers: defaultdict[str, set[str]] = defaultdict(set)
+        for name, one in own.items():
+            for site in self._fresh.get(name, ()):
+                if (site.declaration.kind is Kind.MACRO) == (one.kind is Kind.MACRO):
+                    providers[site.header].add(name)
         renamed_copies = self._renamed_copies(header, own.values())
+        copies = self._twins[old.inventory.headers[header].digest, None if own else name_parts(header)]
+        versions = [other for other in self._twins[unversioned(header)] if is_later_version(header, other)]
+        namesakes = self._named_like.like(name_features(posixpath.join(folder or "", header)))
         signals = []
-        for candidate in dict.fromkeys([*self._candidates, *taken_up, *copies]):
-            file_name = _name_similarity(header, candidate)
+        for candidate in dict.fromkeys([*providers, *renamed_copies, *copies, *versions, *namesakes]):
+            file_name = name_similarity(header, candidate)
             is_new = candidate not in old.outlines
+            taken_up = [
+                h for h in includers if candidate in new.includes[h] and candidate not in old.includes[h]
+            ]
             # Its declarations may have gone to a header that the successor includes.
-            through = is_new and candidate in taken_up and file_name >= 0.5
-            names = self._gained(own.values(), new.closure(candidate) if through else [candidate])
-            identical = candidate in copies and (bool(own) or file_name == 1)
+            through = new.closure(candidate) if is_new and taken_up and file_name >= 0.5 else [candidate]
+            names = frozenset(name for h, some in providers.items() if h in through for name in some)
+            identical = candidate in copies
             same = renamed_copies.get(candidate, {})
             if names or same or identical or file_name >= 0.5:
                 share = sum(weights[name] for name in {*names, *same}) / (sum(weights.values()) or 1)
@@ -251,28 +264,29 @@ class _Search:
                         names,
                         same,
                         share,
-                        tuple(taken_up.get(candidate, ())),
+                        tuple(taken_up),
                         self._similarity(header, candidate),
                         file_name,
                         posixpath.dirname(header) == posixpath.dirname(candidate),
+                        is_new and folder == posixpath.dirname(candidate),
+                        candidate in versions,
                     )
                 )
         return signals
 
-    def _gained(self, own: Collection[Declaration], headers: Collection[str]) -> frozenset[str]:
-        """The names that one of these headers declares, and did not before."""
+    @cached_property
+    def _fresh(self) -> dict[str, list[Site]]:
+        """By name and by shape, what a header declares and did not before."""
         old, new = self._old, self._new
-        return frozenset(
-            one.name
-            for header in headers
-            for one in own
-            if one.word in new.outlines[header].words
-            and any(
-                (found.kind is Kind.MACRO) == (one.kind is Kind.MACRO)
-                for found in new.names(header).get(one.name, ())
-            )
-            and not (header in old.outlines and one.name in old.names(header))
-        )
+        new.load(self._candidates)
+        fresh = defaultdict(list)
+        for header in self._candidates:
+            before = old.names(header) if header in old.outlines else {}
+            for one in new.declarations(header):
+                if not one.is_member and one.name not in before:
+                    fresh[one.name].append(Site(header, one))
+                    fresh[f"#{one.shape}"].append(Site(header, one))
+        return fresh
 
     def _renamed_copies(self, header: str, own: Collection[Declaration]) -> dict[str, dict[str, str]]:
         """By new header, the definitions that it has word for word under another name.
@@ -282,27 +296,26 @@ class _Search:
         old, new = self._old, self._new
         renamed_copies: dict[str, dict[str, str]] = {}
         for one in own:
-            words = parts(one, old.declarations(header)) if "defined" in one.flags else []
+            words = self._parts(header).of(one) if "defined" in one.flags else []
             if not words or new.lookup(one.name, one.word):
                 continue
-            found = [
-                (candidate, other.name)
-                for candidate in self._candidates
-                if new.outlines[candidate].words.issuperset(words)
-                for other in new.declarations(candidate)
-                if other.shape == one.shape and not old.lookup(other.name, other.word)
-            ]
+            alike = self._fresh.get(f"#{one.shape}", ())
+            found = list(
+                islice((s for s in alike if not old.lookup(s.declaration.name, s.declaration.word)), 2)
+            )
             if len(found) == 1 and not any(
                 other.shape == one.shape and other.name != one.name
                 for elsewhere in old.mentioning(*words)
                 for other in old.declarations(elsewhere)
             ):
-                renamed_copies.setdefault(found[0][0], {})[one.name] = found[0][1]
+                renamed_copies.setdefault(found[0].header, {})[one.name] = found[0].declaration.name
         return renamed_copies
 
     def _similarity(self, header: str, candidate: str) -> float:
         """Of their words. What the file name gained or lost, as `_fwd`, those are likely to have too."""
-        renamed = _parts(header) ^ _parts(candidate) if _name_similarity(header, candidate) >= 0.5 else set()
+        renamed = (
+            name_parts(header) ^ name_parts(candidate) if name_similarity(header, candidate) >= 0.5 else ()
+        )
         noise = re.compile(
             "|".join(["_", *sorted((part for part in renamed if len(part) > 1), key=len, reverse=True)])
         )
@@ -314,26 +327,26 @@ class _Search:
         return shared / (sum(one.values()) + sum(other.values()) or 1)
 
 
-def _difference_text(difference: Difference) -> str:
-    old = difference.old
-    name = f"{owner_word(old)}::{old.word}" if old.is_member else old.word
-    if is_constructor(old):
-        name = f"the constructor of {old.word}"
-    elif old.arguments is not None:
-        name = f"a specialisation of {old.word}"
-    if not difference.removed:
-        return f"{name}: {difference.text}"
-    return f"{name} is not in it"
+def _choose(ranked: Sequence[_Signals], taken: Collection[str]) -> dict[str, str]:
+    """Headers, each with its evidence. `taken` are the first choices of all removed headers."""
+    best, *others = ranked
+    chosen = {best.header: best.evidence}
+    covered = {*best.names, *best.renamed_copies}
+    for signals in others:
+        # Only one that holds other declarations, or is as good: a split, not a lookalike.
+        as_good = signals.is_new and signals.header not in taken and signals.score >= 0.9 * best.score
+        if {*signals.names, *signals.renamed_copies} - covered or (
+            as_good and (signals.identical or not covered)
+        ):
+            chosen[signals.header] = signals.evidence
+            covered |= {*signals.names, *signals.renamed_copies}
+    return chosen
 
 
-@lru_cache(maxsize=4096)
-def _parts(header: str) -> set[str]:
-    return set(re.findall(r"[a-z]+|\d+[a-z]?", posixpath.splitext(posixpath.basename(header))[0].lower()))
-
-
-def _name_similarity(one: str, other: str) -> float:
-    ours, theirs = _parts(one), _parts(other)
-    return 2 * len(ours & theirs) / (len(ours) + len(theirs) or 1)
+def _stated(header: str, name: str, new: HeaderIndex) -> str:
+    if (replacement := new.header(name)) is None:
+        raise InputError(f"the settings replace {header} with {name}, which is not in the new release")
+    return replacement
 
 
 def find_replacements(
@@ -347,20 +360,24 @@ def find_replacements(
     """`stated` holds a maintainer's answers, which take the place of the search."""
     search = _Search(old, new, changed, is_internal)
     ranked = {header: search.ranked(header) for header in removed if header not in stated}
-    taken = {signals[0].header for signals in ranked.values() if signals}
-    found = {}
-    for header in removed:
-        if header not in stated:
-            found[header] = search.choose(header, ranked[header], taken)
-            continue
-        found[header] = []
-        for name in stated[header]:
-            if (replacement := new.header(name)) is None:
-                raise InputError(
-                    f"the settings replace {header} with {name}, which is not in the new release"
-                )
-            found[header].append(search.judge(header, replacement, "the maintainers say so, in the settings"))
-    return found
+    moves = {header: signals[0].header for header, signals in ranked.items() if signals}
+    folders, taken = renamed_folders(moves, new.outlines) if moves else {}, set(moves.values())
+    for header in ranked:
+        if header not in moves and (folder := new_folder(header, folders)):
+            ranked[header] = [one for one in search.ranked(header, folder) if one.header not in taken]
+    found: dict[str, list[Replacement]] = {}
+    demands = Demands(old, new)
+    # An umbrella comes after the headers that it includes.
+    for header in sorted(removed, key=lambda one: is_umbrella(old, one) and len(old.closure(one))):
+        if header in stated:
+            names = (_stated(header, name, new) for name in stated[header])
+            chosen = dict.fromkeys(names, "the maintainers say so, in the settings")
+        else:
+            chosen = _choose(ranked[header], taken) if ranked[header] else search.by_includes(header, found)
+        found[header] = [
+            judge(HeaderDiff(old, new, header, h), why, found, demands) for h, why in chosen.items()
+        ]
+    return {header: found[header] for header in removed}
 
 
 def fate(header: str, replacements: Sequence[str], old: HeaderIndex, shared: Collection[str]) -> Fate:

@@ -1,0 +1,93 @@
+"""Templates that are still there, and read a name from an argument that they did not read before."""
+
+import hashlib
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import hipship.cxx
+from hipship.checks.changes import changed_headers
+from hipship.checks.check import Check
+from hipship.checks.headers.repeated_edits import repeated_edits
+from hipship.checks.side import AuditSide
+from hipship.cxx.parse.spelling import readable_name
+from hipship.findings import Evidence, Fact, Finding, Heading, Kind, Severity, Subject
+from hipship.findings.causes import RepeatedEdit
+from hipship.findings.code_evidence import Site
+from hipship.options import Depth
+
+
+class NewReads(Evidence, frozen=True):
+    """The names that a template now reads from its arguments, each after its template parameter."""
+
+    reads: list[str]
+
+    def explain(self) -> Iterator[Fact]:
+        return (Fact("Now reads", name) for name in self.reads)
+
+
+TEMPLATE_ASKS_MORE = Kind(
+    id="template-asks-more",
+    title="Templates that ask more of their arguments",
+    noun="stricter template",
+    remedy="Use a default where an argument lacks the name, or tell users what to add to their types.",
+    changelog=Heading.CHANGED,
+    subject=Subject.DECLARATION,
+    evidence=(Site, NewReads),
+)
+TEMPLATES_ASK_MORE = Kind(
+    id="templates-ask-more",
+    title="Names that several templates now ask for",
+    noun="new requirement",
+    remedy=TEMPLATE_ASKS_MORE.remedy,
+    changelog=Heading.CHANGED,
+    evidence=(RepeatedEdit,),
+    is_summary=True,
+)
+
+
+def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
+    from hipship.cxx.compare.demands import some_of
+    from hipship.cxx.compare.edits import Edit
+
+    cache, key = new.cache("templates"), _key(old, new)
+    if (rows := cache.get(key)) is None:
+        rows = [finding.to_json() for finding in _findings(old, new)]
+        cache.put({key: rows})
+    findings = {finding.id: finding for finding in map(Finding.from_json, rows)}
+    edits = {}
+    for id, finding in findings.items():
+        names = sorted({read.rpartition("::")[2] for read in finding.expect(NewReads).reads})
+        text = f"An argument must now have {some_of(names)} in"
+        edits[id] = [Edit(f"requirement {some_of(names)}", tuple(names), text, adds=True)]
+    for cause, ids in list(repeated_edits(findings, edits, lambda edit: TEMPLATES_ASK_MORE)):
+        yield cause
+        findings |= {id: replace(findings[id], caused_by=cause.id) for id in ids}
+    yield from findings.values()
+
+
+def _findings(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
+    from hipship.cxx.compare.demands import Demands
+
+    demands = Demands(old.index, new.index)
+    for header, now in changed_headers(old, new).items():
+        for demand in demands.between(header, now, {}):
+            if demand.reads:
+                subject = readable_name(demand.old, old.index.names(header))
+                evidence = Site(header, demand.old.line), NewReads(list(demand.reads))
+                yield TEMPLATE_ASKS_MORE.finding(
+                    Severity.WARNING, subject, f"The template {demand.text}.", *evidence
+                )
+
+
+def _key(old: AuditSide, new: AuditSide) -> str:
+    """An argument is followed into other headers, so the answer depends on all of them, and on this code."""
+    sources = [Path(__file__), *sorted(Path(hipship.cxx.__file__).parent.rglob("*.py"))]
+    contents = [[(name, entry.digest) for name, entry in side.headers.items()] for side in (old, new)]
+    read = [(h, old.index.context(h), new.index.context(now)) for h, now in changed_headers(old, new).items()]
+    return hashlib.sha256(
+        b"".join([*map(Path.read_bytes, sources), ascii((contents, read)).encode()])
+    ).hexdigest()
+
+
+CHECK = Check("template-arguments", Depth.STATIC, run, kinds=(TEMPLATES_ASK_MORE, TEMPLATE_ASKS_MORE))
