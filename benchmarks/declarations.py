@@ -2,7 +2,7 @@
 
     python -m benchmarks.declarations INCLUDE_FOLDER... [--seed 1] [--misses]
 
-Needs clang++-15, HIP's headers and `pip install 'libclang==15.*'`. With tree-sitter and tree-sitter-cpp
+Needs clang++-15 and HIP's headers. With tree-sitter and tree-sitter-cpp
 installed, it measures that parser too. docs/performance.md says what is counted.
 """
 
