@@ -15,7 +15,7 @@ from hipship.toolchain.probes import Probe
 from hipship.toolchain.running import Outcome
 from hipship.toolchain.screening import numbered
 
-_ROUNDS = 6
+_ROUNDS = 7
 _SUSPECTS = 6  # of one declaration in one round, once its first has come to nothing
 
 
@@ -70,16 +70,16 @@ class _Rounds:
     trees: tuple[HeaderTree, HeaderTree]
     setup: Setup
     isolated: set[Trial] = field(default_factory=set)  # their file failed, and no line was blamed
+    refused: set[Context] = field(default_factory=set)  # instances that the old release does not have
 
     def run(self, uses: dict[Trial, list[Use]]) -> None:
-        # What the static comparison reported will most likely fail, so its best use goes alone at once.
-        alone = [(trial, some[0]) for trial, some in uses.items() if trial.is_reported and some]
-        together = [(trial, use) for trial, some in uses.items() for use in some[trial.is_reported :]]
+        alone, together, later = _first_round(uses)
         for number in range(_ROUNDS):
             if not (alone or together):
                 return
             blamed, together = self._round(alone, together)
-            alone = []
+            together += [(trial, use) for trial, use in later if use.context not in self.refused]
+            alone, later = [], []
             suspects = defaultdict(list)
             for trial, use in blamed:
                 suspects[trial].append(use)
@@ -116,6 +116,9 @@ class _Rounds:
             outcome = before[_file(items)]
             if outcome.passed or outcome.parts:
                 together += _sorted_out(items, outcome)[1] if 0 not in outcome.parts else []
+                self.refused.update([items[0][1].context] * (0 in outcome.parts))
+                for trial, _ in items:
+                    trial.rejection = trial.rejection or outcome.error or ""
             else:
                 again += self._isolate(items, outcome)
         files = self._files(together)
@@ -172,6 +175,25 @@ class _Rounds:
         activity = f"Compiling witnesses against the {'new' if is_new else 'old'} release"
         found = self.compiler.check(self.trees[is_new], list(dict.fromkeys(probes)), activity, [self.setup])
         return {probe: outcomes[0] for probe, outcomes in found.items()}
+
+
+def _first_round(uses: dict[Trial, list[Use]]) -> tuple[_Items, _Items, _Items]:
+    """Those to compile alone, together and later.
+
+    What the static comparison reported will most likely fail, and then its best use in each instance is enough.
+    """
+    alone: _Items = []
+    together: _Items = []
+    later: _Items = []
+    for trial, some in uses.items():
+        seen: set[Context] = set()
+        for use in some:
+            if trial.is_reported and use.context in seen:
+                later.append((trial, use))
+            else:
+                (alone if trial.is_reported and not seen else together).append((trial, use))
+            seen.add(use.context)
+    return alone, together, later
 
 
 def _open(items: _Items) -> _Items:

@@ -59,7 +59,25 @@ class Subject:
         if self.difference and self.difference.binds_subclasses:
             return self.writer.subclass_uses(self.old)
         uses = self.writer.uses(self.old, self.is_gone)
-        return uses + (self.writer.member_uses(self.old) if self.is_gone else [])
+        uses += self.writer.member_uses(self.old) if self.is_gone else []
+        # With arguments that make no sense, a body fails slowly, and can show only that a specifier changed.
+        if self.is_gone or any(one.flags == self.old.flags for one in self.namesakes(self.after)):
+            uses = [use for use in uses if use.is_realistic or not use.needs_a_body]
+        return [use for use in uses if use.is_realistic or not self.reads_the_same]
+
+    @cached_property
+    def reads_the_same(self) -> bool:
+        """Whether the edit lies in what the parser skips, such as a body."""
+        return not self.finding and _readings(self.old, self.before) == _readings(self.old, self.after)
+
+
+def _readings(old: Declaration, scopes: Scopes) -> list[tuple[object, ...]]:
+    """Of its overloads, or of a class and its members."""
+    return [
+        (one.word, *one.reading)
+        for one in scopes.index.declarations(scopes.header)
+        if (one.word == old.word and one.scope == old.scope) or one.scope == old.name
+    ]
 
 
 def subjects_of(old: AuditSide, new: AuditSide, findings: Iterable[Finding]) -> list[Subject]:
@@ -141,8 +159,8 @@ def untried(subject: Subject) -> set[str]:
 def _is_open(trial: Trial, subject: Subject) -> bool:
     if trial.is_reported:
         return not trial.failure
-    reads_the_same = any(map(subject.old.reads_as, subject.namesakes(subject.after)))
-    return not reads_the_same and (not trial.accepted or bool(untried(subject)))
+    is_declared_alike = any(map(subject.old.reads_as, subject.namesakes(subject.after)))
+    return not is_declared_alike and (not trial.accepted or bool(untried(subject)))
 
 
 def _is_conditional(subject: Subject) -> bool:

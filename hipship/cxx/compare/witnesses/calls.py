@@ -226,7 +226,7 @@ def _evaluated(function: _Function, values: Sequence[_Value]) -> Iterator[Use]:
         code = f"{space}void witness({_listed([*objects, *values])}) {{ (void){call}; }}"
         if "kernel" in function.old.flags:
             code = code.replace("(void)", "")
-        yield function.use(f"called from {side}", values, code, instantiates=True)
+        yield function.use(f"called from {side}", values, code, instantiates=True, needs_a_body=True)
 
 
 def _results(function: _Function, values: Sequence[_Value]) -> Iterator[Use]:
@@ -250,17 +250,17 @@ def _results(function: _Function, values: Sequence[_Value]) -> Iterator[Use]:
 def _constant(function: _Function, values: Sequence[_Value]) -> Iterator[Use]:
     what, objects = "used in a constant expression", function.objects()
     call = function.call(objects, [value.passed for value in values])
-    every = [*objects, *values]
+    every, how = [*objects, *values], dict.fromkeys(("is_essential", "instantiates", "needs_a_body"), True)
     for number in ("1", "") if any(_is_number(one.bare) for one in every) else ("",):
         locals_ = [f"{declare(one.bare, one.name)}{{{number * _is_number(one.bare)}}}; " for one in every]
         code = f"constexpr bool witness() {{ {''.join(locals_)}(void){call}; return true; }}"
         if not function.is_protected:
             check = 'static_assert(witness(), "");'
             needs = f"constexpr bool witness_made() {{ {''.join(locals_)}return true; }}"
-            yield function.use(what, values, code, check, needs=needs, is_essential=True)
+            yield function.use(what, values, code, check, needs=needs, **how)
     # With no values at hand, the compiler still refuses a function that can never be constant.
     code = f"constexpr bool witness({_listed(every)}) {{ (void){call}; return true; }}"
-    yield function.use(what, values, code, is_essential=True)
+    yield function.use(what, values, code, needs="", **how)
 
 
 def _constructions(function: _Function, values: Sequence[_Value], fewest: int) -> Iterator[Use]:

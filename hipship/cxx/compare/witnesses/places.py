@@ -39,6 +39,7 @@ class Place:
         is_ordinary: bool = True,
         is_essential: bool = False,
         instantiates: bool = False,
+        needs_a_body: bool = False,
     ) -> Use:
         """With `instantiates`, the old release accepts it only if a template's body takes the arguments."""
         if self.owner and not self.context.before:
@@ -51,6 +52,7 @@ class Place:
             is_ordinary,
             is_essential,
             self.is_real or (self.is_plausible and instantiates),
+            needs_a_body,
             self.arguments,
         )
 

@@ -29,6 +29,7 @@ class Use:
     is_essential: bool = False
     # False where made-up template arguments may have passed only because nothing looked at them.
     is_realistic: bool = True
+    needs_a_body: bool = False  # of a function. Instantiating one can take seconds.
     arguments: str = ""  # of all the templates around it, which tells instances apart
 
     def text(self, is_new: bool) -> str:
