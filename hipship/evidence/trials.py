@@ -41,6 +41,7 @@ class Trial:
     failure: Shown | None = None
     doubt: Shown | None = None  # a failure that does not make a break
     obstacle: str = ""  # why some use could not be judged
+    is_unfinished: bool = False  # the compiler was killed, crashed or timed out on a use that may be valid
     rejection: str = ""  # why the old release refused the first
 
     def probe(self, use: Use, is_new: bool) -> Probe:
@@ -51,6 +52,11 @@ class Trial:
 
     def headers(self, context: Context, is_new: bool) -> tuple[str, ...]:
         return tuple(dict.fromkeys((*(self.after if is_new else self.before), *context.includes)))
+
+    def interrupted(self, outcome: Outcome, matters: bool) -> None:
+        """A crash on template arguments that the old release never accepted does not matter to the verdict."""
+        self.obstacle = self.obstacle or f"its uses could not be compiled ({outcome.error})"
+        self.is_unfinished |= matters
 
     def failed(self, use: Use, error: str) -> None:
         is_in_the_use = error.startswith("error: ")  # an error in a header starts with its name
@@ -70,7 +76,8 @@ class _Rounds:
     trees: tuple[HeaderTree, HeaderTree]
     setup: Setup
     isolated: set[Trial] = field(default_factory=set)  # their file failed, and no line was blamed
-    refused: set[Context] = field(default_factory=set)  # instances that the old release does not have
+    # Instances that the old release does not have, each after its headers.
+    refused: set[tuple[tuple[str, ...], Context]] = field(default_factory=set)
 
     def run(self, uses: dict[Trial, list[Use]]) -> None:
         alone, together, later = _first_round(uses)
@@ -78,7 +85,7 @@ class _Rounds:
             if not (alone or together):
                 return
             blamed, together = self._round(alone, together)
-            together += [(trial, use) for trial, use in later if use.context not in self.refused]
+            together += [(t, use) for t, use in later if (t.before, use.context) not in self.refused]
             alone, later = [], []
             suspects = defaultdict(list)
             for trial, use in blamed:
@@ -103,24 +110,28 @@ class _Rounds:
 
     def _round(self, alone: _Items, together: _Items) -> tuple[_Items, _Items]:
         """Gives the uses that the new release's errors point at, and those that such an error may have hidden."""
-        files, again = self._files(together), []
+        files = self._files(together)
+        blamed: _Items = []
+        again: _Items = []
         before = self._check(False, [*(trial.probe(use, False) for trial, use in alone), *map(_file, files)])
         valid = []
         for trial, use in alone:
             if (outcome := before[trial.probe(use, False)]).passed:
                 valid.append((trial, use))
-            else:
+            elif outcome.settled:
                 trial.rejection = trial.rejection or outcome.error or ""
+            else:
+                trial.interrupted(outcome, matters=not use.arguments)
         together = []
         for items in files:
             outcome = before[_file(items)]
             if outcome.passed or outcome.parts:
                 together += _sorted_out(items, outcome)[1] if 0 not in outcome.parts else []
-                self.refused.update([items[0][1].context] * (0 in outcome.parts))
-                for trial, _ in items:
+                for trial, use in items if 0 in outcome.parts else ():
+                    self.refused.add((trial.before, use.context))
                     trial.rejection = trial.rejection or outcome.error or ""
             else:
-                again += self._isolate(items, outcome)
+                self._isolate(items, outcome, False, blamed, again)
         files = self._files(together)
         probes = [probe for trial, use in valid for probe in (trial.probe(use, True), trial.control(use))]
         after = self._check(True, [*probes, *(_file(items, True) for items in files)])
@@ -129,11 +140,12 @@ class _Rounds:
             if outcome.passed:
                 trial.accepted.append(use)
                 trial.example = trial.example or use
-            elif outcome.settled and after[trial.control(use)].passed:
+            elif not outcome.settled:
+                trial.interrupted(outcome, matters=True)
+            elif after[trial.control(use)].passed:
                 trial.failed(use, outcome.error or "")
             else:
                 trial.obstacle = trial.obstacle or f"the example fails for another reason ({outcome.error})"
-        blamed: _Items = []
         for items in files:
             outcome = after[_file(items, True)]
             if outcome.passed:
@@ -150,7 +162,7 @@ class _Rounds:
                 failing, rest = _sorted_out(items, outcome)
                 blamed, again = blamed + failing, again + rest
             else:
-                again += self._isolate(items, outcome)
+                self._isolate(items, outcome, True, blamed, again)
         return _open(blamed), again
 
     def _files(self, together: _Items) -> list[_Items]:
@@ -161,15 +173,16 @@ class _Rounds:
             )
         return list(files.values())
 
-    def _isolate(self, items: _Items, outcome: Outcome) -> _Items:
-        """The compiler crashed or ran out of time, or a header is at fault. One declaration may be the cause."""
-        trials = {trial for trial, _ in items}
-        if len(trials) > 1:
-            self.isolated |= trials
-            return items
-        for trial in trials:
-            trial.obstacle = trial.obstacle or f"its uses could not be compiled ({outcome.error})"
-        return []
+    def _isolate(self, items: _Items, outcome: Outcome, is_new: bool, blamed: _Items, again: _Items) -> None:
+        """No line was blamed: the error lies deep in a template, or the compiler did not finish."""
+        trial, *others = dict.fromkeys(trial for trial, _ in items)
+        if others:
+            self.isolated |= {trial, *others}
+            again += items
+        elif outcome.settled:
+            blamed += items
+        else:
+            trial.interrupted(outcome, matters=is_new or not any(use.arguments for _, use in items))
 
     def _check(self, is_new: bool, probes: Sequence[Probe]) -> dict[Probe, Outcome]:
         activity = f"Compiling witnesses against the {'new' if is_new else 'old'} release"
@@ -223,4 +236,4 @@ def try_uses(
     compiler: Compiler, trees: tuple[HeaderTree, HeaderTree], setup: Setup, uses: dict[Trial, list[Use]]
 ) -> None:
     """Records in each trial what is found. `trees` are the old and the new one."""
-    _Rounds(compiler, trees, setup).run({trial: some for trial, some in uses.items() if not trial.failure})
+    _Rounds(compiler, trees, setup).run(uses)

@@ -1,21 +1,21 @@
 """Which declarations the compiler is asked about, with which headers, and in which passes."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from dataclasses import dataclass, replace
+from functools import cache, cached_property
 
 from hipship.checks.changes import changed_headers, compared_headers, new_tree, old_tree
 from hipship.checks.headers.declarations import origin_of
 from hipship.checks.side import AuditSide
 from hipship.cxx.compare.interface import Difference
-from hipship.cxx.compare.witnesses.edits import edited
+from hipship.cxx.compare.witnesses.edits import edited, heirs
 from hipship.cxx.compare.witnesses.instances import Instances
 from hipship.cxx.compare.witnesses.meaning import asks_more
 from hipship.cxx.compare.witnesses.places import Places
 from hipship.cxx.compare.witnesses.scopes import Scopes
 from hipship.cxx.compare.witnesses.use import Use
 from hipship.cxx.compare.witnesses.writer import Writer
-from hipship.cxx.parse.declarations import Declaration
+from hipship.cxx.parse.declarations import Declaration, Kind
 from hipship.evidence.preludes import find_preludes
 from hipship.evidence.trials import Trial, try_uses
 from hipship.findings import Finding, Severity
@@ -56,10 +56,26 @@ class Subject:
 
     @cached_property
     def uses(self) -> list[Use]:
+        return self._uses(self.writer)
+
+    def further_uses(self, trial: Trial) -> list[Use]:
+        """With arguments from other headers, which cost another parse, for what no nearer instance settled."""
+        if not trial.is_reported and any(map(self.old.reads_as, self.namesakes(self.after))):
+            return []
+        if not trial.is_reported and trial.accepted and not untried(self):
+            return []
+        uses = [use for use in self.uses if use.context.includes]
+        if not any(use.arguments for use in trial.accepted) and any(use.arguments for use in self.uses):
+            borrowing = replace(self.writer, places=replace(self.writer.places, borrows=True))
+            tried = set(self.uses)
+            uses += [use for use in self._uses(borrowing) if use not in tried]
+        return uses
+
+    def _uses(self, writer: Writer) -> list[Use]:
         if self.difference and self.difference.binds_subclasses:
-            return self.writer.subclass_uses(self.old)
-        uses = self.writer.uses(self.old, self.is_gone)
-        uses += self.writer.member_uses(self.old) if self.is_gone else []
+            return writer.subclass_uses(self.old)
+        uses = writer.uses(self.old, self.is_gone)
+        uses += writer.member_uses(self.old) if self.is_gone else []
         # With arguments that make no sense, a body fails slowly, and can show only that a specifier changed.
         if self.is_gone or any(one.flags == self.old.flags for one in self.namesakes(self.after)):
             uses = [use for use in uses if use.is_realistic or not use.needs_a_body]
@@ -68,7 +84,8 @@ class Subject:
     @cached_property
     def reads_the_same(self) -> bool:
         """Whether the edit lies in what the parser skips, such as a body."""
-        return not self.finding and _readings(self.old, self.before) == _readings(self.old, self.after)
+        before = [] if self.finding else _readings(self.old, self.before)
+        return bool(before) and before == _readings(self.old, self.after)
 
 
 def _readings(old: Declaration, scopes: Scopes) -> list[tuple[object, ...]]:
@@ -97,11 +114,15 @@ def subjects_of(old: AuditSide, new: AuditSide, findings: Iterable[Finding]) -> 
     reported = {(one.before.header, one.old.name, one.old.parameters) for one in subjects}
     for header in changed_headers(old, new):
         places = writer(header).places
-        subjects += [
-            Subject(one, writer(header))
-            for one in (() if old.is_internal(header) else edited(places.old, places.new))
-            if (header, one.name, one.parameters) not in reported and not old.is_internal(header, one.name)
-        ]
+        for one in edited(places.old, places.new):
+            # Users reach a member of an internal class through the public classes that derive from it.
+            is_internal = old.is_internal(header, one.name)
+            subjects += [
+                Subject(found, writer(home))
+                for home, found in (heirs(one, places.old) if is_internal else [(header, one)])
+                if (home, found.name, found.parameters) not in reported
+                if new.index.header(home) and not old.is_internal(home, found.name)
+            ]
     return subjects
 
 
@@ -121,33 +142,24 @@ def run_trials(old: AuditSide, new: AuditSide, subjects: Sequence[Subject]) -> N
     trials = {one.trial: one for one in subjects if one.trial}
     trees, in_c = (old_tree(old, new), new_tree(old, new)), _c_headers(old, new, trials.values())
     for setup in screening_setups(new.compiler, with_c=bool(in_c)):
-        attempt = partial(try_uses, new.compiler, trees, setup)
-        if is_c(setup):
-            attempt(
-                _written(
-                    trials,
-                    {t: s.writer.c_uses(s.old, s.is_gone) for t, s in trials.items() if s.headers in in_c},
-                )
-            )
-            continue
-        # The host pass checks calls from device code too. A device pass differs only in its #if branches.
-        some = {
-            t: s for t, s in trials.items() if not t.failure and (not is_device(setup) or _is_conditional(s))
-        }
-        attempt(_written(trials, {t: [u for u in s.uses if not u.context.includes] for t, s in some.items()}))
-        # Arguments from other headers cost another parse, so they are for what no nearer instance settled.
-        attempt(
-            _written(
-                trials,
-                {t: [u for u in s.uses if u.context.includes] for t, s in some.items() if _is_open(t, s)},
-            )
-        )
+        for write in (_c_uses,) if is_c(setup) else (_near_uses, Subject.further_uses):
+            uses = {
+                trial: write(subject, trial)
+                for trial, subject in trials.items()
+                if not trial.failure and (subject.headers in in_c or not is_c(setup))
+                if not is_device(setup) or _differs_on_the_device(subject)
+            }
+            for trial, some in uses.items():
+                trials[trial].written += tuple(some)
+            try_uses(new.compiler, trees, setup, uses)
 
 
-def _written(subjects: dict[Trial, Subject], uses: dict[Trial, list[Use]]) -> dict[Trial, list[Use]]:
-    for trial, some in uses.items():
-        subjects[trial].written += tuple(some)
-    return uses
+def _near_uses(subject: Subject, trial: Trial) -> list[Use]:
+    return [use for use in subject.uses if not use.context.includes]
+
+
+def _c_uses(subject: Subject, trial: Trial) -> list[Use]:
+    return subject.writer.c_uses(subject.old, subject.is_gone)
 
 
 def untried(subject: Subject) -> set[str]:
@@ -156,15 +168,11 @@ def untried(subject: Subject) -> set[str]:
     return {use.what for use in subject.written if use.is_essential} - accepted
 
 
-def _is_open(trial: Trial, subject: Subject) -> bool:
-    if trial.is_reported:
-        return not trial.failure
-    is_declared_alike = any(map(subject.old.reads_as, subject.namesakes(subject.after)))
-    return not is_declared_alike and (not trial.accepted or bool(untried(subject)))
-
-
-def _is_conditional(subject: Subject) -> bool:
-    return any(one.condition for one in (subject.old, *subject.namesakes(subject.after)))
+def _differs_on_the_device(subject: Subject) -> bool:
+    """A device pass takes other #if branches, and is the only one to refuse some calls from device code."""
+    old, now = subject.old, subject.namesakes(subject.after)
+    has_other_specifiers = old.kind is Kind.FUNCTION and all(one.flags != old.flags for one in now)
+    return (has_other_specifiers and "device" in old.flags) or any(one.condition for one in (old, *now))
 
 
 def _c_headers(old: AuditSide, new: AuditSide, subjects: Iterable[Subject]) -> set[tuple[str, str]]:

@@ -58,6 +58,10 @@ def _why_it_stands(subject: Subject, trial: Trial, but_for_meaning: bool = False
     )
     if is_unseen or (new and (is_reordered(old, new) or has_other_defaults(old, new))):
         return "the example still compiles, which does not show that it means the same"
+    called = {use.what for use in trial.accepted if use.needs_a_body and "protected" not in old.flags}
+    for side in ("host", "device") if "device" in old.flags else ():
+        if new and side in old.flags and side not in new.flags and f"called from {side} code" not in called:
+            return f"no example could be written in which it is called from {side} code"
     optional = {use.what for use in subject.written if not use.is_ordinary and but_for_meaning}
     if missing := untried(subject) - optional:
         return f"no example could be written in which it is {min(missing)}"

@@ -6,6 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hipship.checks.changes import new_tree, old_tree
+from hipship.checks.check import CannotRun
 from hipship.checks.headers.declarations import KINDS
 from hipship.checks.headers.removed import HEADER_REMOVED
 from hipship.checks.side import AuditSide
@@ -39,14 +40,20 @@ def run(old: AuditSide, new: AuditSide, findings: Findings) -> Iterator[Finding]
             if cause and cause.excuse and not finding.excuse
             else finding
         )
+    for one in subjects:
+        if one.trial and one.trial.is_unfinished and not one.trial.failure:
+            raise CannotRun(f"{one.old.name} changed, and {one.trial.obstacle}")
 
 
 def _removed_headers(old: AuditSide, new: AuditSide, findings: Sequence[Finding]) -> Iterator[Finding]:
+    from hipship.evidence.preludes import find_preludes
     from hipship.toolchain.probes import Probe
 
-    probes = {Probe((one.subject,)): one for one in findings if one.subject in old.headers}
-    if not probes:
+    headers = {one.subject: one for one in findings if one.subject in old.headers}
+    if not headers:
         return
+    preludes = find_preludes(old, new, [(one, one) for one in headers if one in old.index.outlines])
+    probes = {Probe((*preludes.get((one, one), ()), one)): finding for one, finding in headers.items()}
     before, after = (
         new.compiler.check(tree, list(probes), "Compiling witnesses of removed headers")
         for tree in (old_tree(old, new), new_tree(old, new))

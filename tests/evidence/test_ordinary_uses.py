@@ -37,6 +37,9 @@ HARMFUL = {
     "field_removed": "struct S { int m; [[int n;|]] };",
     "array_shortened": "struct S { int n[ [[4|2]] ]; };",
     "base_lost": "struct A {}; struct B {}; struct S : A [[, B|]] {};",
+    "internal_base_lost_member": "namespace detail { struct A { [[int f();|]] }; } struct S : detail::A {};",
+    "internal_base_changed_member": """namespace detail { template <class T> struct A { void f(T t [[|, int n]]); }; }
+        template <class T> struct S : detail::A<T> {};""",
     "base_private": "struct A {}; struct S : [[public|private]] A {};",
     "base_of_template_lost": "template <class T> struct A {}; template <class T> struct S [[: A<T>|]] {};",
     "class_final": "struct S [[|final]] {};",
@@ -92,6 +95,7 @@ HARMLESS = {
     "field_in_union": "struct S { [[int n;|union { int n; float x; };]] };",
     "field_initialised": "struct S { int n [[|= 0]]; };",
     "member_moved_to_base": "[[struct S { int f(); };|struct A { int f(); }; struct S : A {};]]",
+    "internal_base_renamed": "namespace detail { struct [[A|B]] { int f(); }; } struct S : detail::[[A|B]] {};",
     "base_indirect": "struct A {}; struct B : A {}; struct S : [[A|B]] { S(); };",
     "method_const": "struct S { int f() [[|const]]; };",
     "method_static": "struct S { [[|static]] int f(); };",

@@ -12,7 +12,7 @@ from hipship.packages.layout import HEADER_SUFFIXES
 from hipship.packages.tree import walk
 from hipship.text import decode_saved_text
 
-_SUFFIXES = (*HEADER_SUFFIXES, ".c", ".cc", ".cpp", ".cxx", ".c++", ".cu", ".hip", ".ixx", ".cppm")
+SOURCE_SUFFIXES = (*HEADER_SUFFIXES, ".c", ".cc", ".cpp", ".cxx", ".c++", ".cu", ".hip", ".ixx", ".cppm")
 
 
 @dataclass
@@ -44,7 +44,7 @@ class SourceFile:
         )
 
 
-def files_in(folder: Path, suffixes: tuple[str, ...] = _SUFFIXES) -> Iterator[SourceFile]:
+def files_in(folder: Path, suffixes: tuple[str, ...] = SOURCE_SUFFIXES) -> Iterator[SourceFile]:
     for name, item in sorted(walk(folder), key=lambda pair: pair[0]):
         if (
             name.removesuffix(".in").endswith(suffixes)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 
 from hipship.cxx.compare.placeholders import is_integer, named
-from hipship.cxx.parse.declarations import Parameter
+from hipship.cxx.parse.declarations import Declaration, Parameter
 from hipship.cxx.parse.spelling import format_tokens
 from hipship.cxx.parse.tokens import split_commas
 
@@ -60,8 +60,12 @@ def bind(
     meanings: Mapping[str, str],
     style: int,
     stem: str,
+    user: Declaration | None = None,
 ) -> Arguments:
-    """`known` are the first arguments, with gaps. `stem` starts the name of each type that is made up."""
+    """`known` are the first arguments, with gaps.
+
+    `stem` starts the name of each type that is made up. Such a type has the member types that `user` names.
+    """
     values: dict[str, str] = {}
     lines: list[str] = []
     given, is_real, is_plausible = 0, True, True
@@ -77,11 +81,19 @@ def bind(
             kind = format_tokens(expand(parameter.type.removesuffix(" ..."), seen))
             own = min(style, 1) if name in types_of_values else style
             value, line = _made_up(kind, name, at + 1, own, f"{stem}{name}")
+            if user and (nested := _member_types(user, name)):
+                value, line = f"{stem}{name}", f"struct {stem}{name} {{ {nested} }};"
             values[name], given = " , ".join([value] * (1 + (parameter.is_pack and style == 1))), at + 1
             lines += filter(None, [line])
             is_real = False
             is_plausible &= "typename" not in kind or (own < 2 and _has_a_telling_name(name))
     return Arguments(values, given, tuple(lines), (), is_real, is_plausible)
+
+
+def _member_types(user: Declaration, parameter: str) -> str:
+    text = " ".join([user.type, *(one.type for one in user.parameters or ())])
+    words = dict.fromkeys(re.findall(rf"\btypename {re.escape(parameter)} :: (?!template\b)(\w+)", text))
+    return " ".join(f"using {word} = int;" for word in words)
 
 
 def _has_a_telling_name(name: str) -> bool:

@@ -223,7 +223,12 @@ def _evaluated(function: _Function, values: Sequence[_Value]) -> Iterator[Use]:
     objects = function.objects()
     call = function.call(objects, [value.passed for value in values])
     for side, space in _spaces(function.old):
-        code = f"{space}void witness({_listed([*objects, *values])}) {{ (void){call}; }}"
+        head = f"{space}void witness({_listed([*objects, *values])})"
+        if function.place.arguments and "device" in function.old.flags:
+            # Overload resolution knows the caller's side, and needs no body that might reject the arguments.
+            code = f"{head} {{ using Witness = decltype({call}); }}"
+            yield function.use(f"called from {side}", values, code)
+        code = f"{head} {{ (void){call}; }}"
         if "kernel" in function.old.flags:
             code = code.replace("(void)", "")
         yield function.use(f"called from {side}", values, code, instantiates=True, needs_a_body=True)

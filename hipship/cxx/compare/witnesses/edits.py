@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from hipship.cxx.compare.lookup import View, definitions, is_interface
-from hipship.cxx.compare.witnesses.scopes import Scopes
+from hipship.cxx.compare.lookup import View, definitions, is_constructor, is_interface, owner_word
+from hipship.cxx.compare.witnesses.scopes import Scopes, bases
 from hipship.cxx.parse.declarations import Declaration, Kind
 from hipship.cxx.parse.directives import without_comments
 from hipship.cxx.parse.index import Site
@@ -32,6 +32,17 @@ def edited(old: Scopes, new: Scopes) -> Iterator[Declaration]:
             is_forward = found.kind in (Kind.CLASS, Kind.ENUM) and "defined" not in found.flags
             if found.name == name and is_interface(found) and not is_forward:
                 yield found
+
+
+def heirs(member: Declaration, old: Scopes) -> Iterator[Site]:
+    """The member, as it stands in each class that inherits it directly."""
+    index, word = old.index, owner_word(member)
+    for header in index.mentioning(word) if member.is_member and not is_constructor(member) else ():
+        names = index.names(header) if old.header in index.closure(header) else {}
+        for name, (*_, one) in names.items():
+            is_heir = one.kind is Kind.CLASS and any(b.is_public and b.word == word for b in bases(one))
+            if is_heir and f"{name}::{member.word}" not in names:
+                yield Site(header, member._replace(scope=name))
 
 
 def _inherited(member: Declaration, old: Scopes) -> list[Site]:

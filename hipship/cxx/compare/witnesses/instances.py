@@ -16,8 +16,9 @@ from hipship.cxx.parse.declarations import Declaration, Kind
 from hipship.cxx.parse.directives import without_comments
 from hipship.cxx.parse.index import HeaderIndex, Site
 from hipship.cxx.parse.parser import parse
-from hipship.cxx.parse.source_tree import SourceFile, files_in
+from hipship.cxx.parse.source_tree import SOURCE_SUFFIXES, SourceFile, files_in
 from hipship.cxx.parse.tokens import TOKEN, after_angles, is_word, split_commas
+from hipship.text import decode_saved_text
 
 # A common template is named everywhere, and a few instances are enough.
 _FILES, _PER_FILE, _NAMESAKES = 12, 4, 24
@@ -42,7 +43,8 @@ class _File:
 
     @cached_property
     def names(self) -> dict[str, Declaration]:
-        return {one.word: one for one in self.declarations if one.kind in _NAMED and not one.is_member}
+        named = (one for one in self.declarations if one.kind in _NAMED and one.arguments is None)
+        return {one.word: one for one in named if not one.is_member}
 
 
 class _Dependent(Exception):
@@ -51,7 +53,7 @@ class _Dependent(Exception):
 
 class Instances:
     def __init__(self, index: HeaderIndex, source: Path | None) -> None:
-        self._index = index
+        self.index = index
         self._source = source
         self._files: dict[str, _File] = {}
         self._found: dict[tuple[str, str], list[Instance]] = {}
@@ -60,7 +62,7 @@ class Instances:
         """For an includer of the header. The most complete come first, then those that need least."""
         key = template.word, header
         if key not in self._found:
-            reach = self._index.closure(header)
+            reach = self.index.closure(header)
             found = dict.fromkeys(
                 self._instance(arguments, file, reach)
                 for code, file in self._mentioning(template.word, header)
@@ -73,7 +75,7 @@ class Instances:
     def _mentioning(self, word: str, header: str) -> Iterator[tuple[str, _File]]:
         if not word.isidentifier():
             return
-        index, reach = self._index, self._index.closure(header)
+        index, reach = self.index, self.index.closure(header)
         headers = sorted(index.mentioning(word), key=lambda one: (one != header, one not in reach))
         for one in headers[:_FILES]:
             blob = index.inventory.headers[one].blob
@@ -87,14 +89,19 @@ class Instances:
 
     def _header(self, header: str) -> _File:
         if header not in self._files:
-            self._files[header] = _File(header, self._index.declarations(header))
+            self._files[header] = _File(header, self.index.declarations(header))
         return self._files[header]
 
     @cached_property
     def _sources(self) -> dict[str, SourceFile]:
-        """Without the library's own headers, which the release has."""
-        names = {posixpath.basename(header) for header in self._index.outlines}
-        files = files_in(self._source) if self._source else ()
+        """Those that came with the release, then those of the source tree. Not the library's own headers."""
+        names = {posixpath.basename(header) for header in self.index.outlines}
+        files = [
+            SourceFile(path, decode_saved_text(entry.blob.read()).encode())
+            for path, entry in self.index.inventory.files.items()
+            if entry.blob and path.endswith(SOURCE_SUFFIXES) and posixpath.basename(path) not in names
+        ]
+        files += files_in(self._source) if self._source else ()
         return {file.name: file for file in files if posixpath.basename(file.name) not in names}
 
     def _source_file(self, file: SourceFile) -> _File:
@@ -166,8 +173,8 @@ class Instances:
             raise _Dependent
         for count, word in enumerate(words if words[0] != "std" else (), 1):
             is_last, path = count == len(words), "::".join(["", *words[:count]])
-            headers = self._declaring.get(word) or (self._index.mentioning(word) if is_last else [])
-            near = self._index.closure(file.header) if file.header else ()
+            headers = self._declaring.get(word) or (self.index.mentioning(word) if is_last else [])
+            near = self.index.closure(file.header) if file.header else ()
             headers = sorted(headers, key=lambda one: one not in near)[:_NAMESAKES]
             sites = [Site(one, names[word]) for one in headers if word in (names := self._header(one).names)]
             exact = [site for site in sites if f"::{site.declaration.name}".endswith(path)]
@@ -181,7 +188,7 @@ class Instances:
     def _declaring(self) -> dict[str, list[str]]:
         """By word, the headers that may declare a type of that name."""
         headers = defaultdict(list)
-        for header, outline in self._index.outlines.items():
+        for header, outline in self.index.outlines.items():
             for word in outline.classes:
                 headers[word].append(header)
         return headers

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from hipship.cxx.compare.witnesses.arguments import STYLES, Arguments, bind, carried_over, expand, spelled
+from hipship.cxx.compare.witnesses.borrowing import borrowed
 from hipship.cxx.compare.witnesses.instances import Instances
 from hipship.cxx.compare.witnesses.scopes import Scopes, in_scoped_enum
 from hipship.cxx.compare.witnesses.use import Context, Use
@@ -87,6 +88,7 @@ class Places:
     old: Scopes
     new: Scopes
     instances: Instances
+    borrows: bool = False  # from other templates' instances, where it can
 
     def around(self, old: Declaration) -> list[Place]:
         owners = self.old.owners(old)
@@ -114,13 +116,18 @@ class Places:
         if not old.template:
             return [Arguments({}, 0, is_real=True)]
         found = self.instances.of(old, self.old.header) if old.arguments is None else []
+        if self.borrows and (lent := borrowed(self.instances, old, self.old.header)):
+            found = [*lent, *found]
         near, far = ([one for one in found if bool(one.includes) is side] for side in (False, True))
+        chosen = (*near[:_REAL_INSTANCES], *far[:_REAL_INSTANCES])
         choices = [
             *(
-                replace(bind(old.template, one.arguments, place.meanings, 0, stem), includes=one.includes)
-                for one in (*near[:_REAL_INSTANCES], *far[:_REAL_INSTANCES])
+                replace(
+                    bind(old.template, one.arguments, place.meanings, 0, stem, old), includes=one.includes
+                )
+                for one in chosen
             ),
-            *(bind(old.template, (), place.meanings, style, stem) for style in range(STYLES)),
+            *(bind(old.template, (), place.meanings, style, stem, old) for style in range(STYLES)),
         ]
         return [one for at, one in enumerate(choices) if all(one.values != c.values for c in choices[:at])]
 
@@ -157,8 +164,10 @@ class Places:
         """Where the class takes other arguments now, its members are tried in the instance nearest the old one."""
         site = self.new.class_named(old.name)
         before, after = old.template or (), site and site.declaration.template
-        if not site or not after or old.arguments is not None or self.new.is_specialised(old):
+        if not site or not after or old.arguments is not None:
             return ""
+        if old.template is None and all(one.is_optional for one in after):
+            return f"{old.word}<>"
         if [one.type for one in before] == [one.type for one in after[: len(before)]] and all(
             one.is_optional for one in after[len(before) :]
         ):
