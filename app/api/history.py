@@ -150,7 +150,7 @@ class KernelsOut(BaseModel):
     targets: list[KernelTargetOut] = Field(description="How many kernels both builds have on each.")
     kept: int = Field(description="How many of those are stored with their figures: the first 2,000.")
     kernels: list[KernelPairOut] = Field(description="Biggest change first, then by VGPRs.")
-    not_compared: str | None = Field(default=None, description="Why `targets` is empty.")
+    not_compared: str | None = Field(description="Why `targets` is empty.")
 
 
 @router.get("/projects/{name}/figures")

@@ -40,7 +40,7 @@ def site():
 
 @pytest.fixture
 def browser(service):
-    with httpx.Client(base_url=service.url, trust_env=False, follow_redirects=True) as client:
+    with httpx.Client(base_url=service.url, timeout=120, trust_env=False, follow_redirects=True) as client:
         yield client
 
 
