@@ -7,6 +7,7 @@ from functools import cache, cached_property
 from hipship.checks.changes import changed_headers, compared_headers, new_tree, old_tree
 from hipship.checks.headers.declarations import origin_of
 from hipship.checks.side import AuditSide
+from hipship.cxx.compare.exposure import Exposure
 from hipship.cxx.compare.interface import Difference
 from hipship.cxx.compare.witnesses.edits import edited, heirs
 from hipship.cxx.compare.witnesses.instances import Instances
@@ -116,14 +117,21 @@ def subjects_of(old: AuditSide, new: AuditSide, findings: Iterable[Finding]) -> 
         places = writer(header).places
         for one in edited(places.old, places.new):
             # Users reach a member of an internal class through the public classes that derive from it.
-            is_internal = old.is_internal(header, one.name)
+            sites = [(header, one)] if is_for_users(old, header, one) else heirs(one, places.old)
             subjects += [
                 Subject(found, writer(home))
-                for home, found in (heirs(one, places.old) if is_internal else [(header, one)])
+                for home, found in sites
                 if (home, found.name, found.parameters) not in reported
-                if new.index.header(home) and not old.is_internal(home, found.name)
+                if found is one or (new.index.header(home) and not old.is_internal(home, found.name))
             ]
     return subjects
+
+
+def is_for_users(old: AuditSide, header: str, declaration: Declaration) -> bool:
+    """An internal class may have a public alias. Its members then count, though its own name does not."""
+    if not old.is_internal(header, declaration.name):
+        return True
+    return declaration.is_member and Exposure(old.index, old.is_internal).is_public(header, declaration)
 
 
 def run_trials(old: AuditSide, new: AuditSide, subjects: Sequence[Subject]) -> None:
@@ -137,7 +145,7 @@ def run_trials(old: AuditSide, new: AuditSide, subjects: Sequence[Subject]) -> N
                 is_reported=one.finding is not None,
                 is_break=one.finding is not None and one.finding.severity is Severity.BREAK,
                 is_header_gone=one.after.header not in new.index.outlines,
-                asks_more=asks_more(one.namesakes(one.before), one.namesakes(one.after)),
+                asks_more=asks_more(one.old, one.namesakes(one.before), one.namesakes(one.after)),
             )
     trials = {one.trial: one for one in subjects if one.trial}
     trees, in_c = (old_tree(old, new), new_tree(old, new)), _c_headers(old, new, trials.values())

@@ -2,15 +2,14 @@
 
 from dataclasses import replace
 
-from hipship.checks.headers.declarations import DECLARATION_CHANGED
-from hipship.checks.headers.declarations import _what as noun_of
+from hipship.checks.headers.declarations import DECLARATION_CHANGED, noun_of
 from hipship.checks.side import AuditSide
 from hipship.cxx.compare.compatibility import Aspect
 from hipship.cxx.compare.witnesses.meaning import has_other_defaults, is_reordered, speaks_for_all
 from hipship.cxx.compare.witnesses.use import Use
 from hipship.cxx.parse.spelling import readable_name, signature
 from hipship.evidence.trials import Trial
-from hipship.evidence.witness_plan import Subject, untried
+from hipship.evidence.witness_plan import Subject, is_for_users, untried
 from hipship.findings import Excuse, Finding, Severity
 from hipship.findings.code_evidence import DeclarationChange, Proof, Site, Witness
 
@@ -23,8 +22,8 @@ def judged(old: AuditSide, subject: Subject, finding: Finding) -> Finding:
     if trial is None:
         return _unconfirmed(finding, f"{subject.after.header} does not compile alone")
     if trial.failure:
-        is_internal = old.is_internal(subject.before.header, subject.old.name)
-        finding = finding if is_internal else replace(finding, severity=Severity.BREAK)
+        if is_for_users(old, subject.before.header, subject.old):
+            finding = replace(finding, severity=Severity.BREAK)
         return finding.adding(Proof("confirmed", _witness(trial, *trial.failure)))
     why = _why_it_stands(subject, trial)
     if trial.doubt:
@@ -53,6 +52,8 @@ def _why_it_stands(subject: Subject, trial: Trial, but_for_meaning: bool = False
         return f"the example does not compile against the old release either ({trial.rejection})"
     if subject.is_gone and not old.is_member and len(trial.after) > 1:
         return f"the name resolves, but {trial.after[0]} had to be included first, and may supply it"
+    if _depends_on_macros(subject):
+        return "the example still compiles, but may not with other macros defined"
     is_unseen = difference and (
         difference.aspect in _UNSEEN or (difference.removed and old.arguments is not None)
     )
@@ -68,6 +69,17 @@ def _why_it_stands(subject: Subject, trial: Trial, but_for_meaning: bool = False
     if trial.asks_more or not speaks_for_all(old, new, trial.accepted, subject.before, subject.after):
         return "the example still compiles, but other template arguments may not"
     return ""
+
+
+def _depends_on_macros(subject: Subject) -> bool:
+    """The finding may be about an #if branch that the compiler did not take."""
+    old, now = subject.old, subject.difference and subject.difference.new
+    every = [old, *subject.namesakes(subject.before), *subject.namesakes(subject.after)]
+    if now and not subject.is_gone:
+        every.append(now.declaration)
+        if now.header != subject.after.header and now.declaration.reads_as(old):
+            return True  # only the way to it changed
+    return len({one.condition for one in every}) > 1
 
 
 def discovered(subject: Subject) -> Finding | None:

@@ -12,6 +12,8 @@ from hipship.checks.side import Workspace
 from hipship.evidence import witnesses
 from tests.support.packaging import write_tree
 
+pytestmark = pytest.mark.xdist_group("ordinary-uses")
+
 # `[[old|new]]` is an edit.
 HARMFUL = {
     "aggregate_gained_constructor": "struct S { int m, n; [[|S() {}]] };",
@@ -76,6 +78,7 @@ HARMFUL = {
     "function_deleted": "void f(int n) [[|= delete]];",
     "function_needs_argument": "[[|template <class T>]] void f(int n);",
     "template_constrained": "template <class T [[|, std::enable_if_t<sizeof(T) == 3, int> = 0]]> void f(T t);",
+    "explicit_argument_lost": "template <class T [[, int N = 1|]]> void f(T t);",
     "template_default_lost": "template <class T, int N [[= 1|]]> struct S {};",
     "template_kind": "template <[[class|int]] T> struct S {};",
     "template_method_not_const": "template <class T> struct S { T f() [[const|]]; };",
@@ -110,6 +113,7 @@ HARMLESS = {
     "overload_split": "[[void f(int a, int b = 0);|void f(int a); void f(int a, int b);]]",
     "overload_added": "void f(int n); [[|void f(const char* name);]]",
     "function_widened": "[[void f(int n);|template <class T> void f(T n);]]",
+    "template_forwards": "template <class T> void f([[T|T&&]] t);",
     "result_trailing": "[[int f();|auto f() -> int;]]",
     "result_gained": "[[void|int]] f();",
     "constraint_moved": """[[template <class T> std::enable_if_t<std::is_integral_v<T>, T> f(T t);|
@@ -160,13 +164,16 @@ def judged(tmp_path_factory):
     folder = tmp_path_factory.mktemp("edits")
     trees = [write_tree(folder / str(number), headers(number)) for number in (0, 1)]
     options = AuditOptions(depth=Depth.COMPILE, targets=("host",), cache_dir=folder / "cache")
+    return {
+        "both": findings_of(trees, options, [declarations.CHECK, witnesses.STAGE]),
+        "compiler": findings_of(trees, options, [witnesses.STAGE]),
+    }
+
+
+def findings_of(trees, options, steps):
     with ExitStack() as stack:
         inventories = (next(iter(one.values())) for one in _read(*trees, options, stack))
-        sides = Workspace(options, stack).sides(*inventories)
-        return {
-            "both": run_steps(*sides, [declarations.CHECK, witnesses.STAGE]).findings,
-            "compiler": run_steps(*sides, [witnesses.STAGE]).findings,
-        }
+        return run_steps(*Workspace(options, stack).sides(*inventories), steps).findings
 
 
 def breaks(findings, name):

@@ -213,7 +213,7 @@ def _family(was: Declaration, declared: Mapping[str, Sequence[Declaration]]) -> 
     return was._replace(arguments=None).name
 
 
-def _what(was: Declaration) -> str:
+def noun_of(was: Declaration) -> str:
     from hipship.cxx.compare.lookup import is_constructor
 
     if was.arguments is not None:
@@ -229,7 +229,7 @@ def _finding(old: AuditSide, new: AuditSide, header: str, difference: "Differenc
     from hipship.cxx.compare.exposure import Exposure
 
     was, now = difference.old, difference.new
-    subject, what, before = readable_name(was, old.index.names(header)), _what(was), signature(was)
+    subject, what, before = readable_name(was, old.index.names(header)), noun_of(was), signature(was)
     kind, site, overload, remedy = DECLARATION_REMOVED, Site(header, was.line), "", None
     if now is None:
         message, change = f"The {what} was removed.", DeclarationChange(what, before)
@@ -281,7 +281,7 @@ def _namespace_changed(before: str, after: str, moved: list[Finding]) -> Finding
 
 def _members_changed(family: str, origins: Mapping[str, Origin], changed: list[Finding]) -> Finding:
     differences = [origins[finding.id].difference for finding in changed]
-    nouns = {_what(each.old) for each in differences}
+    nouns = {noun_of(each.old) for each in differences}
     noun = min(nouns) if nouns in ({"enumerator"}, {"specialisation"}) else "member"
     fates = sorted({"removed" if each.removed else "changed" for each in differences}, reverse=True)
     names = list(dict.fromkeys(finding.subject.rpartition("::")[2] for finding in changed))

@@ -1,7 +1,7 @@
 """The uses of a function: calls of every sort, and overriding."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from hipship.cxx.compare.lookup import is_constructor
@@ -154,20 +154,24 @@ def _with_operator(word: str, operands: Sequence[str], place: Place) -> str:
     return f"{first}{symbol}" if symbol in ("++", "--") else f"({first} {symbol} {rest[0]})"
 
 
-def _spellings(old: Declaration, arguments: Arguments) -> list[str]:
-    """Its name with as few template arguments as a call needs, and with all that a caller might give."""
+def _spellings(old: Declaration, arguments: Arguments) -> dict[str, bool]:
+    """Its name with as few template arguments as a call needs and with more, and whether each is ordinary.
+
+    Callers do not spell out what the function deduces, except on the way to what it does not.
+    """
     if old.arguments:
-        return [format_tokens(own_name(old, arguments)), old.word]
-    if (
-        not old.template
-        or is_constructor(old)
-        or (old.word.startswith("operator") and not old.word.isidentifier())
-    ):
-        return [old.word]
+        return {format_tokens(own_name(old, arguments)): True, old.word: True}
+    is_operator = old.word.startswith("operator") and not old.word.isidentifier()
+    if not old.template or is_constructor(old) or is_operator:
+        return {old.word: True}
     deduced = {word for one in old.parameters or () if one.default is None for word in one.type.split()}
-    needed = [at for at, one in enumerate(old.template, 1) if one.name not in deduced and not one.default]
-    counts = dict.fromkeys((max(needed, default=0), arguments.given))
-    return [old.word + format_tokens(spelled(old.template, arguments.values, n)) * bool(n) for n in counts]
+    chosen = {at: one for at, one in enumerate(old.template[: arguments.given], 1) if one.name not in deduced}
+    needed = max((at for at, one in chosen.items() if not one.default), default=0)
+    ordinary = max(chosen, default=0)
+    return {
+        old.word + format_tokens(spelled(old.template, arguments.values, n)) * bool(n): n <= ordinary
+        for n in (needed, ordinary, arguments.given)
+    }
 
 
 def function_uses(old: Declaration, place: Place, arguments: Arguments) -> Iterator[Use]:
@@ -179,7 +183,8 @@ def function_uses(old: Declaration, place: Place, arguments: Arguments) -> Itera
         yield place.use("overridden", *subclass, needs=needs, is_essential="final" not in old.flags)
     if "private" in old.flags:
         return
-    function, *explicit = (_Function(old, place, word) for word in _spellings(old, arguments))
+    spellings = _spellings(old, arguments)
+    function, *explicit = (_Function(old, place, word) for word in spellings)
     if is_constructor(old):
         yield from _constructions(function, values, fewest)
         if function.is_protected:
@@ -190,7 +195,8 @@ def function_uses(old: Declaration, place: Place, arguments: Arguments) -> Itera
     if any(one.type == "..." for one in old.parameters or ()):
         yield function.unevaluated("called with further arguments", [*values, _Value("int", "further")])
     for one in explicit:
-        yield one.unevaluated("called with explicit template arguments", values)
+        use = one.unevaluated("called with explicit template arguments", values)
+        yield replace(use, is_ordinary=spellings[one.word])
     for what, reference in (("lvalues that are not const", "&"), ("rvalues", "&&")):
         yield function.unevaluated(f"called with {what}", [one.as_a(reference) for one in values], reference)
     yield from _evaluated(function, values)

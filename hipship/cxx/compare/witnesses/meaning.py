@@ -29,10 +29,12 @@ def has_other_defaults(old: Declaration, new: Declaration) -> bool:
     return any(a.name and a.default and b.default and a.default != b.default for a, b in pairs)
 
 
-def asks_more(before: Sequence[Declaration], after: Sequence[Declaration]) -> bool:
-    """Whether the new overloads have a constraint that none of the old had, wherever it is written."""
-    old, new = ({text for one in side for text in _conditions(one)} for side in (before, after))
-    return not new <= old
+def asks_more(old: Declaration, before: Sequence[Declaration], after: Sequence[Declaration]) -> bool:
+    """Whether its overloads have a new constraint, wherever it is written, or are left with only others' ones."""
+    was, now = ({text for one in side for text in _conditions(one)} for side in (before, after))
+    alike = [one for one in after if len(one.parameters or ()) == len(old.parameters or ())] or after
+    own = {*_conditions(old)}
+    return not now <= was or (bool(alike) and not any(own.issuperset(_conditions(one)) for one in alike))
 
 
 def _conditions(declaration: Declaration) -> Iterator[str]:
