@@ -131,6 +131,10 @@ def sides(tmp_path_factory):
     pairs = {
         "umbrella.h": ('#include "default.h"',) * 2,
         "types.h": (c("typedef int id;", "#include <stdbool.h>"), c("typedef int id;")),
+        "part.h": (c("int part(void);"), "int part(void);"),
+        "whole.h": (c("") + '#include "part.h"',) * 2,
+        "inner.h": (c("int inner(void);"), "int inner(void);"),
+        "outer.h": (c('#include "inner.h"'),) * 2,
         "flag.h": (c("bool on(void);", '#include "types.h"'),) * 2,
         "never_c.h": ("namespace lib { int f(int a); }", "namespace lib { int f(int a = 0); }"),
         "never_c_by_default.h": (
@@ -183,9 +187,10 @@ def test_headers_that_are_no_longer_c(report):
 
 def test_lost_c_linkage(report):
     found = breaks(report, "c-linkage-lost")
-    assert {name: f.details["mangled"] for name, f in found.items()} == {
-        f"{name}.h": ["f"] for name in MANGLED
-    }
+    expected = {f"{name}.h": ["f"] for name in MANGLED} | {"part.h": ["part"]}
+    # The text cannot tell whether inner.h is meant to be included by itself.
+    expected |= {"inner.h": ["inner"]} if report.depth is Depth.COMPILE else {}
+    assert {name: f.details["mangled"] for name, f in found.items()} == expected
     if report.depth is Depth.COMPILE:
         assert {f.details["proof"] for f in found.values()} == {"confirmed"}
 

@@ -92,10 +92,10 @@ def _has_outside_opener(side: AuditSide, header: str) -> bool:
 
 def _is_sure(new: AuditSide, header: str, function: Declaration) -> bool:
     """Not where a macro, or a header that includes it or that it includes, may open the block unseen."""
-    from hipship.cxx.compare.inclusion import source_of
+    from hipship.cxx.compare.inclusion import keeps_its_scopes, source_of
 
     index = new.index
-    if index.parsed[header].problems or _has_outside_opener(new, header):
+    if not keeps_its_scopes(index, header) or _has_outside_opener(new, header):
         return False
     before = [one for one in index.outlines[header].includes if one.line < function.line]
     for part in filter(None, (index.resolve(header, one) for one in before)):
@@ -113,13 +113,18 @@ def _is_sure(new: AuditSide, header: str, function: Declaration) -> bool:
 
 def _includes_inside_c(new: AuditSide, includer: str, header: str) -> bool:
     from hipship.cxx.compare.inclusion import source_of
+    from hipship.cxx.parse.directives import without_comments
 
     index = new.index
-    lines = source_of(index, includer).decode(errors="replace").split("\n")
-    last = max(
-        one.line for one in index.outlines[includer].includes if index.resolve(includer, one) == header
-    )
-    return any(_EXTERN_C.search(line) or _OPENS_C.fullmatch(line.strip()) for line in lines[:last])
+    lines = without_comments(source_of(index, includer)).split("\n")
+    for include in index.outlines[includer].includes:
+        if index.resolve(includer, include) == header:
+            before = "\n".join(lines[: include.line])
+            words = [line.strip() for line in lines[: include.line] if line.strip().isidentifier()]
+            is_open = bool(words and _OPENS_C.fullmatch(words[-1]) and "END" not in words[-1])
+            if is_open or before.count("{") > before.count("}"):
+                return True
+    return False
 
 
 def _by_compiler(old: AuditSide, new: AuditSide, losses: list[_Loss]) -> Iterator[Finding]:

@@ -4,7 +4,14 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property, partial
 
-from hipship.cxx.compare.inclusion import always_included, consumer, may_read, source_of, surely_reads
+from hipship.cxx.compare.inclusion import (
+    always_included,
+    consumer,
+    keeps_its_scopes,
+    may_read,
+    source_of,
+    surely_reads,
+)
 from hipship.cxx.parse.c_subset import Construct, CReading, read_as_c
 from hipship.cxx.parse.declarations import Declaration, Kind
 from hipship.cxx.parse.index import HeaderIndex
@@ -59,7 +66,7 @@ class CHeaders:
         for name, namesakes in self.index.names(header).items():
             found = [one for one in namesakes if one.kind is Kind.FUNCTION] if namesakes[1:] else []
             found = [one for one in found if surely_reads(self.index, header, one.line, in_c=True)]
-            if not self.index.parsed[header].problems and name not in self._macros:
+            if keeps_its_scopes(self.index, header) and name not in self._macros:
                 others = (one for one in found[1:] if _differ(found[0], one))
                 yield from (Construct(one.line, f"an overload of {name}") for one in others)
 

@@ -44,6 +44,12 @@ def includers_of(index: HeaderIndex, headers: Iterable[str]) -> set[str]:
     return reachable(headers, index.includers.__getitem__)
 
 
+def keeps_its_scopes(index: HeaderIndex, header: str) -> bool:
+    """Whether the parser met nothing after which a declaration may have the wrong scope or form."""
+    index.load([header])
+    return all("an enumerator of" in problem for problem in index.parsed[header].problems)
+
+
 def source_of(index: HeaderIndex, header: str) -> bytes:
     blob = index.inventory.headers[header].blob
     return blob.read() if blob else b""

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
-from hipship.cxx.compare.inclusion import may_read, source_of
+from hipship.cxx.compare.inclusion import keeps_its_scopes, may_read, source_of
 from hipship.cxx.parse.declarations import Declaration, Kind
 from hipship.cxx.parse.declarators import declarator
 from hipship.cxx.parse.directives import DIRECTIVE, without_comments
@@ -214,7 +214,7 @@ def is_read_surely(index: HeaderIndex, header: str, name: str, line: int) -> boo
     is_a_macro = word and (
         _bodies(index, word[0]) or (named and word[0].isupper() and "(" in named[0].partition("=")[0])
     )
-    if not named or is_a_macro or index.parsed[header].problems:
+    if not named or is_a_macro or not keeps_its_scopes(index, header):
         return False
     head = re.split("[;{}]", text[: named.start()])[-1]
     if "#" in head or _has_linkage_attribute(head + named[0]):
