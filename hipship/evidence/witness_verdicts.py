@@ -5,6 +5,7 @@ from dataclasses import replace
 from hipship.checks.headers.declarations import DECLARATION_CHANGED, noun_of
 from hipship.checks.side import AuditSide
 from hipship.cxx.compare.compatibility import Aspect
+from hipship.cxx.compare.types import Fit
 from hipship.cxx.compare.witnesses.meaning import has_other_defaults, is_reordered, speaks_for_all
 from hipship.cxx.compare.witnesses.use import Use
 from hipship.cxx.parse.spelling import readable_name, signature
@@ -50,6 +51,8 @@ def _why_it_stands(subject: Subject, trial: Trial, but_for_meaning: bool = False
         return "no example of its use could be written"
     if not trial.accepted:
         return f"the example does not compile against the old release either ({trial.rejection})"
+    if new and new.condition != old.condition and difference and difference.fit is Fit.DOUBTFUL:
+        return "the example still compiles, but other compilers and macros were not tried"
     if subject.is_gone and not old.is_member and len(trial.after) > 1:
         return f"the name resolves, but {trial.after[0]} had to be included first, and may supply it"
     if _depends_on_macros(subject):

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hipship import audit
+from hipship import Depth, audit
 from hipship.options import CompileSetup
 from tests.support.header_pairs import compiles, findings, lay_out
 
@@ -34,7 +34,17 @@ IN_LIB, CALL_IN_LIB = f"namespace lib {{ {F} }}", "int x = lib::f(1);"
 OPTIONAL_WRAP = (
     under("defined(LIB_WRAP)", "namespace LIB_WRAP {") + IN_LIB + "\n" + under("defined(LIB_WRAP)", "}")
 )
+OPTIONS = "#define LIB_OPTION(name, n) name = 100 + n\nenum E {{ {} }};"
 BREAKS = {
+    "a macro for another type": (
+        *(f"#define LIB_T {name}\nint f(LIB_T*);" for name in ("long", "int")),
+        "long n; int x = f(&n);",
+    ),
+    "an enumerator that a macro makes": (
+        OPTIONS.format("LIB_OPTION(A, 1), LIB_OPTION(B, 2)"),
+        OPTIONS.format("LIB_OPTION(A, 1)"),
+        "int x = B;",
+    ),
     "under an unset macro": (F, under("defined(LIB_WITH_F)"), CALL),
     "under the build's macro": (F, under("defined(LIB_BUILDING)"), CALL),
     "under if 0": (F, under("0"), CALL),
@@ -93,6 +103,37 @@ BREAKS = {
     ),
 }
 HARMLESS = {
+    "a macro for the same type": (
+        "int f(long*);",
+        "#define LIB_T long\nint f(LIB_T*);",
+        "long n; int x = f(&n);",
+    ),
+    "an optional enumerator": (
+        "enum E { A, B };",
+        f"enum E {{ A,\n{under('LIB_X', 'X, Y,')}B }};",
+        "static_assert(B == 1);",
+    ),
+    "an optional undef": (
+        "#define LIB_N 1",
+        "#define LIB_N 1\n" + under("LIB_X", "#undef LIB_N"),
+        "int x = LIB_N;",
+    ),
+    "macros that wrap a type and parameters": (
+        F,
+        "#define LIB_API(type) type\n#define OF(list) list\nLIB_API(int) f OF((int));",
+        CALL,
+    ),
+    "a wrapping namespace in a cycle of includes": (
+        IN_LIB,
+        {
+            "a.h": '#include "config.h"',
+            "config.h": f'#include "a.h"\n{under("LIB_WRAP", "#define LIB_PREFIX namespace LIB_WRAP {")}'
+            + under("!defined(LIB_PREFIX)", "#define LIB_PREFIX"),
+            "all.h": '#include "a.h"\n' + under("LIB_WRAP", ""),
+            "api.h": f"{CONFIG}LIB_PREFIX {IN_LIB}",
+        },
+        CALL_IN_LIB,
+    ),
     "ifdef for defined": (under("defined(LIB_F)"), f"#ifdef LIB_F\n{F}\n#endif", ""),
     "De Morgan": (under("!(LIB_A || LIB_B)"), under("!LIB_B && !LIB_A"), CALL),
     "branches swapped": (either("LIB_A", "int f(char*);", F), either("!LIB_A", F, "int f(char*);"), CALL),
@@ -204,6 +245,12 @@ def test_a_wrapping_namespace_that_the_audit_names_is_a_change(tmp_path):
     setup = CompileSetup(defines=("LIB_WRAP=outer",))
     (found,) = findings(tmp_path, IN_LIB, OPTIONAL_WRAP, setup=setup)
     assert found.details["renamed_to"] == "outer::lib::f"
+
+
+def test_a_compile_as_one_standard_refutes_nothing_about_another(tmp_path):
+    (found,) = findings(tmp_path, F, under("__cplusplus < 202002L"), depth=Depth.COMPILE, targets=("host",))
+    assert (found.details["proof"], found.excuse) == ("unconfirmed", None)
+    assert "only if __cplusplus < 202002L" in found.message
 
 
 def test_a_header_may_leave_the_config_header_to_its_includer(tmp_path):

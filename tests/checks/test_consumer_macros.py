@@ -36,6 +36,7 @@ def test_a_macro_that_is_no_longer_read(tmp_path, old, new, name):
         (reading("LIB_FAST"), {"api.h": '#include "config.h"', "config.h": reading("LIB_FAST")}),
         ("#if LIB_FAST\n#endif", "#define LIB_SPEED LIB_FAST\n#if LIB_SPEED\n#endif"),
         ("#define LIB_OWN 1\n" + reading("LIB_OWN"), "#define LIB_OWN 1"),
+        ("#ifdef _WIN32\n#define LIB_WINDOWS\n#endif\n" + reading("LIB_WINDOWS"), ""),
         (f"#if 0\n{reading('LIB_FAST')}#endif", ""),
         ("#ifndef LIB_API_H\n#define LIB_API_H\nint f();\n#endif", "int f();"),
     ],

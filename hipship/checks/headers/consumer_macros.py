@@ -55,7 +55,7 @@ def _ignored(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
         if sites:
             message = "No #if reads it now, so code that defines it " + (
                 "no longer overrides the package's own definition."
-                if is_defined
+                if after.is_fixed(name)
                 else "is compiled as if it did not."
             )
             yield MACRO_IGNORED.finding(Severity.WARNING, name, message, sites[0])
@@ -77,7 +77,6 @@ def _had_a_value(old: AuditSide, name: str) -> bool:
 
 def _refused(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
     from hipship.cxx.parse.configurations import Standing
-    from hipship.cxx.parse.spelling import format_tokens, shorten
 
     before, after = old.index.branches, new.index.branches
     for header, now in changed_headers(old, new).items():
@@ -94,7 +93,7 @@ def _refused(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
                 continue
             is_audited = configuration.standing is Standing.AUDITED
             if not (is_audited and new.options.depth.reaches(Depth.COMPILE)):  # then it was compiled
-                test = shorten(format_tokens(after.test_of(now, line)))
+                test = after.test_of(now, line)
                 is_break = is_audited and not old.is_internal(header)
                 yield CONFIGURATION_REFUSED.finding(
                     Severity.BREAK if is_break else Severity.WARNING,

@@ -12,7 +12,6 @@ from hipship.cxx.parse.declarations import Declaration, Kind
 from hipship.cxx.parse.include_graph import reachable
 from hipship.cxx.parse.index import HeaderIndex, Site
 from hipship.cxx.parse.programs import tested_words
-from hipship.cxx.parse.spelling import format_tokens, shorten
 
 _MAX_OPTIONS = 6  # that are tried for one header
 
@@ -131,12 +130,10 @@ def _told(
         twins = alike if difference.removed or was.kind is Kind.FUNCTION else []
     if twins and (test := _unmet(view, header, twins[0], configuration)):
         verb = "defined" if was.kind is Kind.MACRO else "declared"
-        text = (
-            f"is {verb} only if {shorten(format_tokens(test))}, which does not hold for {configuration.name}"
-        )
+        text = f"is {verb} only if {test}, which does not hold for {configuration.name}"
         moved = f"moved to {twins[0].header}, and " * (twins[0].header != header)
         difference = Difference(was, difference.fit, moved + text, twins[0])
-    elif difference.text and configuration is not view.branches.first:
+    elif difference.text and configuration != view.branches.first:
         difference = replace(difference, text=f"{difference.text}, for {configuration.name}")
     if configuration.standing is Standing.AUDITED or configuration.is_c:
         return difference

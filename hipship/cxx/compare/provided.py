@@ -63,7 +63,7 @@ class Losses:
             outline = self.old.outlines[header]
             self._umbrellas[header] = (
                 not outline.classes
-                and sum(bool(one.body) for one in outline.macros) < len(self.old.includes[header])
+                and sum(one.name != outline.guard for one in outline.macros) < len(self.old.includes[header])
                 and all(one.kind in (Kind.MACRO, Kind.NAMESPACE) for one in self.old.declarations(header))
                 and not self.old.parsed[header].problems
             )

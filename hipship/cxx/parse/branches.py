@@ -10,7 +10,8 @@ from hipship.cxx.parse.include_graph import IncludeGraph, reachable
 from hipship.cxx.parse.macros import Macro, macros_for, structural_macros
 from hipship.cxx.parse.preprocessor import Preprocessor, Reading
 from hipship.cxx.parse.programs import Programs
-from hipship.cxx.parse.tokens import Conditional, Taken
+from hipship.cxx.parse.spelling import format_tokens, shorten
+from hipship.cxx.parse.tokens import LESS_THAN, Conditional, Taken
 
 _UNCONDITIONAL = Reading()
 _ASKS_FOR_CXX = re.compile(r"defined (\( )?__cplusplus|^__cplusplus$")
@@ -18,7 +19,8 @@ _ASKS_FOR_CXX = re.compile(r"defined (\( )?__cplusplus|^__cplusplus$")
 
 def _test(group: Sequence[Conditional]) -> str:
     *earlier, last = group
-    return " && ".join([*(f"! ( {one.text} )" for one in earlier), *filter(None, [last.text])])
+    tokens = " && ".join([*(f"! ( {one.text} )" for one in earlier), *filter(None, [last.text])])
+    return shorten(format_tokens(tokens.replace(" < ", f" {LESS_THAN} ")))
 
 
 class Branches:

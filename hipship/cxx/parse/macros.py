@@ -18,7 +18,8 @@ _STARTS = frozenset(
         friend inline namespace noexcept static template throw typedef using virtual override final
         __device__ __host__ __global__ __forceinline__ __inline__ __inline __launch_bounds__ __constant__
         __shared__ __noinline__ __restrict__ __restrict __asm__ __extension__ __attribute _Alignas __align__
-        consteval constinit thread_local __thread __managed__ __forceinline _Noreturn restrict __cdecl __stdcall""",
+        consteval constinit thread_local __thread __managed__ __forceinline _Noreturn restrict __cdecl __stdcall
+        void bool char short int long signed unsigned float double struct enum""",
     )
 )
 _STATEMENTS = ("do ", "if ", "{ ", "( ", "__extension__ ( ")
@@ -42,17 +43,27 @@ def defined_macros(text: str) -> list[Macro]:
     return macros_in(split_sections(text))
 
 
-def macros_in(sections: Sequence[Section]) -> list[Macro]:
+def macros_in(sections: Sequence[Section], taken: Mapping[int, int] | None = None) -> list[Macro]:
+    """With `taken`, by line, an #undef does not count if consumers are less likely to reach it than the #define."""
+    taken = taken or {}
     macros: list[Macro] = []
-    undefined_at: dict[str, int] = {}
+    undefined_at: defaultdict[str, dict[int, int]] = defaultdict(dict)  # the last line, by who takes it
     for _, keyword, rest, line in sections:
         if keyword in ("define", "undef") and (parts := _DEFINITION.match(rest)):
             if keyword == "undef":
-                undefined_at[parts[1]] = line
+                undefined_at[parts[1]][taken.get(line, 0)] = line
             else:
                 parameters = None if parts[2] is None else re.findall(r"\w+(?:\.\.\.)?|\.\.\.", parts[2])
                 macros.append(Macro(parts[1], line, parameters, " ".join(TOKEN.findall(parts[3])), False))
-    return [macro._replace(undefined=undefined_at.get(macro.name, 0) > macro.line) for macro in macros]
+    return [
+        macro._replace(undefined=True)
+        if any(
+            line > macro.line and who <= taken.get(macro.line, 0)
+            for who, line in undefined_at.get(macro.name, {}).items()
+        )
+        else macro
+        for macro in macros
+    ]
 
 
 def redefinitions(sections: Sequence[Section], macros: Sequence[Macro]) -> dict[str, list[Macro]]:
@@ -93,6 +104,7 @@ def structural_macros(macros: Collection[Macro], namespaces: Collection[str] = (
             or body[0] in _STARTS
             or not _HOLDS.isdisjoint(body)
             or _is_a_namespace(name, body, namespaces)
+            or _wraps(first[name], body)
         ):
             chosen[name] = first[name]
         else:
@@ -110,6 +122,11 @@ def structural_macros(macros: Collection[Macro], namespaces: Collection[str] = (
                 chosen[token] = first[token]
                 pending.append(token)
     return chosen
+
+
+def _wraps(macro: Macro, body: list[str]) -> bool:
+    """It starts with an argument, as do `API(int) f OF((void))` and `OPTION(name, 1)` for `name = 1`."""
+    return macro.name.isupper() and body[0] in (macro.parameters or ())
 
 
 def _with_their_values(namespaces: Collection[str], bodies: Mapping[str, list[str]]) -> set[str]:

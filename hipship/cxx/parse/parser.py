@@ -237,7 +237,12 @@ class _Parser:
         inner = replace(scope, name=scope.inside(word)) if scoped else scope
         origin, offset = "", -1  # the value is `origin`, a text that cannot be worked out, plus `offset`
         values: dict[str, tuple[str, int]] = {}
+        taken, usual = self.reader.taken, None  # the count before enumerators that most consumers skip
         for enumerator in body:
+            if taken.get(enumerator.line, 0) > taken.get(statement.line, 0):
+                usual = usual or (origin, offset)
+            elif usual:
+                (origin, offset), usual = usual, None
             part = enumerator.head
             if len(part) > 1 and part[1].isupper():  # another package's macro for an attribute
                 part[1 : find_outside_brackets(part, "=", 1)] = []
@@ -417,8 +422,10 @@ def parse(source: bytes, macros: Mapping[str, Macro], taken: Mapping[int, Taken]
     sections = split_sections(without_comments(source))
     guard = directives_of(sections).guard
     tokens = tokenize(sections, guard, taken)
-    own_macros = macros_in(sections)
-    reader = Reader(tokens, macros, redefinitions(sections, own_macros))
+    own_macros = macros_in(sections, tokens.taken)
+    reader = Reader(
+        tokens, macros, redefinitions(sections, [one for one in own_macros if one.line not in tokens.taken])
+    )
     parser = _Parser(reader)
     try:
         parser.read_scope(_Scope())

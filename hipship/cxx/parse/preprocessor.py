@@ -47,6 +47,7 @@ class Preprocessor:
         reading = self._readings[header] = Reading()
         self._unfinished.add(header)
         is_in_a_cycle = False
+        own = [step.macro for step in self.programs.steps(header) if step.macro]
         for included, is_sure in self._follow(header, reading, self.configuration.borrows):
             if included == header:
                 continue
@@ -56,9 +57,15 @@ class Preprocessor:
             theirs, ours = self._readings[included], reading.macros
             for name in theirs.undefined:
                 ours.pop(name, None)
+            gained = theirs.macros
+            if own:  # what includes this header in turn cannot have brought its definitions yet
+                gained = gained.copy()
+                for macro in own:
+                    if gained.get(macro.name) is macro:
+                        del gained[macro.name]
             # A second definition is either the same or stands under #ifndef, so the first counts.
-            if theirs.macros:
-                reading.macros = (theirs.macros if is_sure else dict.fromkeys(theirs.macros, UNSURE)) | ours
+            if gained:
+                reading.macros = (gained if is_sure else dict.fromkeys(gained, UNSURE)) | ours
         if not is_in_a_cycle:
             self._unfinished.remove(header)
 

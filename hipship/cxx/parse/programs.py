@@ -47,6 +47,7 @@ class Programs:
         self.graph = graph
         self._steps: dict[str, list[Step]] = {}
         self._around: dict[str, set[str]] = {}
+        self._options: dict[str, bool] = {}
         self._borrowable: dict[tuple[str, str], bool] = {}
         self.definitions: dict[str, list[tuple[str, Macro]]] = {}
         self.testers: dict[str, list[tuple[str, int]]] = {}  # the header and line of each test
@@ -120,19 +121,30 @@ class Programs:
 
     def is_option(self, name: str) -> bool:
         """Whether it is the consumer's to define: nothing else does, or the package only gives it a default."""
+        if name not in self._options:
+            self._options[name] = self._is_option(name)
+        return self._options[name]
+
+    def _is_option(self, name: str) -> bool:
         if is_for_the_build(name) or is_predefined(name) or name in self._guards:
             return False
         if _prefix(name) in self._own_prefixes:
-            return name in self._defaults or not self._is_fixed(name)
+            return name in self._defaults or not self.is_fixed(name)
         if is_reserved(name) or may_be_the_systems(name) or self._is_foreign(name):
             return False
-        return name in self._defaults or not self._is_fixed(name)
+        return name in self._defaults or not self.is_fixed(name)
 
-    def _is_fixed(self, name: str) -> bool:
-        """Whether some header defines it outside every #if."""
-        return any(
-            not self.graph.outlines[h].branch_at(one.line) for h, one in self.definitions.get(name, ())
-        )
+    def is_fixed(self, name: str) -> bool:
+        """Whether some header defines it outside every #if, or by what the compiler defines."""
+        for header, macro in self.definitions.get(name, ()):
+            outline = self.graph.outlines[header]
+            branch = outline.branch_at(macro.line)
+            words = [
+                word for one in outline.conditionals if one.line == branch for word in tested_words(one.text)
+            ]
+            if not words or any(map(is_reserved, words)):
+                return True
+        return False
 
     def has_default(self, name: str) -> bool:
         return name in self._defaults

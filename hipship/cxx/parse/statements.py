@@ -76,6 +76,7 @@ class Reader:
     ) -> None:
         self.texts = tokens.texts
         self.conditions = tokens.conditions
+        self.taken = tokens.taken
         self.at = 0
         self.problems = tokens.problems
         self._lines = tokens.lines

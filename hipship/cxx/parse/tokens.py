@@ -105,6 +105,7 @@ class Tokens:
     texts: list[str] = field(default_factory=list)
     lines: list[int] = field(default_factory=list)
     conditions: dict[int, str] = field(default_factory=dict)  # by line, for the lines under an #if
+    taken: dict[int, Taken] = field(default_factory=dict)  # by line, where it is not FIRST
     dropped: list[int] = field(default_factory=list)  # the first lines of left-out branches that hold a `;`
     problems: list[str] = field(default_factory=list)
 
@@ -140,6 +141,8 @@ def tokenize(
             lines += (line,) * len(found)
         if condition:
             tokens.conditions.update(dict.fromkeys(range(first + 1, line + 2), condition))
+        if groups and groups[-1].taken[-1]:
+            tokens.taken.update(dict.fromkeys(range(first + 1, line + 2), groups[-1].taken[-1]))
         first = last + rest.count("\n")
         if keyword.startswith("if"):
             if len(groups) == MAX_DEPTH:
