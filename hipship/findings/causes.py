@@ -14,7 +14,7 @@ class RepeatedEdit(Evidence, frozen=True):
     adds: bool = False
 
     def explain(self) -> Iterator[Fact]:
-        yield Fact("Such as", self.example, brief=True)
+        yield Fact("Such as", self.example)
 
 
 class EditPlace(Evidence, frozen=True):

@@ -173,7 +173,7 @@ class TemplateBodies:
         word = "operator" if one.word.startswith("operator") else one.word.lstrip("~")
         try:
             start = end = texts.index(word, first, last)
-            while start > first and not _ends_a_statement(texts, start - 1):
+            while start > first and texts[start - 1] != "{" and not _ends_a_statement(texts, start - 1):
                 start -= 1
             while end < last - 1 and not _ends_a_statement(texts, end):
                 end = after_brackets(texts, end) - 1 if texts[end] in ("(", "{") else end + 1
@@ -183,7 +183,7 @@ class TemplateBodies:
 
 
 def _ends_a_statement(texts: Sequence[str], at: int) -> bool:
-    """Going forward, an opening brace is skipped with its block. Going back, it is that of the class."""
+    """A closing brace does not, where a comma or a body follows it, as in a constructor's initialisers."""
     following = texts[at + 1] if at + 1 < len(texts) else ""
     return texts[at] == ";" or (texts[at] == "}" and (following.isidentifier() or following in "}[~"))
 

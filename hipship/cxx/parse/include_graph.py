@@ -1,6 +1,7 @@
 """One release's headers, and what each #include line in them leads to, in whichever #if branch it stands."""
 
 import posixpath
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, cached_property
 
@@ -34,6 +35,15 @@ class IncludeGraph:
             if found := self._spellings.get(beside) or self._spellings.get(self._follow(beside) or ""):
                 return found
         return None if include.name.startswith("/") else self.header(include.name)
+
+    @cached_property
+    def by_word(self) -> dict[str, list[str]]:
+        """The headers that mention each."""
+        headers = defaultdict(list)
+        for header, outline in self.outlines.items():
+            for word in outline.words:
+                headers[word].append(header)
+        return headers
 
     @cached_property
     def targets(self) -> dict[str, list[tuple[Include, str]]]:

@@ -139,8 +139,11 @@ class HeaderIndex:
 
     def mentioning(self, *words: str) -> list[str]:
         if words not in self._mentioning:
-            outlines = self.outlines.items()
-            self._mentioning[words] = [header for header, one in outlines if one.words.issuperset(words)]
+            having, outlines = self._graph.by_word, self.outlines
+            fewest = min((having.get(word, []) for word in words), key=len) if words else outlines
+            self._mentioning[words] = [
+                header for header in fewest if outlines[header].words.issuperset(words)
+            ]
         return list(self._mentioning[words])
 
     def lookup(self, name: str, word: str, among: Collection[str] | None = None) -> list[Site]:

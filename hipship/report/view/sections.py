@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from hipship.findings import Finding, Kind, Severity
+from hipship.findings.causes import RepeatedEdit
 from hipship.report.kinds import KINDS
 from hipship.report.view.entries import STANDINGS, Entry, entry_of
 
@@ -98,8 +99,9 @@ def batches(groups: Sequence[Group]) -> list[Batch]:
     alike: defaultdict[tuple[str, ...], list[Group]] = defaultdict(list)
     for group in groups:
         entry = group.entry
-        # What a consumer uses stays at the top.
-        alike[(entry.id,) if group.uses else (entry.message, entry.remedy)].append(group)
+        # What a consumer uses stays at the top, and repeated edits stay with the widest first.
+        keeps_place = group.uses or entry.finding.evidence(RepeatedEdit)
+        alike[(entry.id,) if keeps_place else (entry.message, entry.remedy)].append(group)
     alone = tuple(members[0] for members in alike.values() if len(members) == 1)
     shared = [
         Batch(tuple(_saying(each, "", "") for each in members), *words)
