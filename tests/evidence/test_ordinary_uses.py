@@ -79,6 +79,10 @@ HARMFUL = {
     "function_needs_argument": "[[|template <class T>]] void f(int n);",
     "template_constrained": "template <class T [[|, std::enable_if_t<sizeof(T) == 3, int> = 0]]> void f(T t);",
     "explicit_argument_lost": "template <class T [[, int N = 1|]]> void f(T t);",
+    "deduction_lost": """template <class T> struct Same { using type = T; };
+        template <class T> struct S { S([[T|typename Same<T>::type]] t); };""",
+    "deduced_result": "inline auto f() { return [[1|nullptr]]; }",
+    "template_template_member": "template <template <class> class C> struct S { [[C<int> f();|]] };",
     "template_default_lost": "template <class T, int N [[= 1|]]> struct S {};",
     "template_kind": "template <[[class|int]] T> struct S {};",
     "template_method_not_const": "template <class T> struct S { T f() [[const|]]; };",
@@ -114,6 +118,7 @@ HARMLESS = {
     "overload_added": "void f(int n); [[|void f(const char* name);]]",
     "function_widened": "[[void f(int n);|template <class T> void f(T n);]]",
     "template_forwards": "template <class T> void f([[T|T&&]] t);",
+    "deduced_result_wider": "inline auto f() { return [[1|1L]]; }",
     "result_trailing": "[[int f();|auto f() -> int;]]",
     "result_gained": "[[void|int]] f();",
     "constraint_moved": """[[template <class T> std::enable_if_t<std::is_integral_v<T>, T> f(T t);|

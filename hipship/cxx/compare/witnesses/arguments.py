@@ -103,8 +103,9 @@ def _has_a_telling_name(name: str) -> bool:
 def _made_up(kind: str, name: str, number: int, style: int, own: str) -> tuple[str, str]:
     """The argument, and the line that declares it if it needs one."""
     if kind.startswith("template"):
-        head = "template <class, class...>" if style == 1 else "template <class...>"
-        return own, f"{head} struct {own} {{}};"
+        # Older compilers take only a template with the very same parameters, which the parser does not keep.
+        head = ("class", "class, class", "class...")[style]
+        return f"{own}{style}", f"template <{head}> struct {own}{style} {{}};"
     if kind == "typename":
         number_type = "float" if style == 1 else "int"
         if _ITERATOR.search(name):

@@ -13,6 +13,12 @@ from hipship.cxx.parse.declarations import Declaration
 from hipship.cxx.parse.spelling import format_tokens
 from hipship.cxx.parse.tokens import split_commas
 
+_TAKERS = {
+    "used for its result": "template <class WitnessResult> void witness_takes(WitnessResult&&);",
+    "used as a number": "void witness_takes(long double);",
+    "used as a pointer": "void witness_takes(const volatile void*);",
+}
+
 
 class _Value(NamedTuple):
     """An argument of a call, which the witness takes as a parameter."""
@@ -201,16 +207,30 @@ def function_uses(old: Declaration, place: Place, arguments: Arguments) -> Itera
         yield function.unevaluated(f"called with {what}", [one.as_a(reference) for one in values], reference)
     yield from _evaluated(function, values)
     yield from _results(function, values)
+    if "noexcept" in old.flags:
+        yield _noexcept(function, values)
     if "constexpr" in old.flags:
         yield from _constant(function, values)
-    # Braces refuse a conversion that loses part of a number.
-    braced = [
-        f"{{{one.name}}}" if _is_number(one.bare) and not one.is_written_to else one.passed for one in values
-    ]
+    # Braces refuse a conversion that loses part of a number, or makes a bool of a pointer.
+    scalars = [one for one in values if _is_number(one.bare) or one.bare.endswith("*")]
+    braced = [f"{{{one.name}}}" if one in scalars and not one.is_written_to else one.passed for one in values]
     if any(one.startswith("{") for one in braced):
         objects = function.objects()
         code = f"auto witness({_listed([*objects, *values])}) -> decltype({function.call(objects, braced)});"
         yield function.use("called without narrowing", values, code, is_ordinary=False)
+
+
+def deduction_use(constructor: Declaration, place: Place, arguments: Arguments) -> Use:
+    """Of a class template's arguments, from those of its constructor."""
+    place = place.given(arguments)
+    values = _values(constructor, place)[0]
+    call = (
+        f"{format_tokens(place.meanings[f'{constructor.word}<'])}({', '.join(one.passed for one in values)})"
+    )
+    code = f"auto witness({_listed(values)}) -> decltype({call});"
+    return place.use(
+        "used to deduce its class's template arguments", code, needs=[f"void witness({_listed(values)});"]
+    )
 
 
 def _is_number(type_: str) -> bool:
@@ -246,6 +266,11 @@ def _results(function: _Function, values: Sequence[_Value]) -> Iterator[Use]:
     if old.word.startswith("operator ") and objects and "explicit" not in old.flags:
         type_, call = place.spell(old.word.removeprefix("operator")), objects[0].passed
     elif not (type_ := result_type(old, place)):
+        # Only the compiler knows a deduced result. The old release tells which of these it serves for.
+        for what, takes in _TAKERS.items() if "auto" in old.type.split() else ():
+            code = f"auto witness({head}) -> decltype(witness_takes({call}));"
+            if not function.is_protected:
+                yield function.use(what, values, takes, code, instantiates=True)
         return
     needs, space = f"using Witness = {type_};", next(_spaces(old))[1]
     lines = [f"{space}{declare(type_, 'witness')}({head}) {{ return {call}; }}"]
@@ -256,6 +281,13 @@ def _results(function: _Function, values: Sequence[_Value]) -> Iterator[Use]:
     if old.type:
         code = f'{space}void witness({head}) {{ static_assert(__is_same(decltype({call}), {type_}), ""); }}'
         yield function.use("relied on for its result's type", values, code, needs=needs, is_ordinary=False)
+
+
+def _noexcept(function: _Function, values: Sequence[_Value]) -> Use:
+    objects = function.objects()
+    check = f'static_assert(noexcept({function.call(objects, [value.passed for value in values])}), "");'
+    code = f"void witness({_listed([*objects, *values])}) {{ {check} }}"
+    return function.use("relied on not to throw", values, code, is_ordinary=False)
 
 
 def _constant(function: _Function, values: Sequence[_Value]) -> Iterator[Use]:

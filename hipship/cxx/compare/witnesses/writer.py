@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
 from hipship.cxx.compare.lookup import is_constructor, is_interface
-from hipship.cxx.compare.witnesses.calls import function_uses
+from hipship.cxx.compare.witnesses.calls import deduction_use, function_uses
 from hipship.cxx.compare.witnesses.classes import object_uses, subclass_uses, template_names, type_uses
 from hipship.cxx.compare.witnesses.places import Place, Places, is_type
 from hipship.cxx.compare.witnesses.plain_c import c_uses
@@ -64,6 +64,8 @@ class Writer:
         for place, arguments in self.places.instances_of(old, places):
             if old.kind is Kind.FUNCTION and not old.word.startswith("~"):
                 yield from function_uses(old, place, arguments)
+                if self._deduces(old, place):
+                    yield deduction_use(old, place, arguments)
             elif old.kind is Kind.VARIABLE:
                 yield from variable_uses(old, place, arguments)
             elif is_type(old):
@@ -73,6 +75,11 @@ class Writer:
             for place, arguments in self.places.instances_of(old, places, "Some"):
                 inside = self.places.inside(place, arguments, owner)
                 yield from object_uses(owner, inside, self.places.old, self.is_internal)
+
+    def _deduces(self, old: Declaration, place: Place) -> bool:
+        """An alias in the class's place is taken for the class, though C++17 deduces nothing through it."""
+        owner = self.places.new.class_named(old.scope) if is_constructor(old) and old.parameters else None
+        return bool(owner and owner.declaration.template and f"{old.word}<" in place.meanings)
 
     def _siblings(self, old: Declaration) -> dict[str, str]:
         """The values of the enumerators that an enumerator's own names, in numbers where they can be."""
