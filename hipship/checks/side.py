@@ -92,7 +92,9 @@ class AuditSide(Inventory):
 
     def is_internal(self, header: str, name: str = "") -> bool:
         """Whether a header, or a qualified name in it, is marked as not for users."""
-        parts = {*posixpath.splitext(header)[0].split("/"), *name.partition("<")[0].split("::")[:-1]}
+        scopes = name.partition("<")[0].split("::")[:-1]
+        endings = [scope.rpartition("_")[2] for scope in scopes]  # as in `memory_internal`
+        parts = {*posixpath.splitext(header)[0].split("/"), *scopes, *endings}
         return not parts.isdisjoint(self.options.internal_names)
 
     def once(self, key: object, compute: Callable[[], T]) -> T:

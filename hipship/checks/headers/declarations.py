@@ -21,6 +21,7 @@ from hipship.options import Depth
 from hipship.text import count
 
 if TYPE_CHECKING:
+    from hipship.cxx.compare.exposure import Exposure
     from hipship.cxx.compare.interface import Difference
 
 NAMESPACE_CHANGED = Kind(
@@ -105,9 +106,15 @@ def origin_of(old: AuditSide, new: AuditSide, finding: Finding) -> Origin | None
     return _compare(old, new)[1][finding.id] if is_declaration else None
 
 
+@per_audit
+def _exposure(old: AuditSide, new: AuditSide) -> "Exposure":
+    from hipship.cxx.compare.exposure import Exposure
+
+    return Exposure(old.index, old.is_internal)
+
+
 def _differences(old: AuditSide, new: AuditSide) -> list[Origin]:
     from hipship.cxx.compare import conditional
-    from hipship.cxx.compare.exposure import Exposure
 
     def compare(headers: Mapping[str, str | None]) -> list[Origin]:
         return [
@@ -126,7 +133,7 @@ def _differences(old: AuditSide, new: AuditSide) -> list[Origin]:
         for header, one in found
         if one.fit is Fit.BROKEN and old.is_internal(header, one.old.name)
     ]
-    heirs = Exposure(old.index, old.is_internal).headers_of_heirs(internal) - compared.keys()
+    heirs = _exposure(old, new).headers_of_heirs(internal) - compared.keys()
     return found + compare({header: now for header in sorted(heirs) if (now := new.index.header(header))})
 
 
@@ -226,7 +233,6 @@ def noun_of(was: Declaration) -> str:
 
 def _finding(old: AuditSide, new: AuditSide, header: str, difference: "Difference") -> Finding:
     from hipship.cxx.compare.compatibility import Aspect
-    from hipship.cxx.compare.exposure import Exposure
 
     was, now = difference.old, difference.new
     subject, what, before = readable_name(was, old.index.names(header)), noun_of(was), signature(was)
@@ -251,7 +257,7 @@ def _finding(old: AuditSide, new: AuditSide, header: str, difference: "Differenc
         remedy = "Keep the old name as a deprecated alias, if the two mean the same."
         change = DeclarationChange(what, before, signature(now.declaration), renamed_to=now.declaration.name)
     sure = difference.fit is Fit.BROKEN and _was_read(old, new, header, difference)
-    is_break = sure and Exposure(old.index, old.is_internal).is_public(header, was)
+    is_break = sure and _exposure(old, new).is_public(header, was)
     severity = Severity.BREAK if is_break else Severity.WARNING
     return kind.finding(
         severity, subject, message, site, change, remedy=remedy, id=kind.id_of(subject, overload)

@@ -20,6 +20,7 @@ from hipship.cxx.compare.compatibility import (
 from hipship.cxx.compare.constraints import Formula, formula
 from hipship.cxx.compare.conversions import Bindings, Conversion, Passing
 from hipship.cxx.compare.lookup import is_constructor
+from hipship.cxx.compare.operators import is_symbol
 from hipship.cxx.compare.templates import explicit_argument_changes
 from hipship.cxx.compare.types import Fit, Type, holds_macro, read
 from hipship.cxx.compare.values import differ
@@ -141,7 +142,9 @@ class Attempt:
         needed = sum(not one.is_optional for one in after)
         if needed > len(before) or len(self._pairs) < self.arguments:
             return Change(Fit.BROKEN, f"went from {len(before)} to {count(len(after), 'parameter')}")
-        changes = [*self._parameter_changes(), *explicit_argument_changes(self.old, self.new, self.sides)]
+        changes = list(self._parameter_changes())
+        if not (is_symbol(self.old) or is_constructor(self.old)):  # which cannot be given template arguments
+            changes += explicit_argument_changes(self.old, self.new, self.sides)
         if needed > self.arguments:
             old, new = before[needed - 1], after[needed - 1]
             name = old.name or f"parameter {needed}"
@@ -206,15 +209,13 @@ class Attempt:
         else:
             today = read(texts[0], replace(taker, view=giver.view, scope=giver.scope), follow=True)
             was = today if today.core == now.core else was
-        if was.core == ("void",) or now.core == ("void",):
-            is_same = was.core == now.core
-            return (
-                Conversion.SAME if is_same else Conversion.EXACT if was.core == ("void",) else Conversion.NONE
-            )
+        if was.core == ("void",):
+            return Conversion.SAME if was.core == now.core else Conversion.EXACT
         # Its template parameters were settled by the call.
         fixed: Bindings = {token: (token,) for token in was.core if token.startswith("$")}
         conversion = Passing(giver, taker, fixed).of_value(now, was)
-        if was.reference == "&" and not was.const and (now.const or now.reference != "&"):
+        lost_reference = was.reference == "&" and not was.const and (now.const or now.reference != "&")
+        if lost_reference and conversion is not Conversion.UNKNOWN:
             return Conversion.NONE
         return max(conversion, Conversion.EXACT) if now.reference != was.reference else conversion
 

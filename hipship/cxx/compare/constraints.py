@@ -75,11 +75,21 @@ def separated(declaration: Declaration, context: TypeContext) -> Declaration:
         if not condition or one.default is None:
             parameters.append(one._replace(type=type_))
     condition, result = _enable_if(declaration.type, context) if is_function else ("", declaration.type)
+    constraint = " && ".join(f"( {one} )" for one in (*found, condition) if one)
+    named = {word for text in (result, *(one.type for one in parameters)) for word in text.split()}
+    for one in list(template) if is_function else ():
+        # `class U = T` is there only so that the constraint is not worked out with the class.
+        is_a_copy = one.default == "void" or not {*(one.default or "").split()}.isdisjoint(context.enclosing)
+        if is_a_copy and one.name in constraint.split() and one.name not in named:
+            template.remove(one)
+            constraint = " ".join(
+                one.default or "" if word == one.name else word for word in constraint.split()
+            )
     return declaration._replace(
         template=None if declaration.template is None else tuple(template),
         parameters=None if declaration.parameters is None else tuple(parameters),
         type=result,
-        constraint=" && ".join(f"( {one} )" for one in (*found, condition) if one),
+        constraint=constraint,
     )
 
 

@@ -100,6 +100,8 @@ class Passing:
     def of_value(self, given: Type, taken: Type) -> Conversion:
         if (deduced := _deduce(given.core, taken.core, self.bound)) is not None:
             return deduced
+        if given.core == ("void",):
+            return Conversion.UNKNOWN if _is_computed(taken.core) else Conversion.NONE
         if given.number and taken.number:
             return _of_number(given.number, taken.number)
         if (target := taken.pointee) and (source := given.pointee):
@@ -194,6 +196,8 @@ def _is_open(given: Type, taken: Type) -> bool:
         return True
     if at is None:
         return False
+    if at and {given.core[at], taken.core[at]} == {",", ">"}:  # another package's defaults are not known
+        return not given.declared and given.core[:at].count("<") - given.core[:at].count(">") == 1
     if at:  # a constant's name may stand for a number
         return given.core[at][0].isdigit() != taken.core[at][0].isdigit()
     known = [one for one in (given, taken) if is_known(one)]

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
-from hipship.cxx.compare.lookup import IsInternal, View, base_words
+from hipship.cxx.compare.lookup import IsInternal, View, base_words, is_constructor
 from hipship.cxx.compare.operators import enclosing
 from hipship.cxx.parse.declarations import Declaration, Kind
 from hipship.cxx.parse.include_graph import reachable
@@ -33,6 +34,8 @@ class Exposure:
         return (Site(header, one) for header in headers for one in self.index.declarations(header))
 
     def is_public(self, header: str, declaration: Declaration) -> bool:
+        if _is_marked(declaration, self.is_internal):
+            return False
         if not self.is_internal(header, declaration.name):
             return True
         outermost = enclosing(self.index, header, declaration)[-1]
@@ -43,13 +46,16 @@ class Exposure:
         )
 
     def _is_left_outside(self, header: str, declaration: Declaration) -> bool:
-        """An internal header that has an internal namespace marks by that what is not for users."""
-        index = self.index
+        """A library that has internal namespaces marks by them what is not for users, wherever it stands."""
         if declaration.kind is Kind.MACRO or not declaration.scope or self.is_internal("", declaration.name):
             return False
-        has_namespace = any(self.is_internal("", f"{word}::") for word in index.outlines[header].namespaces)
-        includers = reachable([header], index.includers.__getitem__) if has_namespace else ()
-        return any(not self.is_internal(one, "") for one in includers)
+        includers = reachable([header], self.index.includers.__getitem__)
+        return self._has_internal_namespaces and any(not self.is_internal(one, "") for one in includers)
+
+    @cached_property
+    def _has_internal_namespaces(self) -> bool:
+        words = {word for outline in self.index.outlines.values() for word in outline.namespaces}
+        return any(self.is_internal("", f"{word}::") for word in words)
 
     def _public_names_for(self, declaration: Declaration, kind: Kind) -> Iterator[Site]:
         for header, one in self._mentions(declaration.word):
@@ -68,3 +74,32 @@ class Exposure:
         """By `using detail::name`."""
         usings = self._public_names_for(declaration, Kind.USING)
         return any(f"::{declaration.name}".endswith(f"::{one.type.removeprefix('::')}") for _, one in usings)
+
+
+def _is_marked(declaration: Declaration, is_internal: IsInternal) -> bool:
+    """By its own name: `LIB_INTERNAL_CHECK`, or the member function `_solve`."""
+    if declaration.kind is Kind.MACRO:
+        return any(is_internal(word, "") for word in declaration.word.lower().split("_")[1:-1])
+    is_method = (
+        declaration.kind is Kind.FUNCTION and declaration.is_member and not is_constructor(declaration)
+    )
+    return is_method and declaration.word.startswith("_") and declaration.word[1:2].islower()
+
+
+def reach_of_users(old: View, new: View, is_internal: IsInternal) -> set[str]:
+    """What all who got the old header now get. A header that is only a part comes through those that include it."""
+    index = old.index
+
+    def is_part(header: str) -> bool:
+        if is_internal(header, "") or index.branches.reading(header, index.branches.first).error:
+            return True
+        own = {macro.name for macro in index.outlines[header].macros}
+        needs = (
+            index.branches.macros(header).keys() - own
+            or index.branches.reading(header, index.branches.first).borrowed
+        )
+        return bool(needs) and not index.includes[header]
+
+    reached = reachable([old.header], lambda header: index.includers[header] if is_part(header) else ())
+    wholes = [now for header in reached if not is_part(header) and (now := new.index.header(header))]
+    return set.intersection(*map(new.index.closure, wholes)) if wholes else new.reach

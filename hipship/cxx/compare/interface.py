@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from hipship.cxx.compare.classes import Class, ability_changes, base_changes
 from hipship.cxx.compare.compatibility import Aspect, Change, worst
 from hipship.cxx.compare.entities import compare
+from hipship.cxx.compare.exposure import reach_of_users
 from hipship.cxx.compare.lookup import (
     Base,
     IsInternal,
@@ -21,7 +22,7 @@ from hipship.cxx.compare.lookup import (
 from hipship.cxx.compare.namesakes import Namesakes
 from hipship.cxx.compare.operators import has_other_forms, is_rewritten, other_forms
 from hipship.cxx.compare.renames import Renames, stands_for_the_same
-from hipship.cxx.compare.types import Fit
+from hipship.cxx.compare.types import Fit, TypeContext, read
 from hipship.cxx.parse.declarations import Declaration, Kind
 from hipship.cxx.parse.index import HeaderIndex, Site
 
@@ -183,7 +184,12 @@ class HeaderDiff:
         for word in sorted(words):
             for _, member in was.view.members(word, was.site) or ():
                 is_inherited = member.scope != old.name and "overlaid" not in member.flags
-                if is_inherited and is_interface(member) and not is_copy_or_move(member):
+                if (
+                    is_inherited
+                    and "protected" not in member.flags
+                    and is_interface(member)
+                    and not is_copy_or_move(member)
+                ):
                     # Of a nested type, only the name is the heir's. The rest is compared where it stands.
                     flags = set(member.flags) - (
                         {"defined"} if member.kind in (Kind.CLASS, Kind.ENUM) else set()
@@ -203,7 +209,14 @@ class HeaderDiff:
                     return None
                 found += members or []
             return found
-        return View(self.new_index, self.new_header).namesakes(old) if self.new_header else []
+        if self.new_header is None:
+            return []
+        after = View(self.new_index, self.new_header)
+        if (found := after.namesakes(old)) or self.new_index.header(self.old_header) != self.new_header:
+            return found
+        return self.new_index.lookup(
+            old.name, old.word, reach_of_users(self._before, after, self.is_internal)
+        )
 
     def _had_the_same_bases(self, old: Declaration, owner: Site) -> bool:
         """Then a base outside the package is no more likely to supply the member than it was."""
@@ -255,15 +268,22 @@ class HeaderDiff:
         index = self.new_index
         if owner := self._classes.get(old.scope):
             is_implicit = is_copy_or_move(old) or (is_constructor(old) and not old.parameters)
-            if is_implicit or old.kind is Kind.USING:
+            if (
+                is_implicit
+                or old.kind is Kind.USING
+                or old.word.startswith(("operator new", "operator delete"))
+            ):
                 return None
             if "friend" in old.flags and "defined" not in old.flags:
                 return None  # it only gave access to a function that is declared elsewhere
             unsure = old.arguments is not None or self._hides(owner.header, old) or "override" in old.flags
+            unsure |= _converts(old) and any(map(_converts, self._after(owner).own_members(owner)))
             stand_in = self._renamed(old, owner.header, owner.declaration.name)
             return Difference(old, Fit.DOUBTFUL if unsure else Fit.BROKEN, new=stand_in, removed=True)
         if old.arguments is not None:
             return self._removed_specialisation(old)
+        if self._is_unusable:
+            return Difference(old, Fit.DOUBTFUL, removed=True)
         if old.kind is Kind.ENUMERATOR and not self._enum_survives(old):
             return None
         if is_everywhere(old, self.old_index):
@@ -279,6 +299,14 @@ class HeaderDiff:
         if not stand_in and self.new_header:
             stand_in = self._renamed(old, self.new_header, None)
         return Difference(old, Fit.DOUBTFUL if unsure else Fit.BROKEN, new=stand_in, removed=True)
+
+    @property
+    def _is_unusable(self) -> bool:
+        """A header for another platform stops with #error, and no other includes it."""
+        index, header = self.old_index, self.old_header
+        return (
+            bool(index.branches.reading(header, index.branches.first).error) and not index.includers[header]
+        )
 
     def _removed_specialisation(self, old: Declaration) -> Difference | None:
         """The primary template serves in its place, if it has the same members."""
@@ -344,3 +372,8 @@ class HeaderDiff:
     def _was_there(self, member: Site, before: Sequence[Site]) -> bool:
         compared = (Namesakes(self._before, self.new_index, one, self._words) for _, one in before)
         return any(one.best([member])[0].fit is Fit.SAME for one in compared)
+
+
+def _converts(member: Declaration) -> bool:
+    """Another conversion to a number may serve in the place of one."""
+    return member.word.startswith("operator ") and bool(read(member.word[9:], TypeContext()).number)

@@ -23,6 +23,7 @@ class Base(NamedTuple):
     sites: list[Site]  # its definition and specialisations; none if it is another package's, or computed
     is_standard: bool
     through: tuple[str, ...] = ()  # the bases that lie between
+    given: tuple[tuple[str, str], ...] = ()  # each template parameter with its argument, in the heir's terms
 
 
 def is_interface(declaration: Declaration) -> bool:
@@ -62,10 +63,11 @@ def owner_word(member: Declaration) -> str:
     return scope.partition("<")[0].rpartition("::")[2]
 
 
-def _written_bases(declaration: Declaration) -> Iterator[tuple[str, str]]:
-    """The access and the name of each base, without its arguments."""
+def _written_bases(declaration: Declaration) -> Iterator[tuple[str, str, list[str]]]:
+    """The access, the name and the template arguments of each base."""
     for access, *tokens in filter(None, split_commas(declaration.type.split())):
-        yield access, _class_name(tokens)
+        given = _arguments(" ".join(tokens).partition("<")[2])
+        yield access, _class_name(tokens), [" ".join(one) for one in given]
 
 
 def _class_name(tokens: Sequence[str]) -> str:
@@ -77,7 +79,9 @@ def _class_name(tokens: Sequence[str]) -> str:
 
 def base_words(declaration: Declaration) -> list[str]:
     """The unqualified name of each base class that is not private."""
-    return [name.rpartition("::")[2] for access, name in _written_bases(declaration) if access != "private"]
+    return [
+        name.rpartition("::")[2] for access, name, _ in _written_bases(declaration) if access != "private"
+    ]
 
 
 def is_declared_in(number: int, declaration: Declaration, index: HeaderIndex) -> bool:
@@ -191,21 +195,29 @@ class View:
             for other in (other for site in base.sites for other in self._bases(site)):
                 if all(other.word != known.word for known in found):
                     access = max(base.access, other.access, key=_ACCESS.index)
-                    found.append(other._replace(access=access, through=(*base.through, base.word)))
+                    given = tuple((name, _filled(text, base)) for name, text in other.given)
+                    found.append(
+                        other._replace(access=access, through=(*base.through, base.word), given=given)
+                    )
         return found
 
     def _bases(self, owner: Site) -> Iterator[Base]:
         declaration = owner.declaration
         parameters = {one.name for one in declaration.template or ()}
-        for access, name in _written_bases(declaration) if declaration.kind is Kind.CLASS else ():
+        for access, name, arguments in _written_bases(declaration) if declaration.kind is Kind.CLASS else ():
             is_standard = name.startswith("std::")
             is_ours = name and not is_standard and name.partition("::")[0] not in parameters
             site = self.class_named(declaration.scope, name) if is_ours else None
             word = site.declaration.word if site else name.rpartition("::")[2]
             sites = [site, *self.specialisations(site.declaration)] if site else []
-            yield Base(
-                word, access, [one for one in sites if "defined" in one.declaration.flags], is_standard
+            defined = [one for one in sites if "defined" in one.declaration.flags]
+            is_direct = site and site.declaration.word == name.rpartition("::")[2]  # and not through an alias
+            names = (
+                [one.name for one in site.declaration.template or () if not one.is_pack]
+                if site and is_direct
+                else []
             )
+            yield Base(word, access, defined, is_standard, given=tuple(zip(names, arguments, strict=False)))
 
     def class_named(self, scope: str, name: str) -> Site | None:
         """Through any aliases."""
@@ -314,7 +326,20 @@ def _inherited(member: Site, base: Base, usings: Sequence[Declaration]) -> Site:
     """A using-declaration gives a member its own access. A protected base narrows that of its members."""
     flags, narrow = set(member.declaration.flags), set(_ACCESS[1:])
     flags = flags - narrow | narrow & set(usings[0].flags) if usings else flags | narrow & {base.access}
-    return Site(member.header, member.declaration._replace(flags=tuple(sorted(flags))))
+    found = member.declaration._replace(flags=tuple(sorted(flags)))
+    if base.given and member.declaration.scope == base.sites[0].declaration.name:
+        own = {one.name for one in found.template or ()}
+        base = base._replace(given=tuple(pair for pair in base.given if pair[0] not in own))
+        parameters = found.parameters and tuple(
+            one._replace(type=_filled(one.type, base)) for one in found.parameters
+        )
+        found = found._replace(type=_filled(found.type, base), parameters=parameters)
+    return Site(member.header, found)
+
+
+def _filled(text: str, base: Base) -> str:
+    given = dict(base.given)
+    return " ".join(given.get(word, word) for word in text.split())
 
 
 def _arguments(text: str) -> list[list[str]]:

@@ -254,6 +254,8 @@ def _instance(
     declaration = site.declaration
     template = declaration.template or ()
     own = TypeContext(context.view, declaration.scope, [one.name for one in template], context.renames)
+    if declaration.is_member and declaration.scope == context.scope:
+        own = replace(own, injected=context.injected, enclosing=context.enclosing)
     values: dict[str, Sequence[str]] = {}
 
     def filled(text: str) -> Tokens:

@@ -1,0 +1,6 @@
+#pragma once
+namespace lib {
+namespace detail {
+struct Base {};
+}
+}

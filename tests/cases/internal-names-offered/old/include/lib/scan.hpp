@@ -1,0 +1,5 @@
+#pragma once
+#include "lib/detail/base.hpp"
+namespace lib {
+struct Scan : detail::Base {};
+}

@@ -1,0 +1,4 @@
+#pragma once
+namespace lib {
+inline int leaves() { return 1; }
+}

@@ -1,0 +1,3 @@
+#ifndef _MSC_VER
+#error Only for MSVC
+#endif

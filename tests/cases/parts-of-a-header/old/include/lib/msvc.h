@@ -1,0 +1,4 @@
+#ifndef _MSC_VER
+#error Only for MSVC
+#endif
+typedef int lib_int32;

@@ -1,0 +1,5 @@
+namespace lib {
+LIB_INLINE int moves() { return 1; }
+LIB_INLINE int moves_and_changes() { return 1; }
+LIB_INLINE int leaves() { return 1; }
+}
