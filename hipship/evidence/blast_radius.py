@@ -25,7 +25,7 @@ _WIDE = 10  # in a small library, a large share is still few headers
 
 
 def run(old: AuditSide, new: AuditSide, findings: Findings) -> Iterator[Output]:
-    from hipship.cxx.parse.index import reachable
+    from hipship.cxx.parse.include_graph import reachable
 
     index = new.index
     reach = {}

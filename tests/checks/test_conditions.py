@@ -103,6 +103,11 @@ BREAKS = {
     ),
 }
 HARMLESS = {
+    "a macro that chooses a function's variant": (
+        F,
+        f"#define PER_THREAD(api) api\n#define f PER_THREAD(f)\n{F}",
+        CALL,
+    ),
     "a macro for the same type": (
         "int f(long*);",
         "#define LIB_T long\nint f(LIB_T*);",

@@ -9,7 +9,8 @@ from functools import cached_property
 from hipship.cxx.compare.inclusion import includes_read, source_of, surely_reads
 from hipship.cxx.compare.lookup import is_interface
 from hipship.cxx.parse.declarations import Declaration, Kind
-from hipship.cxx.parse.index import HeaderIndex, reachable
+from hipship.cxx.parse.include_graph import reachable
+from hipship.cxx.parse.index import HeaderIndex
 from hipship.cxx.parse.notices import Level, Notice, notices_in, text_of
 
 _DEPRECATES = re.compile(r"deprecat|obsolete", re.I)

@@ -3,7 +3,8 @@
 from collections.abc import Iterable
 
 from hipship.cxx.parse.configurations import Configuration
-from hipship.cxx.parse.index import HeaderIndex, reachable
+from hipship.cxx.parse.include_graph import reachable
+from hipship.cxx.parse.index import HeaderIndex
 
 
 def consumer(index: HeaderIndex, in_c: bool = False) -> Configuration:

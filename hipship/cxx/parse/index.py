@@ -9,8 +9,7 @@ from hipship.cxx.parse.analysis import Analyser, Setting
 from hipship.cxx.parse.branches import Branches
 from hipship.cxx.parse.configurations import Configuration, configurations_of
 from hipship.cxx.parse.declarations import Declaration, Kind, Parsed
-from hipship.cxx.parse.include_graph import IncludeGraph, inverted
-from hipship.cxx.parse.include_graph import reachable as reachable
+from hipship.cxx.parse.include_graph import IncludeGraph, inverted, reachable
 from hipship.cxx.parse.parser import parse
 from hipship.options import AuditOptions
 from hipship.packages import Inventory

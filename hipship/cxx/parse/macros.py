@@ -111,9 +111,12 @@ def structural_macros(macros: Collection[Macro], namespaces: Collection[str] = (
             starting_with[body[0]].append(name)
     pending = list(chosen)
     while pending:
-        for name in starting_with.pop(pending.pop(), ()):
-            chosen[name] = first[name]
-            pending.append(name)
+        start = pending.pop()
+        for name in starting_with.pop(start, ()):
+            # `#define launch PER_THREAD(launch)` stands in for a function, and is no wrapper itself.
+            if name.isupper() or not _wraps(first[start], bodies[start]):
+                chosen[name] = first[name]
+                pending.append(name)
     # What they pass their arguments through, as in CONCAT(name, _t), must expand too.
     pending = list(chosen)
     while pending:
@@ -126,7 +129,7 @@ def structural_macros(macros: Collection[Macro], namespaces: Collection[str] = (
 
 def _wraps(macro: Macro, body: list[str]) -> bool:
     """It starts with an argument, as do `API(int) f OF((void))` and `OPTION(name, 1)` for `name = 1`."""
-    return macro.name.isupper() and body[0] in (macro.parameters or ())
+    return macro.name.isupper() and not set(body[:1]).isdisjoint(macro.parameters or ())
 
 
 def _with_their_values(namespaces: Collection[str], bodies: Mapping[str, list[str]]) -> set[str]:
