@@ -2,11 +2,10 @@
 
 import tempfile
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import partial
-from itertools import chain, groupby
+from itertools import groupby
 from pathlib import Path
 
 from benchmarks.oracle.catalogue import KINDS, Aim
@@ -23,7 +22,7 @@ class Answer(StrEnum):
     HARMLESS = "harmless"
     BREAK = "break"
     CHANGED = "changed"  # a break that a warning finds: a value changed, or a template asks more
-    UNLABELLED = "unlabelled"  # no use that could show the change compiles on the old side
+    UNLABELLED = "unlabelled"  # no use could show the change
     DISCARDED = "discarded"  # the header itself no longer compiles, which the kind did not intend
 
 
@@ -47,11 +46,10 @@ def labels(work: Work) -> dict[str, Label]:
 def label(work: Work, edits: list[Edit], jobs: int) -> Iterator[Label]:
     by_header = groupby(sorted(edits, key=lambda edit: edit.header), lambda edit: edit.header)
     with ThreadPoolExecutor(jobs) as pool:
-        for found in chain.from_iterable(
-            pool.map(partial(_label_header, work), [[*group] for _, group in by_header])
-        ):
-            work.append("labels", found)
-            yield found
+        for done in as_completed([pool.submit(_label_header, work, [*group]) for _, group in by_header]):
+            for found in done.result():
+                work.append("labels", found)
+                yield found
 
 
 def _label_header(work: Work, edits: list[Edit]) -> list[Label]:
@@ -124,7 +122,8 @@ def _label(library: Library, compiler: Compiler, edit: Edit, uses: list[Use]) ->
         return Label(edit.id, Answer.BREAK, len(uses), message)
     if edit.switch and not compiler.reads(edit.switch):
         return Label(edit.id, Answer.CHANGED, len(uses), f"-D{edit.switch} no longer changes the header")
-    return Label(edit.id, Answer.HARMLESS, len(uses))
+    # Uses that notice nothing may have missed the edit, as where their arguments select a specialisation.
+    return Label(edit.id, Answer.HARMLESS if kind.aim is Aim.HARMLESS else Answer.UNLABELLED, len(uses))
 
 
 def _can_show(edit: Edit, uses: list[Use]) -> bool:

@@ -11,6 +11,7 @@ from clang.cindex import Diagnostic, Index, TranslationUnit, TranslationUnitLoad
 
 from benchmarks.oracle.declarations import (
     DIRECTIVE,
+    INTEGER,
     NOWHERE,
     Declaration,
     Header,
@@ -333,7 +334,10 @@ class _Reader:
         value = Span(equals.end(), end) if equals else None
         found = replace(found, value_span=value, value=self._words(*value) if value else "")
         if found.kind == "enumerator":
-            return replace(found, value=str(cursor.enum_value))
+            literal = INTEGER.fullmatch(found.value)
+            known = str(int(literal[1], 0)) if literal else ""
+            # In a template, libclang gives 0 for every enumerator.
+            return replace(found, value=known if found.is_generic else str(cursor.enum_value))
         if found.kind == "alias" and value:
             return replace(found, type=found.value, type_span=value)
         declared = cursor.underlying_typedef_type if found.kind == "alias" else cursor.type
@@ -375,6 +379,7 @@ class _Reader:
             name = re.sub(r"^((public|protected|private|virtual)\s+)+", "", self._words(*span))
             access = base.access_specifier.name.lower()
             yield Declaration("base", name, span, span.start, found.namespaces, found, access)
-        for child in children:
-            if _file(child) == self.path and child.location.offset > brace:
-                yield from self.declaration(child, found.namespaces, found)
+        inside = [each for each in children if _file(each) == self.path and each.location.offset > brace]
+        members = [member for each in inside for member in self.declaration(each, found.namespaces, found)]
+        if found.kind != "enum" or all(each.value for each in members):
+            yield from members

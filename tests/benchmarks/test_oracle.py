@@ -29,6 +29,9 @@ struct Circle : Shape { Circle(int radius) {} };
 struct Point { int x; int y; };
 template <typename T> constexpr T twice(T value) { return value + value; }
 template <typename T> struct Wrapper { static_assert(T::is_shape); void draw() {} };
+template <typename T = void> struct Less {};
+template <> struct Less<void> {};
+template <typename T> struct Lanes { enum { count = 4 }; };
 }
 """
 
@@ -80,6 +83,9 @@ def labelled(folder, language, text, kinds):
                 ("template-asks-more", "oak::twice"): "changed",
                 ("template-asks-more", "oak::Wrapper::draw"): "unlabelled",
                 ("type-only-declared", "oak::Shape"): "discarded",
+                ("class-became-final", "oak::Less"): "unlabelled",
+                ("enumerator-renamed-with-alias", "oak::Lanes::count"): "harmless",
+                ("enumerator-value-changed", "oak::Lanes::count"): "changed",
             },
         ),
     ],

@@ -10,7 +10,7 @@ from benchmarks.oracle.edits import Patch
 
 
 class Aim(StrEnum):
-    """What a kind means to do. It balances the sample; the compiler gives the label."""
+    """What a kind means to do. It balances the sample. No label is given without the compiler."""
 
     HARMLESS = "harmless"
     BREAK = "break"
