@@ -26,6 +26,7 @@ class Edit:
     # Both sides patch the original. An old side is patched where real headers seldom have the construct.
     old: tuple[Patch, ...] = ()
     files: dict[str, str] = field(default_factory=dict)  # headers that the new side adds
+    shared: dict[str, str] = field(default_factory=dict)  # headers that both sides add
     uses: tuple[Use, ...] = ()  # of what `old` adds
     standard: str = ""  # where it needs a later one than the library does
     absent: str = ""  # another package's header, which a consumer does not have
@@ -42,7 +43,8 @@ def patched(text: str, patches: Iterable[Patch]) -> str:
 
 def changed_files(library: Library, edit: Edit) -> tuple[dict[str, str], dict[str, str]]:
     text = library.read(edit.header)
-    return {edit.header: patched(text, edit.old)}, {edit.header: patched(text, edit.new), **edit.files}
+    old, new = ({edit.header: patched(text, patches), **edit.shared} for patches in (edit.old, edit.new))
+    return old, new | edit.files
 
 
 def trees(library: Library, edit: Edit) -> tuple[dict[str, str], dict[str, str]]:

@@ -70,7 +70,7 @@ def _includes(library: Library, header: str) -> tuple[str, ...]:
 
 @cache
 def _hip_flags() -> tuple[str, ...]:
-    """The host pass alone: it parses device code too, and rejects a call from the wrong side."""
+    """The host pass alone: it checks device code too, though it lets that call a host function."""
     home = Path(os.environ.get("ROCM_PATH", "/usr"))
     try:
         text = (home / "include/hip/hip_version.h").read_text()

@@ -96,6 +96,7 @@ def _edit(kind: Kind, header: Header, declaration: Declaration, change: Change) 
         new=tuple(change.new),
         old=tuple(change.old),
         files=change.files,
+        shared=change.shared,
         uses=tuple(uses_of(header, change.prepared)) if change.prepared else (),
         standard=change.standard,
         absent=change.absent,

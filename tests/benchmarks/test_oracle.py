@@ -65,6 +65,7 @@ def labelled(folder, language, text, kinds):
                 ("c-header-gains-guarded-cxx", "oak_scale"): "harmless",
                 ("constant-changed", "OAK_LIMIT"): "changed",
                 ("constant-respelled", "OAK_LIMIT"): "harmless",
+                ("include-of-interface-type-dropped", "oak/oak.h"): "break",
                 ("definition-added", "oak/oak.h"): "break",
                 ("inline-definition-added", "oak/oak.h"): "harmless",
                 ("include-of-other-package-added", "oak/oak.h"): "changed",
@@ -76,6 +77,7 @@ def labelled(folder, language, text, kinds):
             {
                 ("base-made-private", "oak::Circle::Shape"): "break",
                 ("constructor-became-explicit", "oak::Circle::Circle"): "break",
+                ("include-of-interface-type-dropped", "oak/oak.h"): "break",
                 ("aggregate-lost", "oak::Point"): "break",
                 ("constexpr-lost", "oak::twice"): "break",
                 ("overload-split", "oak::twice"): "harmless",

@@ -165,6 +165,17 @@ def include_became_forward_declarations(h: Header, d: Declaration) -> Change | N
     return Change("complete", [put(d.span, "\n".join(lines))], subject=classes[0]) if classes else None
 
 
+@kind(Aim.BREAK, "header")
+def include_of_interface_type_dropped(h: Header, d: Declaration) -> Change | None:
+    """The header still compiles, with a forward declaration, and its callers can no longer make the argument."""
+    file, name = _beside(h, "launch_options"), f"{h.prefix.lower()}_launch_options"
+    function = f"int {name}_apply(const struct {name}* options);"
+    old, new = ([at_top(h, f"{first}\n{function}")] for first in (f"#include <{file}>", f"struct {name};"))
+    prepared = Declaration("class", name, type=f"struct {name}" if h.is_c else "", file=file)
+    shared = {file: f"#pragma once\nstruct {name} {{ int lanes; }};\n"}
+    return Change("complete", new, old, prepared, prepared, shared=shared)
+
+
 @kind(Aim.BREAK, "class")
 def definition_moved_to_header_not_included(h: Header, d: Declaration) -> Change | None:
     """The tree still defines the class, and the header only declares it."""

@@ -27,6 +27,7 @@ class Change:
     prepared: Declaration | None = None
     subject: Declaration | None = None  # whose uses show it, if not the edited declaration's
     files: dict[str, str] = field(default_factory=dict)
+    shared: dict[str, str] = field(default_factory=dict)
     standard: str = ""
     absent: str = ""
     switch: str = ""
