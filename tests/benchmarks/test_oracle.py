@@ -172,6 +172,6 @@ def test_hipship_agrees_with_the_compiler_on_ck_kernels(tmp_path):
     assert min(static["breaks"], static["harmless"]) >= 40
     assert compiled["breaks"] + compiled["harmless"] == 12
     assert static["error"] == compiled["error"] == 0
-    assert static["missed"] <= 11
-    assert static["false"] <= 3
+    assert static["missed"] <= 2
+    assert static["false"] <= 1
     assert compiled["missed"] + compiled["false"] <= 1
