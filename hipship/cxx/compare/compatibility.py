@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from hipship.cxx.compare.types import Fit, TypeContext
-from hipship.cxx.parse.declarations import Declaration, Parameter
+from hipship.cxx.parse.declarations import Declaration, Kind, Parameter
 from hipship.cxx.parse.spelling import contrast, format_tokens, parameter_text
 
 
@@ -80,7 +80,7 @@ def access_changes(old: Declaration, new: Declaration) -> list[Change]:
     """What any member can lose."""
     words = [flag for flag in ("private", "protected", "final") if gained(flag, old, new)]
     changes = [Change(Fit.BROKEN, f"is now {word}") for word in words if "private" not in old.flags]
-    if lost("static", old, new) and old.is_member and new.is_member:
+    if lost("static", old, new) and old.is_member and new.is_member and new.kind is not Kind.ENUMERATOR:
         changes.append(Change(Fit.BROKEN, "is no longer static"))
     return changes
 

@@ -87,7 +87,7 @@ class Passing:
             return value
         if _changes_it(taken):
             is_itself = value <= Conversion.EXACT or self._is_base(given, taken)
-            if value is Conversion.UNKNOWN and _changes_it(given) and _is_open(given, taken):
+            if value is Conversion.UNKNOWN and _changes_it(given) and self._is_open(given, taken):
                 return value
             return value if is_itself and _changes_it(given) else Conversion.NONE
         if taken.reference == "&&" and not taken.is_generic:
@@ -114,7 +114,7 @@ class Passing:
         if self._is_base(given, taken):
             return Conversion.WIDENING
         by_user = min(self._by_user(given, taken), default=Conversion.NONE)
-        return min(by_user, Conversion.UNKNOWN if _is_open(given, taken) else Conversion.NONE)
+        return min(by_user, Conversion.UNKNOWN if self._is_open(given, taken) else Conversion.NONE)
 
     def _of_pointer(self, source: Type, target: Type) -> Conversion:
         if source.const and not target.const:
@@ -123,7 +123,17 @@ class Passing:
             return Conversion.EXACT
         if (target.core == ("void",) and source.core[-1:] != (")",)) or self._is_base(source, target):
             return Conversion.WIDENING
-        return Conversion.UNKNOWN if _is_open(source, target) else Conversion.NONE
+        return Conversion.UNKNOWN if self._is_open(source, target) else Conversion.NONE
+
+    def _is_open(self, given: Type, taken: Type) -> bool:
+        """Of two names that the package does not define, each may stand for anything."""
+        parameters = {*self.giver.enclosing, *self.taker.enclosing}
+        names = [
+            one for one in (given, taken) if len(one.core) == 1 and not (is_known(one) or one.is_generic)
+        ]
+        return (len(names) == 2 and parameters.isdisjoint(given.core + taken.core)) or _may_be_one(
+            given, taken
+        )
 
     def _is_base(self, given: Type, taken: Type) -> bool:
         if not (given.declared and self.giver.view and taken.core) or given.pointee or taken.pointee:
@@ -183,7 +193,7 @@ def _of_number(given: str, taken: str) -> Conversion:
     return Conversion.WIDENING if holds_all else Conversion.NARROWING
 
 
-def _is_open(given: Type, taken: Type) -> bool:
+def _may_be_one(given: Type, taken: Type) -> bool:
     """Whether they may be one type after all: one is computed, or is another package's name for the other."""
     if not (given.core and taken.core):
         return True

@@ -1,6 +1,7 @@
 """Whether code written against a type, a variable or a macro still works with its new definition."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from hipship.cxx.compare.compatibility import Change, Sides, access_changes, gained, lost, worst
 from hipship.cxx.compare.conversions import Conversion, Passing, is_known
@@ -113,13 +114,14 @@ def _variable_changes(old: Declaration, new: Declaration, sides: Sides) -> Itera
 def _alias_changes(old: Declaration, new: Declaration, sides: Sides) -> Iterator[Change]:
     spelled = new.type if new.kind is Kind.ALIAS else new.word
     was, now = _types(old.type, spelled, sides)
-    if was == now or _is_computed(was, now):
+    gained_pointer = now.pointee == replace(was, const=False) or was.pointee == replace(now, const=False)
+    if was == now or (_is_computed(was, now) and not gained_pointer):
         return
     # Code that says only the alias's name may work with another class, but it gives no number to a class.
     is_built_in = was.number or (was.pointee and (was.pointee.number or was.pointee.core[-1:] == (")",)))
     if is_built_in and Passing(sides.before, sides.after).of_value(was, now) is Conversion.NONE:
         yield _retyped(Fit.BROKEN, old.type, spelled)
-    elif new.kind is Kind.ALIAS and "<" not in was.core + now.core:
+    elif new.kind is Kind.ALIAS and (gained_pointer or "<" not in was.core + now.core):
         yield _retyped(Fit.DOUBTFUL, old.type, spelled)
 
 

@@ -79,7 +79,10 @@ class Exposure:
 def _is_marked(declaration: Declaration, is_internal: IsInternal) -> bool:
     """By its own name: `LIB_INTERNAL_CHECK`, or the member function `_solve`."""
     if declaration.kind is Kind.MACRO:
-        return any(is_internal(word, "") for word in declaration.word.lower().split("_")[1:-1])
+        # A header defines `__has_feature` only for a compiler that lacks it.
+        return declaration.word.startswith("__has_") or any(
+            is_internal(word, "") for word in declaration.word.lower().split("_")[1:-1]
+        )
     is_method = (
         declaration.kind is Kind.FUNCTION and declaration.is_member and not is_constructor(declaration)
     )

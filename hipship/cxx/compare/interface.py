@@ -20,11 +20,12 @@ from hipship.cxx.compare.lookup import (
     is_interface,
 )
 from hipship.cxx.compare.namesakes import Namesakes
-from hipship.cxx.compare.operators import has_other_forms, is_rewritten, other_forms
+from hipship.cxx.compare.operators import has_other_forms, is_rewritten, operands, other_forms
 from hipship.cxx.compare.renames import Renames, stands_for_the_same
 from hipship.cxx.compare.types import Fit, TypeContext, read
 from hipship.cxx.parse.declarations import Declaration, Kind
 from hipship.cxx.parse.index import HeaderIndex, Site
+from hipship.cxx.parse.spelling import readable_name
 
 
 @dataclass(frozen=True)
@@ -90,6 +91,9 @@ class HeaderDiff:
             yield Difference(old, Fit.DOUBTFUL, removed=True)
             return
         namesakes = Namesakes(self._before, self.new_index, old, self._words)
+        if sites and (lacking := self._specialisation_without(old)):
+            text = f"is missing from the specialisation {readable_name(lacking, self.new_index.names(sites[0].header))}"
+            yield Difference(old, Fit.DOUBTFUL, text, sites[0])
         if namesakes.has_it_unchanged(sites):
             return  # as most do, even in a header that changed
         if has_other_forms(old) and self.new_header:
@@ -161,6 +165,13 @@ class HeaderDiff:
         known = {site.declaration.name for site in was.view.specialisations(was.site.declaration)}
         return [site for site in now.view.specialisations(primary) if site.declaration.name not in known]
 
+    def _specialisation_without(self, member: Declaration) -> Declaration | None:
+        """One of those that took over from its class. Which arguments lead there, only a compiler knows."""
+        for site in () if is_constructor(member) else self._specialised.get(member.scope, ()):
+            if self._after(site).members(member.word, site) == []:
+                return site.declaration
+        return None
+
     def _is_hidden(self, base: Base) -> bool:
         return any(self.is_internal(header, one.name) for header, one in base.sites[:1])
 
@@ -220,22 +231,22 @@ class HeaderDiff:
 
     def _had_the_same_bases(self, old: Declaration, owner: Site) -> bool:
         """Then a base outside the package is no more likely to supply the member than it was."""
-        before = self.old_index.names(self.old_header)[old.scope][-1]
-        if base_words(before) != base_words(owner.declaration) or "override" in old.flags:
+        before = self._before.ancestors(
+            Site(self.old_header, self.old_index.names(self.old_header)[old.scope][-1])
+        )
+        after = self._after(owner).ancestors(owner)
+        was, now = ({base.word for base in side if not base.sites} for side in (before, after))
+        if not now <= was or "override" in old.flags:
             return False
-        is_known = all(base.is_standard or base.sites for base in self._after(owner).ancestors(owner))
-        return is_known or not self.new_index.mentioning(old.word)
+        return all(base.is_standard or base.sites for base in after) or not self.new_index.mentioning(
+            old.word
+        )
 
     def _is_made_by_the_compiler(self, old: Declaration, change: Change) -> bool:
         """Whether the class can still be made or copied is told of the class."""
-        if not (is_copy_or_move(old) or (is_constructor(old) and not old.parameters)):
+        if not (special := _special(old)) or change.aspect is Aspect.DELETED:
             return False
-        declared = self._namesakes(old) or []
-        shapes = [
-            [one.type.split()[-1:] for one in each.parameters or ()]
-            for each in (old, *(s.declaration for s in declared))
-        ]
-        return change.aspect is not Aspect.DELETED and shapes[0] not in shapes[1:]
+        return special not in (_special(one) for _, one in self._namesakes(old) or ())
 
     def _forwarded(self, old: Declaration, site: Site) -> Site | None:
         """An alias in the place of a class is only as good as the class that it leads to."""
@@ -267,9 +278,8 @@ class HeaderDiff:
     def _removal(self, old: Declaration) -> Difference | None:
         index = self.new_index
         if owner := self._classes.get(old.scope):
-            is_implicit = is_copy_or_move(old) or (is_constructor(old) and not old.parameters)
             if (
-                is_implicit
+                _special(old)
                 or old.kind is Kind.USING
                 or old.word.startswith(("operator new", "operator delete"))
             ):
@@ -289,7 +299,11 @@ class HeaderDiff:
         if is_everywhere(old, self.old_index):
             return None if index.lookup(old.name, old.word) else Difference(old, Fit.DOUBTFUL, removed=True)
         if old.word.startswith("operator"):  # its namesakes elsewhere are for other types
-            return Difference(old, Fit.BROKEN, removed=True)
+            # A class that gave way to another package's has that package's operators.
+            classes = [one for _, one in operands(old, self._before)]
+            found = [site for one in classes for site in index.lookup(one.name, one.word, self._reach)]
+            is_sure = not classes or any(site.declaration.kind in (Kind.CLASS, Kind.ENUM) for site in found)
+            return Difference(old, Fit.BROKEN if is_sure else Fit.DOUBTFUL, removed=True)
         is_macro = old.kind is Kind.MACRO
         elsewhere = [
             s for s in index.lookup(old.name, old.word) if (s.declaration.kind is Kind.MACRO) == is_macro
@@ -317,7 +331,7 @@ class HeaderDiff:
         known = {site.declaration.name for site in self._before.specialisations(old)}
         others = [site.declaration for site in view.specialisations(old)]
         may_match = any(one.template or one.name not in known for one in others)
-        if old.kind is Kind.CLASS and "defined" in old.flags and not may_match:
+        if old.kind is found[0].declaration.kind is Kind.CLASS and "defined" in old.flags and not may_match:
             members = self._before.own_members(Site(self.old_header, old))
             words = {one.word for one in members if is_interface(one) and not is_constructor(one)}
             if "defined" not in found[0].declaration.flags or any(
@@ -362,8 +376,9 @@ class HeaderDiff:
                 found = Site(owner.header, member)
                 before = was.members(member.word, Site(self.old_header, old)) or []
                 after = now.members(member.word, site) or []
+                is_chosen = any((header, one.line) == (owner.header, member.line) for header, one in after)
                 # With no more overloads than before, it is an old function that changed, and is told as that.
-                if found in after and len(after) > len(before) and not self._was_there(found, before):
+                if is_chosen and len(after) > len(before) and not self._was_there(found, before):
                     text = "is new and pure virtual, so subclasses must define it"
                     yield Difference(
                         member._replace(scope=old.name), Fit.BROKEN, text, found, aspect=Aspect.NEW_PURE
@@ -377,3 +392,10 @@ class HeaderDiff:
 def _converts(member: Declaration) -> bool:
     """Another conversion to a number may serve in the place of one."""
     return member.word.startswith("operator ") and bool(read(member.word[9:], TypeContext()).number)
+
+
+def _special(member: Declaration) -> str:
+    """Which of the functions that the compiler can make it is, if any."""
+    if is_copy_or_move(member):
+        return "move" if (member.parameters or ())[0].type.endswith("&&") else "copy"
+    return "default" if is_constructor(member) and not member.parameters else ""

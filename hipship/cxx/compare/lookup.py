@@ -10,6 +10,8 @@ from hipship.cxx.parse.tokens import split_commas
 
 IsInternal = Callable[[str, str], bool]  # of a header, and a qualified name in it
 
+FILLED_IN = "filled in"  # the flag of a base's member whose types are written in its heir's terms
+
 _MAX_BASES = 24
 _MAX_NAMESAKES = 8
 _TYPES = (Kind.CLASS, Kind.ALIAS, Kind.ENUM, Kind.CONCEPT)
@@ -333,7 +335,9 @@ def _inherited(member: Site, base: Base, usings: Sequence[Declaration]) -> Site:
         parameters = found.parameters and tuple(
             one._replace(type=_filled(one.type, base)) for one in found.parameters
         )
-        found = found._replace(type=_filled(found.type, base), parameters=parameters)
+        found = found._replace(
+            type=_filled(found.type, base), parameters=parameters, flags=(*found.flags, FILLED_IN)
+        )
     return Site(member.header, found)
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 
 from hipship.cxx.compare.compatibility import Change, Sides, renamed_parameters
 from hipship.cxx.compare.entities import compare
-from hipship.cxx.compare.lookup import View
+from hipship.cxx.compare.lookup import FILLED_IN, View
 from hipship.cxx.compare.operators import as_free, enclosing, own_type
 from hipship.cxx.compare.overloads import Candidate, compare_overloads, shortest_call
 from hipship.cxx.compare.types import TypeContext
@@ -70,15 +70,11 @@ class Namesakes:
         return enclosing(self.before.index, self.before.header, self.old)
 
     def _candidates(self, sites: Sequence[Site]) -> list[Candidate]:
-        forms = {
-            (one.is_member, "friend" in one.flags)
-            for one in (self.old, *(site.declaration for site in sites))
-        }
         candidates = []
         for site in sites:
             old, new = self.old, self._with_possible_spaces(site)
             was_there = site.declaration.reading in self._siblings
-            if len(forms) > 1:
+            if (old.is_member, "friend" in old.flags) != (new.is_member, "friend" in new.flags):
                 old = as_free(old, next(iter(self._classes[1:]), None))
                 new = as_free(new, next(iter(enclosing(self.new_index, *site)[1:]), None))
             candidates.append(Candidate(site, old, new, self.sides(site), was_there))
@@ -92,7 +88,8 @@ class Namesakes:
         return new
 
     def sides(self, site: Site) -> Sides:
-        classes = self._classes[1:], enclosing(self.new_index, *site)[1:]
+        is_heirs = FILLED_IN in site.declaration.flags
+        classes = self._classes[1:], (self._classes if is_heirs else enclosing(self.new_index, *site))[1:]
         renames = dict(self.renames)
         for was, now in zip(*classes, strict=False):
             renames |= renamed_parameters(was.template or (), now.template or ())

@@ -28,7 +28,7 @@ def has_other_forms(declaration: Declaration) -> bool:
 
 def other_forms(old: Declaration, view: View, owner: Site | None) -> Iterator[Site]:
     """The functions of its name that its calls may now find, beside those that stand where it stood."""
-    classes = [owner] if owner else list(_operands(old, view))
+    classes = [owner] if owner else list(operands(old, view))
     for site in [] if owner else classes:
         yield from view.members(old.word, site) or ()
     if owner:
@@ -41,7 +41,7 @@ def is_rewritten(old: Declaration, view: View, owner: Site | None) -> bool:
     """Whether its class now has `<=>`, from which the compiler makes it."""
     found = [
         one
-        for site in ([owner] if owner else _operands(old, view))
+        for site in ([owner] if owner else operands(old, view))
         for one in view.members("operator<=>", site) or ()
     ]
     is_defaulted = any("defaulted" in one.declaration.flags for one in found)
@@ -50,7 +50,7 @@ def is_rewritten(old: Declaration, view: View, owner: Site | None) -> bool:
     )
 
 
-def _operands(function: Declaration, view: View) -> Iterator[Site]:
+def operands(function: Declaration, view: View) -> Iterator[Site]:
     context = TypeContext(view, function.scope, [one.name for one in function.template or ()])
     for parameter in function.parameters or ():
         if found := read(parameter.type, context, follow=True).declared:

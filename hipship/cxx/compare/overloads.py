@@ -61,7 +61,7 @@ class _Resolution:
 
     def of_calls(self) -> Iterator[_Outcome]:
         old = self._tried[0][0][0].old
-        for call in calls_of(old):
+        for call in calls_of(old._replace(flags=self.old.flags)):
             yield self._resolve(call, self._tried[len(old.parameters or ()) - call.arguments])
 
     def _resolve(self, call: Call, tried: Sequence[_Tried]) -> _Outcome:

@@ -105,6 +105,7 @@ def structural_macros(macros: Collection[Macro], namespaces: Collection[str] = (
             or not _HOLDS.isdisjoint(body)
             or _is_a_namespace(name, body, namespaces)
             or _wraps(first[name], body)
+            or _declares(first[name], body)
         ):
             chosen[name] = first[name]
         else:
@@ -130,6 +131,12 @@ def structural_macros(macros: Collection[Macro], namespaces: Collection[str] = (
 def _wraps(macro: Macro, body: list[str]) -> bool:
     """It starts with an argument, as do `API(int) f OF((void))` and `OPTION(name, 1)` for `name = 1`."""
     return macro.name.isupper() and not set(body[:1]).isdisjoint(macro.parameters or ())
+
+
+def _declares(macro: Macro, body: list[str]) -> bool:
+    """It starts a type or a declaration, as `RESULT_OF(T)` for `typename traits<T>::type` does. A call is a value."""
+    is_call = body[1:2] == ["("] or body[0] in ("return", "new") or body[0].endswith("_cast")
+    return macro.parameters is not None and macro.name[0].isupper() and body[0].isidentifier() and not is_call
 
 
 def _with_their_values(namespaces: Collection[str], bodies: Mapping[str, list[str]]) -> set[str]:
