@@ -71,6 +71,14 @@ class Class:
         ]
         return (Class(self.view, site, self.depth - 1) for site in (*bases, *fields) if self.depth)
 
+    def is_understood(self) -> bool:
+        """Whether no field has a type that only a compiler could look into, and that may have limited it before."""
+        types = [type_ for _, type_ in self._types if not type_.pointee]
+        return not any(
+            not one.core or "decltype" in one.core or "::" in one.core or (one.declared and "<" in one.core)
+            for one in types
+        )
+
     def _is_open(self, member: Declaration) -> bool:
         """A subclass, and so a class that asks about its base, may use what is protected."""
         closed = {"deleted", "private", *(["protected"] if self.depth == _DEPTH else [])}
@@ -219,7 +227,7 @@ def _lost_operations(old: Class, new: Class) -> Iterator[Change]:
     ):
         is_told = all(side.special(word, moves=False) for side in (old, new))
         if not is_told and not new.can_copy(assigning) and old.can_copy(assigning):
-            yield Change(Fit.BROKEN, f"can no longer be {text}")
+            yield Change(Fit.BROKEN if old.is_understood() else Fit.DOUBTFUL, f"can no longer be {text}")
 
 
 def _aggregate_changes(old: Class, new: Class) -> Iterator[Change]:

@@ -10,6 +10,7 @@ from hipship.cxx.compare.types import FLOATS, NUMBERS, Fit, Tokens, Type, TypeCo
 from hipship.cxx.parse.declarations import Kind
 from hipship.cxx.parse.declarators import TYPE_CALLS
 from hipship.cxx.parse.index import Site
+from hipship.cxx.parse.tokens import KEYWORDS
 
 Bindings = dict[str, Tokens]  # what each `$T` of the taking side was deduced as
 
@@ -126,14 +127,16 @@ class Passing:
         return Conversion.UNKNOWN if self._is_open(source, target) else Conversion.NONE
 
     def _is_open(self, given: Type, taken: Type) -> bool:
-        """Of two names that the package does not define, each may stand for anything."""
-        parameters = {*self.giver.enclosing, *self.taker.enclosing}
-        names = [
-            one for one in (given, taken) if len(one.core) == 1 and not (is_known(one) or one.is_generic)
-        ]
-        return (len(names) == 2 and parameters.isdisjoint(given.core + taken.core)) or _may_be_one(
-            given, taken
-        )
+        """Where they first differ, a name that the package does not define may stand for anything."""
+        at = _first_difference(given, taken)
+        if at is not None:
+            words = {given.core[at], taken.core[at]}
+            shared = set(self.giver.enclosing).intersection(self.taker.enclosing)
+            defined = {*given.resolved, *taken.resolved, *NUMBERS, *_STANDARD_CLASSES, *KEYWORDS, *shared}
+            is_of_one_side = not words.isdisjoint({*self.giver.enclosing, *self.taker.enclosing} - shared)
+            if is_of_one_side or all(word.isidentifier() and word not in defined for word in words):
+                return True
+        return _may_be_one(given, taken)
 
     def _is_base(self, given: Type, taken: Type) -> bool:
         if not (given.declared and self.giver.view and taken.core) or given.pointee or taken.pointee:
@@ -193,13 +196,16 @@ def _of_number(given: str, taken: str) -> Conversion:
     return Conversion.WIDENING if holds_all else Conversion.NARROWING
 
 
+def _first_difference(given: Type, taken: Type) -> int | None:
+    pairs = enumerate(zip(given.core, taken.core, strict=False))
+    return next((at for at, (one, other) in pairs if one != other), None)
+
+
 def _may_be_one(given: Type, taken: Type) -> bool:
     """Whether they may be one type after all: one is computed, or is another package's name for the other."""
     if not (given.core and taken.core):
         return True
-    at = next(
-        (at for at, pair in enumerate(zip(given.core, taken.core, strict=False)) if len(set(pair)) > 1), None
-    )
+    at = _first_difference(given, taken)
     if at == 0 and all(map(is_known, (given, taken))):
         return False
     if any(map(_is_computed, (given.core, taken.core))):

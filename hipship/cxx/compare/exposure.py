@@ -34,11 +34,11 @@ class Exposure:
         return (Site(header, one) for header in headers for one in self.index.declarations(header))
 
     def is_public(self, header: str, declaration: Declaration) -> bool:
-        if _is_marked(declaration, self.is_internal):
+        outermost = enclosing(self.index, header, declaration)[-1]
+        if _is_marked(declaration, self.is_internal) or "::_" in f"::{outermost.scope}":
             return False
         if not self.is_internal(header, declaration.name):
             return True
-        outermost = enclosing(self.index, header, declaration)[-1]
         return (
             self._is_left_outside(header, outermost)
             or (declaration.is_member and self._has_alias(outermost))

@@ -277,14 +277,15 @@ class View:
         header, target = found[0]
         return definitions([Site(header, one) for one in self.index.names(header)[target.name]])[0]
 
-    def has_conditional_attributes(self) -> bool:
-        """Whether it uses a macro that is `__host__` or `__device__` in only some #if branches."""
-        words = self.index.outlines[self.header].words
-        meanings: dict[str, set[tuple[bool, bool]]] = {}
-        for header in self.reach:
-            for macro in self.index.outlines[header].macros:
+    def is_conditional(self, specifier: str) -> bool:
+        """Whether it uses a macro that holds this specifier in only some of its definitions."""
+        outlines, words = self.index.outlines, self.index.outlines[self.header].words
+        meanings: dict[str, set[bool]] = {}
+        # A header that includes none takes its macros from whichever came before it.
+        for header in self.reach if self.index.includes[self.header] else outlines:
+            for macro in outlines[header].macros:
                 if macro.name in words:
-                    meanings.setdefault(macro.name, set()).add(("host" in macro.body, "device" in macro.body))
+                    meanings.setdefault(macro.name, set()).add(specifier in macro.body)
         return any(len(found) > 1 for found in meanings.values())
 
     def _defining_macro(self, word: str) -> list[str]:
@@ -329,7 +330,8 @@ def _inherited(member: Site, base: Base, usings: Sequence[Declaration]) -> Site:
     flags, narrow = set(member.declaration.flags), set(_ACCESS[1:])
     flags = flags - narrow | narrow & set(usings[0].flags) if usings else flags | narrow & {base.access}
     found = member.declaration._replace(flags=tuple(sorted(flags)))
-    if base.given and member.declaration.scope == base.sites[0].declaration.name:
+    primary = base.sites[0].declaration
+    if base.given and primary.arguments is None and member.declaration.scope == primary.name:
         own = {one.name for one in found.template or ()}
         base = base._replace(given=tuple(pair for pair in base.given if pair[0] not in own))
         parameters = found.parameters and tuple(
@@ -343,7 +345,12 @@ def _inherited(member: Site, base: Base, usings: Sequence[Declaration]) -> Site:
 
 def _filled(text: str, base: Base) -> str:
     given = dict(base.given)
-    return " ".join(given.get(word, word) for word in text.split())
+    words = text.split()
+    if words[:1] == ["const"] and given.get("".join(words[1:2]), "").endswith(
+        "*"
+    ):  # it is the pointer that is const
+        words[:2] = words[1], "const"
+    return " ".join(given.get(word, word) for word in words)
 
 
 def _arguments(text: str) -> list[list[str]]:

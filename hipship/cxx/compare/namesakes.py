@@ -72,7 +72,7 @@ class Namesakes:
     def _candidates(self, sites: Sequence[Site]) -> list[Candidate]:
         candidates = []
         for site in sites:
-            old, new = self.old, self._with_possible_spaces(site)
+            old, new = self.old, self._with_possible_specifiers(site)
             was_there = site.declaration.reading in self._siblings
             if (old.is_member, "friend" in old.flags) != (new.is_member, "friend" in new.flags):
                 old = as_free(old, next(iter(self._classes[1:]), None))
@@ -80,12 +80,16 @@ class Namesakes:
             candidates.append(Candidate(site, old, new, self.sides(site), was_there))
         return candidates
 
-    def _with_possible_spaces(self, site: Site) -> Declaration:
-        new, spaces = site.declaration, {"host", "device"}
-        is_other = spaces.intersection(self.old.flags) != spaces.intersection(new.flags)
-        if is_other and View(self.new_index, site.header).has_conditional_attributes():
-            return new._replace(flags=(*new.flags, *spaces))
-        return new
+    def _with_possible_specifiers(self, site: Site) -> Declaration:
+        """Those that it seems to have lost, and that a macro may give it."""
+        new, view = site.declaration, View(self.new_index, site.header)
+        had = {
+            *self.old.flags,
+            *(["host"] if "device" in new.flags and "device" not in self.old.flags else []),
+        }
+        lost = had.intersection(("host", "device", "constexpr", "noexcept")).difference(new.flags)
+        possible = [flag for flag in sorted(lost) if view.is_conditional(flag)]
+        return new._replace(flags=(*new.flags, *possible))
 
     def sides(self, site: Site) -> Sides:
         is_heirs = FILLED_IN in site.declaration.flags

@@ -65,6 +65,7 @@ class Type:
     const: bool = False  # of the object itself, or of the one that it refers to
     reference: str = ""
     declared: Site | None = field(default=None, compare=False)  # the class or enum that it starts with
+    resolved: Collection[str] = field(default=(), compare=False)  # all its words that are classes or enums
 
     @property
     def number(self) -> str:
@@ -72,7 +73,11 @@ class Type:
 
     @property
     def pointee(self) -> "Type | None":
-        return _type(self.core[:-1], self.declared) if self.core[-1:] == ("*",) else None
+        return (
+            replace(_type(self.core[:-1], self.declared), resolved=self.resolved)
+            if self.core[-1:] == ("*",)
+            else None
+        )
 
     @property
     def is_generic(self) -> bool:
@@ -98,7 +103,7 @@ def read(text: str, context: TypeContext, follow: bool = False) -> Type:
         return _type(unqualified(tokens))
     found: dict[str, Site] = {}
     tokens = _expanded(tokens, context, _DEPTH, found)
-    return _type(tokens, found.get(tokens[0]) if tokens else None)
+    return replace(_type(tokens, found.get(tokens[0]) if tokens else None), resolved=found)
 
 
 def plain(text: str, context: TypeContext) -> Tokens:

@@ -2,7 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 from hipship.cxx.parse.tokens import KEYWORDS, TOKEN, Section, after_brackets, is_word, split_sections
@@ -91,7 +92,7 @@ def structural_macros(macros: Collection[Macro], namespaces: Collection[str] = (
         if (
             macro.name not in KEYWORDS
             and macro.name not in _STARTS
-            and not macro.body.startswith(_STATEMENTS)
+            and (not macro.body.startswith(_STATEMENTS) or _points(macro))
         ):
             first.setdefault(macro.name, macro)
     bodies = {name: macro.body.split() for name, macro in first.items()}
@@ -106,6 +107,7 @@ def structural_macros(macros: Collection[Macro], namespaces: Collection[str] = (
             or _is_a_namespace(name, body, namespaces)
             or _wraps(first[name], body)
             or _declares(first[name], body)
+            or _points(first[name])
         ):
             chosen[name] = first[name]
         else:
@@ -131,6 +133,11 @@ def structural_macros(macros: Collection[Macro], namespaces: Collection[str] = (
 def _wraps(macro: Macro, body: list[str]) -> bool:
     """It starts with an argument, as do `API(int) f OF((void))` and `OPTION(name, 1)` for `name = 1`."""
     return macro.name.isupper() and not set(body[:1]).isdisjoint(macro.parameters or ())
+
+
+def _points(macro: Macro) -> bool:
+    """`(*name)`, which makes a function's declaration that of a pointer."""
+    return macro.name.isupper() and any(macro.body == f"( * {one} )" for one in macro.parameters or ())
 
 
 def _declares(macro: Macro, body: list[str]) -> bool:
@@ -166,8 +173,13 @@ def macros_for(words: Collection[str], macros: Mapping[str, Macro]) -> dict[str,
     return reached
 
 
-def expand(macro: Macro, texts: Sequence[str], at: int) -> tuple[list[str], int] | None:
-    """What the macro at `at` stands for, and where its use ends. None if it is not called there."""
+def expand(
+    macro: Macro, texts: Sequence[str], at: int, expanded: Callable[[Sequence[str]], list[str]] = list
+) -> tuple[list[str], int] | None:
+    """What the macro at `at` stands for, and where its use ends. None if it is not called there.
+
+    An argument is `expanded` first, unless it is quoted or pasted.
+    """
     end = at + 1
     arguments: dict[str, Sequence[str]] = {}
     if macro.parameters is not None:
@@ -177,7 +189,7 @@ def expand(macro: Macro, texts: Sequence[str], at: int) -> tuple[list[str], int]
         arguments = _arguments(macro.parameters, texts[at + 2 : end - 1])
     result: list[str] = []
     glue = ""
-    for token in TOKEN.findall(macro.body):
+    for token, follows in pairwise([*TOKEN.findall(macro.body), ""]):
         if token in ("#", "##"):
             glue = token
             continue
@@ -187,6 +199,8 @@ def expand(macro: Macro, texts: Sequence[str], at: int) -> tuple[list[str], int]
             if glue == "#"
             else list(arguments.get(token, [f"{token}$" if token == macro.name else token]))
         )
+        if token in arguments and not glue and follows != "##":
+            tokens = expanded(tokens)
         if glue == "##" and tokens and result and result[-1] != ",":
             tokens[0] = result.pop() + tokens[0]
             if len(tokens[0]) > _LONGEST_NAME:

@@ -3,12 +3,13 @@
 from bisect import bisect_right
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 
 from hipship.cxx.parse.declarations import Parameter
 from hipship.cxx.parse.declarators import TYPE_CALLS, is_macro_name, template_parameters
 from hipship.cxx.parse.macros import MAX_EXPANDED_TOKENS, EndlessExpansion, Macro, expand
 from hipship.cxx.parse.tokens import (
+    MAX_DEPTH,
     Tokens,
     after_angles,
     after_brackets,
@@ -138,20 +139,36 @@ class Reader:
         return parts
 
     def _expand_at(self, at: int) -> bool:
-        macro = self._macros.get(self.texts[at])
-        if macro and (later := self._redefined.get(macro.name)):
-            passed = bisect_right(later, self._lines[at], key=lambda one: one.line)
-            macro = later[passed - 1] if passed else macro
-        if macro is None or (expansion := expand(macro, self.texts, at)) is None:
+        if (expansion := self._expansion(self.texts, at, self._lines[at])) is None:
             return False
         tokens, end = expansion
-        # A splice moves the rest of the file, which counts too.
-        self._expanded += len(tokens) + len(macro.body) // 4 + 10 + (len(self.texts) - at) // 2000
-        if self._expanded > MAX_EXPANDED_TOKENS:
-            raise EndlessExpansion(macro.name)
         self.texts[at:end] = tokens
         self._lines[at:end] = [self._lines[at]] * len(tokens)
         return True
+
+    def _expansion(
+        self, texts: list[str], at: int, line: int, depth: int = 0
+    ) -> tuple[list[str], int] | None:
+        if (macro := self._macros.get(texts[at])) is None:
+            return None
+        if later := self._redefined.get(macro.name):
+            passed = bisect_right(later, line, key=lambda one: one.line)
+            macro = later[passed - 1] if passed else macro
+        if expansion := expand(macro, texts, at, partial(self._argument, line, depth + 1)):
+            # A splice moves the rest of the text, which counts too.
+            self._expanded += len(expansion[0]) + len(macro.body) // 4 + 10 + (len(texts) - at) // 20_000
+            if self._expanded > MAX_EXPANDED_TOKENS or depth > MAX_DEPTH:
+                raise EndlessExpansion(macro.name)
+        return expansion
+
+    def _argument(self, line: int, depth: int, argument: Sequence[str]) -> list[str]:
+        texts, at = list(argument), 0
+        while at < len(texts):
+            if expansion := self._expansion(texts, at, line, depth):
+                texts[at : expansion[1]] = expansion[0]
+            else:
+                at += 1
+        return texts
 
     def _after_attribute(self, at: int, found: Statement) -> int | None:
         texts, flags = self.texts, found.flags
