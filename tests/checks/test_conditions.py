@@ -231,6 +231,7 @@ def test_the_verdict_is_the_compilers(tmp_path, name):
         (F, under("__cplusplus < 202002L"), "warning", "for C++20"),
         (under("LIB_A"), under("LIB_A && LIB_B"), "warning", "for code built with -DLIB_A=1"),
         (under("LIB_A"), under("LIB_A", ""), "break", "was removed"),
+        (F, under("defined(LIB_BUILDING)"), "break", "only if defined(LIB_BUILDING), which holds for no"),
         (under("defined(__gfx1100__)"), "", "break", "was removed"),
         (F, {"api.h": under("LIB_F", '#include "f.h"'), "f.h": F}, "break", "only if LIB_F,"),
     ],

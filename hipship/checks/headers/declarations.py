@@ -227,18 +227,23 @@ def noun_of(was: Declaration) -> str:
         return "specialisation"
     if is_constructor(was):
         return "constructor"
+    if was.kind is DeclarationKind.USING:
+        return "using-declaration"
     members = (DeclarationKind.FUNCTION, DeclarationKind.VARIABLE, DeclarationKind.ALIAS)
     return f"member {was.kind}" if was.is_member and was.kind in members else was.kind.value
 
 
 def _finding(old: AuditSide, new: AuditSide, header: str, difference: "Difference") -> Finding:
     from hipship.cxx.compare.compatibility import Aspect
+    from hipship.cxx.compare.conditional import condition_hiding
 
     was, now = difference.old, difference.new
     subject, what, before = readable_name(was, old.index.names(header)), noun_of(was), signature(was)
     kind, site, overload, remedy = DECLARATION_REMOVED, Site(header, was.line), "", None
     if now is None:
         message, change = f"The {what} was removed.", DeclarationChange(what, before)
+        if test := condition_hiding(old.index, new.index, header, was):
+            message = f"The {what} is now there only if {test}, which holds for no consumer."
     elif not difference.removed:
         kind, overload = DECLARATION_CHANGED, " ".join(one.type for one in was.parameters or ())
         is_about_a_part = difference.aspect in (Aspect.PARAMETER, Aspect.TEMPLATE_PARAMETER, Aspect.DEFAULT)

@@ -238,6 +238,8 @@ def _specifier_changes(old: Declaration, new: Declaration) -> Iterator[Change]:
         yield Change(Fit.BROKEN, "is now pure virtual, so subclasses must define it", Aspect.MADE_PURE)
     if gained("explicit", old, new):
         yield Change(Fit.BROKEN, "is now explicit")
+    if gained("consteval", old, new):
+        yield Change(Fit.BROKEN, "is now consteval, so it takes only constants", Aspect.MEANING)
     if gained("kernel", old, new) or (lost("kernel", old, new) and "annotated" not in new.flags):
         yield Change(Fit.BROKEN, "is now a kernel" if "kernel" in new.flags else "is no longer a kernel")
     may_say_more = "defaulted" in new.flags or "annotated" in new.flags or _has_macro(new.type.split())

@@ -1,18 +1,26 @@
 """What code could do with a class as a whole: convert it, make it, copy it and fill it from braces."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 from hipship.cxx.compare.compatibility import Aspect, Change
-from hipship.cxx.compare.lookup import Base, View, inherits_constructors, is_constructor, is_copy_or_move
-from hipship.cxx.compare.types import Fit, Type, TypeContext, read
+from hipship.cxx.compare.conversions import CONTAINERS
+from hipship.cxx.compare.lookup import (
+    Base,
+    View,
+    inherits_constructors,
+    is_constructor,
+    is_copy_or_move,
+    is_spare,
+)
+from hipship.cxx.compare.types import Fit, Type, TypeContext, arguments, read
 from hipship.cxx.parse.declarations import Declaration, Kind
 from hipship.cxx.parse.index import Site
+from hipship.cxx.parse.spelling import format_tokens, shorten
 
-_NOT_COPYABLE = frozenset(
-    ("unique_ptr", "mutex", "recursive_mutex", "shared_mutex", "atomic", "thread", "future")
-)
+_NOT_MOVABLE = frozenset(("mutex", "recursive_mutex", "shared_mutex", "atomic", "condition_variable"))
+_NOT_COPYABLE = _NOT_MOVABLE | {"unique_ptr", "thread", "future"}
 _STANDARD_ERRORS = ("exception", "_error", "invalid_argument", "out_of_range")
 _DEPTH = 3  # of fields and bases, whose limits a class shares
 
@@ -107,13 +115,44 @@ class Class:
             return any(map(self._is_open, own))
         if not own and (self.special(word, moves=True) or self.special("operator=", moves=True)):
             return False
-        for _, type_ in self._types:
-            is_held = not (type_.reference or type_.pointee or type_.declared)
-            if (is_held and not _NOT_COPYABLE.isdisjoint(type_.core[:1])) or (
-                assigning and (type_.const or type_.reference)
-            ):
-                return False
-        return all(part.can_copy(assigning) for part in self._parts())
+        return self._fields_allow(_NOT_COPYABLE, assigning) and all(
+            part.can_copy(assigning) for part in self._parts()
+        )
+
+    def can_move(self, assigning: bool) -> bool:
+        word = self.site.declaration.word
+        own = self.special("operator=" if assigning else word, moves=True)
+        if own and not any("defaulted" in one.flags and self._is_open(one) for one in own):
+            return any(map(self._is_open, own))
+        if not own and (self.destructor or any(map(is_copy_or_move, self.members))):
+            return self.can_copy(assigning)  # the compiler makes no move, and a copy stands in
+        return self._fields_allow(_NOT_MOVABLE, assigning) and all(
+            part.can_move(assigning) for part in self._parts()
+        )
+
+    def holds_uncopyable_elements(self) -> bool:
+        return any(not _NOT_COPYABLE.isdisjoint(_held(type_)[1:]) for _, type_ in self._types)
+
+    def _fields_allow(self, refusing: frozenset[str], assigning: bool) -> bool:
+        return not any(
+            not refusing.isdisjoint(_held(type_)) or (assigning and (type_.const or type_.reference))
+            for _, type_ in self._types
+        )
+
+    def is_literal(self) -> bool:
+        """Whether it is written to be made in a constant expression."""
+        is_trivial = not self.destructor or not {"defaulted", "constexpr", "annotated"}.isdisjoint(
+            self.destructor.flags
+        )
+        return is_trivial and any("constexpr" in one.flags for one in self.constructors)
+
+    def lifetime_functions(self) -> dict[str, list[Declaration]]:
+        """Those that the compiler makes for host and device alike, unless the class declares them."""
+        return {
+            "default constructor": [one for one in self.constructors if not one.parameters],
+            "copy constructor": self.special(self.site.declaration.word, moves=False),
+            "destructor": [one for one in self.members if one.word.startswith("~")],
+        }
 
     @property
     def destructor(self) -> Declaration | None:
@@ -170,6 +209,15 @@ class Class:
         return any(map(inherits_constructors, self.members))
 
 
+def _held(type_: Type) -> Sequence[str]:
+    """The standard class that a field holds by value, and the element of a container."""
+    if type_.reference or type_.pointee or type_.declared:
+        return ()
+    is_container = not CONTAINERS.isdisjoint(type_.core[:1]) and type_.core[-2:] == (">", ">")
+    element = arguments(type_.core[2:-1])[-1] if is_container else ()
+    return [*type_.core[:1], *(word for word in element[:1] if word not in _NOT_MOVABLE)]
+
+
 def base_changes(
     old: Class, new: Class, renames: Mapping[str, str], is_internal: Callable[[Base], bool]
 ) -> Iterator[Change]:
@@ -190,9 +238,22 @@ def base_changes(
         elif not found:
             # An unknown base may derive from it, and a trait's standard base can be written out.
             may_stay = any(not each.sites and each.is_standard <= base.is_standard for each in new.ancestors)
-            is_trait = base.is_standard and not base.word.endswith(_STANDARD_ERRORS)
+            is_trait = base.is_standard and not (
+                base.word.endswith(_STANDARD_ERRORS) or base.word in CONTAINERS
+            )
             yield Change(
                 Fit.DOUBTFUL if may_stay or is_trait else Fit.BROKEN, f"no longer derives from {base.word}"
+            )
+
+
+def new_assertions(old: Declaration, new: Declaration) -> Iterator[Change]:
+    """A `static_assert` on a template's parameters is a constraint. One that took another's place is not new."""
+    before, after = (one.value.split(" ; ") if one.value else [] for one in (old, new))
+    parameters = {one.name for one in new.template or ()} & {one.name for one in old.template or ()}
+    for test in after if len(after) > len(before) else ():
+        if test not in before and not parameters.isdisjoint(test.split()):
+            yield Change(
+                Fit.DOUBTFUL, f"it now asserts {shorten(format_tokens(test))}", Aspect.TEMPLATE_PARAMETER
             )
 
 
@@ -208,8 +269,32 @@ def ability_changes(old: Class, new: Class) -> Iterator[Change]:
         one.word for one in new.fields if not _is_assignable(one)
     }:
         yield from _lost_operations(old, new)
+    if (
+        old.is_literal()
+        and not new.is_literal()
+        and new.destructor
+        and any("constexpr" in one.flags for one in new.constructors)
+    ):
+        yield Change(
+            Fit.BROKEN, "has a new destructor, so it can no longer be a constexpr value", Aspect.MEANING
+        )
+    yield from _host_only(old, new)
     if old.is_aggregate() and old.fields:
         yield from _aggregate_changes(old, new)
+
+
+def _host_only(old: Class, new: Class) -> Iterator[Change]:
+    """A class with device functions, that now declares for the host what the compiler made for both."""
+    if not any("device" in one.flags for one in old.members) or new.view.is_conditional("__device__"):
+        return
+    before = old.lifetime_functions()
+    for name, declared in new.lifetime_functions().items():
+        was_made = not before[name] and not (name == "default constructor" and old.constructors)
+        anywhere = {"device", "constexpr", "defaulted", "deleted", "private", "annotated"}
+        if was_made and declared and all(anywhere.isdisjoint(one.flags) for one in declared):
+            yield Change(
+                Fit.BROKEN, f"has a new {name} that cannot be called from the device", Aspect.MEANING
+            )
 
 
 def _is_assignable(field: Declaration) -> bool:
@@ -218,7 +303,7 @@ def _is_assignable(field: Declaration) -> bool:
 
 def _lost_operations(old: Class, new: Class) -> Iterator[Change]:
     # A field that both have limits both alike, and following its type means reading other headers.
-    new = replace(new, settled={(one.word, one.type) for one in old.fields})
+    whole, new = new, replace(new, settled={(one.word, one.type) for one in old.fields})
     if not new.is_default_constructible() and old.is_default_constructible():
         yield Change(Fit.BROKEN, "can no longer be constructed without arguments")
     for word, assigning, text in (
@@ -227,12 +312,26 @@ def _lost_operations(old: Class, new: Class) -> Iterator[Change]:
     ):
         is_told = all(side.special(word, moves=False) for side in (old, new))
         if not is_told and not new.can_copy(assigning) and old.can_copy(assigning):
+            # A container declares a copy whatever it holds, and fails only once that is compiled.
+            aspect = Aspect.MEANING if new.holds_uncopyable_elements() else Aspect.OTHER
+            yield Change(
+                Fit.BROKEN if old.is_understood() else Fit.DOUBTFUL, f"can no longer be {text}", aspect
+            )
+        elif (
+            not all(side.special(word, moves=True) for side in (old, new))
+            and not whole.can_move(assigning)
+            and old.can_move(assigning)
+            and old.can_copy(assigning) == whole.can_copy(assigning)
+        ):
+            text = "move-assigned" if assigning else "moved"
             yield Change(Fit.BROKEN if old.is_understood() else Fit.DOUBTFUL, f"can no longer be {text}")
 
 
 def _aggregate_changes(old: Class, new: Class) -> Iterator[Change]:
     before = old.slots()
-    names = {one.word for one in new.members if "private" not in one.flags and "protected" not in one.flags}
+    while before and all(map(is_spare, before[-1])):
+        before.pop()
+    names = {one.word for one in new.fields if "private" not in one.flags and "protected" not in one.flags}
     after = new.slots()
     if any(slot.isdisjoint(names.union(*after)) for slot in before) or (
         {one.word for one in old.fields} & {one.word for one in new.fields} - names

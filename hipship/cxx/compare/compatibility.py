@@ -23,7 +23,7 @@ class Aspect(Enum):
     MADE_PURE = auto()
     NEW_PURE = auto()
     VALUE = auto()  # of a constant, an enumerator or a macro
-    MEANING = auto()  # the same code still compiles, and does something else
+    MEANING = auto()  # the same code still compiles, and does something else or fails only in some places
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,13 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
+from hipship.cxx.compare.inclusion import source_of
 from hipship.cxx.compare.interface import Difference, HeaderDiff
 from hipship.cxx.compare.lookup import IsInternal
 from hipship.cxx.compare.types import Fit
 from hipship.cxx.parse.configurations import Configuration, Standing, is_reserved
 from hipship.cxx.parse.declarations import Declaration, Kind
+from hipship.cxx.parse.directives import without_comments
 from hipship.cxx.parse.include_graph import reachable
 from hipship.cxx.parse.index import HeaderIndex, Site
 from hipship.cxx.parse.programs import tested_words
@@ -46,6 +48,18 @@ def differences(
                 found.setdefault((one.old, one.removed or one.aspect), told)
     rest = (one for one in overall if one.old in unseen and not _is_a_switch(one.old, new))
     return [*found.values(), *rest] if compared else overall
+
+
+def condition_hiding(old: HeaderIndex, new: HeaderIndex, header: str, was: Declaration) -> str:
+    """The test, false for every consumer, under which the line of a removed declaration still stands."""
+    today = new.header(header)
+    if today is None or not new.outlines[today].conditionals or was.word not in new.outlines[today].words:
+        return ""
+    before, after = (without_comments(source_of(*side)).split("\n") for side in ((old, header), (new, today)))
+    text = "".join(before[was.line : was.line + 1]).strip()
+    lines = (line for line, one in enumerate(after) if was.word in one and one.strip() == text)
+    hidden = (line for line in lines if new.branches.skips(today, line, None))
+    return next((new.branches.unmet_test(today, line, new.branches.first) for line in hidden), "")
 
 
 def _is_a_switch(was: Declaration, new: HeaderIndex) -> bool:

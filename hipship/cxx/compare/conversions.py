@@ -6,7 +6,17 @@ from enum import IntEnum
 from itertools import pairwise
 
 from hipship.cxx.compare.lookup import View
-from hipship.cxx.compare.types import FLOATS, NUMBERS, Fit, Tokens, Type, TypeContext, holds_macro, read
+from hipship.cxx.compare.types import (
+    FLOATS,
+    NUMBERS,
+    Fit,
+    Tokens,
+    Type,
+    TypeContext,
+    arguments,
+    holds_macro,
+    read,
+)
 from hipship.cxx.parse.declarations import Kind
 from hipship.cxx.parse.declarators import TYPE_CALLS
 from hipship.cxx.parse.index import Site
@@ -25,10 +35,17 @@ _STANDARD_TAKES = {
 _STANDARD_WRAPPERS = frozenset(
     ("any", "variant", "optional", "expected", "function", "complex", "atomic", "reference_wrapper")
 )
-_STANDARD_KIN = frozenset(("shared_ptr", "unique_ptr", "weak_ptr", "pair", "tuple", "span", "duration"))
-_STANDARD_CLASSES = frozenset(
-    (*_STANDARD_TAKES, *_STANDARD_WRAPPERS, *_STANDARD_KIN, "vector", "array", "map", "set", "list", "deque")
-)
+_DURATIONS = ("duration", "nanoseconds", "microseconds", "milliseconds", "seconds", "minutes", "hours")
+# Each with the templates that it may take an instance of.
+_STANDARD_KIN = {
+    **{name: (name,) for name in ("unique_ptr", "span")},
+    **dict.fromkeys(_DURATIONS, _DURATIONS),
+    **dict.fromkeys(("pair", "tuple"), ("pair", "tuple")),
+    "shared_ptr": ("shared_ptr", "unique_ptr"),
+    "weak_ptr": ("shared_ptr", "weak_ptr"),
+}
+CONTAINERS = frozenset(("vector", "array", "map", "set", "list", "deque", "unordered_map", "unordered_set"))
+_STANDARD_CLASSES = frozenset((*_STANDARD_TAKES, *_STANDARD_WRAPPERS, *_STANDARD_KIN, *CONTAINERS))
 _COMPUTES = frozenset((*TYPE_CALLS, "::", "sizeof", "auto", "+", "-", "/", "<<", "?", "%"))
 
 
@@ -114,6 +131,8 @@ class Passing:
             return max(_of_number("int", taken.number), Conversion.PROMOTION) if is_plain else Conversion.NONE
         if self._is_base(given, taken):
             return Conversion.WIDENING
+        if len({_callback_arity(given), _callback_arity(taken)} - {None}) > 1:
+            return Conversion.NONE
         by_user = min(self._by_user(given, taken), default=Conversion.NONE)
         return min(by_user, Conversion.UNKNOWN if self._is_open(given, taken) else Conversion.NONE)
 
@@ -169,12 +188,22 @@ class Passing:
             return Conversion.USER
         if other == "optional":
             return _user(replace(self, through_users=False).of_value(given, Type(taken.core[2:-1])))
-        is_kin = one in _STANDARD_KIN and other in _STANDARD_KIN
+        is_kin = one in _STANDARD_KIN.get(other, ())
         return Conversion.UNKNOWN if is_kin or other in _STANDARD_WRAPPERS else Conversion.NONE
 
 
 def _user(then: Conversion) -> Conversion:
     return Conversion.UNKNOWN if then is Conversion.NARROWING else max(then, Conversion.USER)
+
+
+def _callback_arity(type_: Type) -> int | None:
+    """Of a `std::function` whose signature is written out."""
+    core = type_.core
+    if type_.declared or core[:2] != ("function", "<") or core[-2:] != (")", ">"):
+        return None
+    if "..." in core or core.count("(") != 1:
+        return None
+    return len(arguments(core[core.index("(") + 1 : -2]))
 
 
 def _changes_it(type_: Type) -> bool:

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from hipship.cxx.compare.compatibility import Change, Sides, access_changes, gained, lost, worst
-from hipship.cxx.compare.conversions import Conversion, Passing, is_known
+from hipship.cxx.compare.compatibility import Aspect, Change, Sides, access_changes, gained, lost, worst
+from hipship.cxx.compare.conversions import CONTAINERS, Conversion, Passing, is_known
 from hipship.cxx.compare.templates import constraint_changes, template_changes
 from hipship.cxx.compare.types import FLOATS, INTEGERS, Fit, Type, read
 from hipship.cxx.compare.values import value_changes
 from hipship.cxx.parse.declarations import Declaration, Kind
+from hipship.cxx.parse.declarators import is_macro_name
 from hipship.cxx.parse.spelling import contrast, format_tokens
 from hipship.text import count
 
@@ -74,7 +75,14 @@ def _retyped(fit: Fit, old: str, new: str) -> Change:
 def _is_computed(*types: Type) -> bool:
     """Such a type, as `tuple<...>` or `decltype(...)`, changes all the time with no harm."""
     return any(not one.core or {"auto", "decltype", "::"} & set(one.core) for one in types) or all(
-        "<" in one.core for one in types
+        "<" in one.core and not _is_standard(one) for one in types
+    )
+
+
+def _is_standard(type_: Type) -> bool:
+    """A container, a smart pointer or a callback, whose arguments are what its users work with."""
+    return not type_.declared and not {*CONTAINERS, "function", "shared_ptr", "unique_ptr"}.isdisjoint(
+        type_.core[:1]
     )
 
 
@@ -88,12 +96,18 @@ def _variable_changes(old: Declaration, new: Declaration, sides: Sides) -> Itera
     was_const, is_const = (type_.const or "constexpr" in one.flags for type_, one in ((was, old), (now, new)))
     if is_const and not was_const:
         yield Change(Fit.BROKEN, "is now const")
+    if lost("device", old, new) and not (
+        is_const or "annotated" in new.flags or is_macro_name(new.type.partition(" ")[0])
+    ):
+        yield Change(Fit.BROKEN, "is no longer a device variable", Aspect.MEANING)
     if lost("constexpr", old, new) and (not (is_const and new.value) or now.number in FLOATS or now.pointee):
         yield Change(Fit.BROKEN, "is no longer constexpr")
     elif was.number in INTEGERS and _is_constant(old, was) and not _is_constant(new, now):
         yield Change(Fit.BROKEN, "is no longer a constant expression")
     if was.core != now.core and not _is_computed(was, now):
-        if "[" in was.core and was.decayed() == now.decayed():
+        if was.pointee and not was_const and now.core[-1] == "]":
+            conversions = [Conversion.NONE]  # an array cannot be assigned to
+        elif "[" in was.core and was.decayed() == now.decayed():
             conversions = [Conversion.UNKNOWN]
         else:
             conversions = [Passing(sides.after, sides.before).of_value(now.decayed(), was.decayed())]
@@ -119,9 +133,13 @@ def _alias_changes(old: Declaration, new: Declaration, sides: Sides) -> Iterator
         return
     # Code that says only the alias's name may work with another class, but it gives no number to a class.
     is_built_in = was.number or (was.pointee and (was.pointee.number or was.pointee.core[-1:] == (")",)))
-    if is_built_in and Passing(sides.before, sides.after).of_value(was, now) is Conversion.NONE:
+    is_callback = (was.core[0] == "function" and _is_standard(was)) or was.core[-1] == now.core[-1] == ")"
+    types = (was.decayed(), now.decayed()) if is_callback else (was, now)
+    if (is_built_in or is_callback) and Passing(sides.before, sides.after).of_value(
+        *types
+    ) is Conversion.NONE:
         yield _retyped(Fit.BROKEN, old.type, spelled)
-    elif new.kind is Kind.ALIAS and (gained_pointer or "<" not in was.core + now.core):
+    elif new.kind is Kind.ALIAS and (gained_pointer or _is_standard(was) or "<" not in was.core + now.core):
         yield _retyped(Fit.DOUBTFUL, old.type, spelled)
 
 

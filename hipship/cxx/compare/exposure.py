@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from hipship.cxx.compare.lookup import IsInternal, View, base_words, is_constructor
+from hipship.cxx.compare.lookup import IsInternal, View, base_words, is_constructor, is_spare
 from hipship.cxx.compare.operators import enclosing
 from hipship.cxx.parse.declarations import Declaration, Kind
 from hipship.cxx.parse.include_graph import reachable
@@ -77,7 +77,9 @@ class Exposure:
 
 
 def _is_marked(declaration: Declaration, is_internal: IsInternal) -> bool:
-    """By its own name: `LIB_INTERNAL_CHECK`, or the member function `_solve`."""
+    """By its own name: `LIB_INTERNAL_CHECK`, the member function `_solve`, or the field `reserved2`."""
+    if declaration.kind is Kind.VARIABLE:
+        return declaration.is_member and is_spare(declaration.word)
     if declaration.kind is Kind.MACRO:
         # A header defines `__has_feature` only for a compiler that lacks it.
         return declaration.word.startswith("__has_") or any(

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
-from hipship.cxx.compare.classes import Class, ability_changes, base_changes
+from hipship.cxx.compare.classes import Class, ability_changes, base_changes, new_assertions
 from hipship.cxx.compare.compatibility import Aspect, Change, worst
 from hipship.cxx.compare.entities import compare
 from hipship.cxx.compare.exposure import reach_of_users
@@ -21,7 +21,16 @@ from hipship.cxx.compare.lookup import (
 )
 from hipship.cxx.compare.namesakes import Namesakes
 from hipship.cxx.compare.operators import has_other_forms, is_rewritten, operands, other_forms
+from hipship.cxx.compare.other_names import (
+    brought_out,
+    c_spelling_lost,
+    c_still_finds,
+    is_export,
+    made_opaque,
+    members_lost,
+)
 from hipship.cxx.compare.renames import Renames, stands_for_the_same
+from hipship.cxx.compare.specialisations import fit_without, respelled
 from hipship.cxx.compare.types import Fit, TypeContext, read
 from hipship.cxx.parse.declarations import Declaration, Kind
 from hipship.cxx.parse.index import HeaderIndex, Site
@@ -67,12 +76,29 @@ class HeaderDiff:
     def _all(self, follow_renames: bool) -> Iterator[Difference]:
         for name, overloads in self.old_index.names(self.old_header).items():
             sites = definitions([Site(self.old_header, one) for one in overloads])
-            for _, old in sites[:1] if sites[0].declaration.kind in (Kind.CLASS, Kind.ENUM) else sites:
+            if sites[0].declaration.kind in (Kind.CLASS, Kind.ENUM):
+                sites[1:] = [Site(self.old_header, one) for one in overloads if one.kind is Kind.FUNCTION]
+            for _, old in sites:
+                if old.kind is Kind.USING_NAMESPACE:
+                    yield from self._no_longer_brought_out(old)
                 if old.name != name or not is_interface(old) or self._is_forward(old):
                     continue
                 if old.is_member and old.scope not in self._classes:
                     continue  # what became of its class says all
                 yield from self._differences(old, follow_renames)
+
+    def _no_longer_brought_out(self, directive: Declaration) -> Iterator[Difference]:
+        if self.new_header is None or any(
+            one.type == directive.type
+            for one in self.new_index.names(self.new_header).get(directive.name, ())
+        ):
+            return
+        after = View(self.new_index, self.new_header)
+        for one in brought_out(self._before, directive):
+            outer = one._replace(scope=directive.scope, line=directive.line, end=directive.line)
+            if not after.namesakes(outer) and (found := after.namesakes(one)):
+                fit = Fit.DOUBTFUL if self.is_internal("", one.name) else Fit.BROKEN
+                yield Difference(outer, fit, new=found[0], removed=True)
 
     def _is_forward(self, old: Declaration) -> bool:
         """`struct Name;` for a class that another header defines, or that this library does not."""
@@ -94,6 +120,8 @@ class HeaderDiff:
         if sites and (lacking := self._specialisation_without(old)):
             text = f"is missing from the specialisation {readable_name(lacking, self.new_index.names(sites[0].header))}"
             yield Difference(old, Fit.DOUBTFUL, text, sites[0])
+        if old.kind is Kind.VARIABLE and sites and self._before.own_members(Site(self.old_header, old)):
+            self._follow_fields(old, sites[0])
         if namesakes.has_it_unchanged(sites):
             return  # as most do, even in a header that changed
         if has_other_forms(old) and self.new_header:
@@ -124,6 +152,12 @@ class HeaderDiff:
         change, site = namesakes.best(definitions(sites))
         if change.fit <= Fit.COMPATIBLE and (target := self._forwarded(old, site)):
             change, site = compare(old, target.declaration, namesakes.sides(target)), target
+        elif old.kind in (Kind.CLASS, Kind.ENUM, Kind.ALIAS):
+            after = self._after(site)
+            lost = made_opaque(old, after, site), c_spelling_lost(self._before, old, after)
+            change = worst((change, *filter(None, lost)))
+            for member in members_lost(self._before, old, after, site):
+                yield Difference(member, Fit.BROKEN, removed=True)
         if old.kind is site.declaration.kind is Kind.CLASS and "defined" in old.flags:
             yield from self._class_differences(old, site, namesakes, change)
             return
@@ -131,6 +165,13 @@ class HeaderDiff:
             yield Difference(old, change.fit, change.text, site, aspect=change.aspect)
         if old.kind is site.declaration.kind is Kind.ENUM and "scoped" in old.flags:
             self._classes[old.name] = site
+
+    def _follow_fields(self, old: Declaration, site: Site) -> None:
+        """Those of an unnamed struct or union, which may have been given a name."""
+        view, new = self._after(site), site.declaration
+        type_ = read(new.type, TypeContext(view, new.scope), follow=True)
+        if owner := site if view.own_members(site) else type_.declared:
+            self._classes[old.name] = owner
 
     def _class_differences(
         self, old: Declaration, site: Site, namesakes: Namesakes, change: Change
@@ -142,7 +183,9 @@ class HeaderDiff:
             change = compare(old, as_if_defined, namesakes.sides(site))
         elif "defined" in site.declaration.flags:
             bases = base_changes(was, now, self._words, self._is_hidden)
-            change = worst((change, *bases, *ability_changes(was, now)))
+            change = worst(
+                (change, *bases, *ability_changes(was, now), *new_assertions(old, site.declaration))
+            )
         if change.fit > Fit.COMPATIBLE:
             yield Difference(old, change.fit, change.text, site, aspect=change.aspect)
         if specialised or "defined" in site.declaration.flags:
@@ -223,11 +266,20 @@ class HeaderDiff:
         if self.new_header is None:
             return []
         after = View(self.new_index, self.new_header)
-        if (found := after.namesakes(old)) or self.new_index.header(self.old_header) != self.new_header:
+        found = after.namesakes(old) or (
+            respelled(old, self._before, after) if old.arguments is not None else []
+        )
+        if old.kind is Kind.FUNCTION and self._shares_name_with_a_tag(old):
+            return [site for site in found if site.declaration.kind is not Kind.CLASS]
+        if found or self.new_index.header(self.old_header) != self.new_header:
             return found
         return self.new_index.lookup(
             old.name, old.word, reach_of_users(self._before, after, self.is_internal)
         )
+
+    def _shares_name_with_a_tag(self, old: Declaration) -> bool:
+        """As `stat()` does with `struct stat`."""
+        return any(one.kind is Kind.CLASS for one in self.old_index.names(self.old_header).get(old.name, ()))
 
     def _had_the_same_bases(self, old: Declaration, owner: Site) -> bool:
         """Then a base outside the package is no more likely to supply the member than it was."""
@@ -288,10 +340,12 @@ class HeaderDiff:
                 return None  # it only gave access to a function that is declared elsewhere
             unsure = old.arguments is not None or self._hides(owner.header, old) or "override" in old.flags
             unsure |= _converts(old) and any(map(_converts, self._after(owner).own_members(owner)))
+            unsure |= c_still_finds(self._before, old, self._after(owner))
             stand_in = self._renamed(old, owner.header, owner.declaration.name)
             return Difference(old, Fit.DOUBTFUL if unsure else Fit.BROKEN, new=stand_in, removed=True)
         if old.arguments is not None:
-            return self._removed_specialisation(old)
+            fit = fit_without(old, self._before, View(index, self.new_header)) if self.new_header else None
+            return None if fit is None else Difference(old, fit, removed=True)
         if self._is_unusable:
             return Difference(old, Fit.DOUBTFUL, removed=True)
         if old.kind is Kind.ENUMERATOR and not self._enum_survives(old):
@@ -306,10 +360,14 @@ class HeaderDiff:
             return Difference(old, Fit.BROKEN if is_sure else Fit.DOUBTFUL, removed=True)
         is_macro = old.kind is Kind.MACRO
         elsewhere = [
-            s for s in index.lookup(old.name, old.word) if (s.declaration.kind is Kind.MACRO) == is_macro
+            s
+            for s in index.lookup(old.name, old.word)
+            if (s.declaration.kind is Kind.MACRO) == is_macro
+            and not (old.kind is Kind.FUNCTION and s.declaration.kind is Kind.CLASS)
         ]
         stand_in = max(elsewhere, key=lambda site: "defined" in site.declaration.flags, default=None)
-        unsure = old.kind is Kind.USING or any(self._hides(header, old) for header in self._reach)
+        unsure = old.kind is Kind.USING and not is_export(old, self._before)
+        unsure |= any(self._hides(header, old) for header in self._reach)
         if not stand_in and self.new_header:
             stand_in = self._renamed(old, self.new_header, None)
         return Difference(old, Fit.DOUBTFUL if unsure else Fit.BROKEN, new=stand_in, removed=True)
@@ -322,29 +380,12 @@ class HeaderDiff:
             bool(index.branches.reading(header, index.branches.first).error) and not index.includers[header]
         )
 
-    def _removed_specialisation(self, old: Declaration) -> Difference | None:
-        """The primary template serves in its place, if it has the same members."""
-        found = definitions(self.new_index.lookup(old.name.partition("<")[0], old.word, self._reach))
-        if not found:
-            return None
-        view, fit = self._after(found[0]), Fit.DOUBTFUL
-        known = {site.declaration.name for site in self._before.specialisations(old)}
-        others = [site.declaration for site in view.specialisations(old)]
-        may_match = any(one.template or one.name not in known for one in others)
-        if old.kind is found[0].declaration.kind is Kind.CLASS and "defined" in old.flags and not may_match:
-            members = self._before.own_members(Site(self.old_header, old))
-            words = {one.word for one in members if is_interface(one) and not is_constructor(one)}
-            if "defined" not in found[0].declaration.flags or any(
-                view.members(one, found[0]) == [] for one in words
-            ):
-                fit = Fit.BROKEN
-        return Difference(old, fit, removed=True)
-
     def _enum_survives(self, old: Declaration) -> bool:
         scoped = old.scope.rpartition("::")[2] == old.shape
         name = old.scope if scoped else f"{old.scope}::{old.shape}".lstrip(":")
         sites = self.new_index.lookup(name, old.shape, self._reach) if old.shape else []
-        return not old.shape or any(site.declaration.kind is Kind.ENUM for site in sites)
+        kinds = (Kind.ENUM,) if scoped else (Kind.ENUM, Kind.ALIAS)
+        return not old.shape or any(site.declaration.kind in kinds for site in sites)
 
     def _hides(self, header: str, old: Declaration) -> bool:
         """Whether the name may stand in a part of the header that could not be read."""

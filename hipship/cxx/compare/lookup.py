@@ -1,11 +1,13 @@
 """What a name means to code that includes a given header."""
 
+import re
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from hipship.cxx.parse.declarations import Declaration, Kind
 from hipship.cxx.parse.index import HeaderIndex, Site
+from hipship.cxx.parse.macros import Macro
 from hipship.cxx.parse.tokens import split_commas
 
 IsInternal = Callable[[str, str], bool]  # of a header, and a qualified name in it
@@ -35,6 +37,11 @@ def is_interface(declaration: Declaration) -> bool:
         return bool(declaration.type) or not declaration.word.rstrip("_").endswith(_GUARD_ENDINGS)
     hidden = "private" in declaration.flags and "virtual" not in declaration.flags
     return not hidden and not declaration.word.startswith("~")
+
+
+def is_spare(field: str) -> bool:
+    """It keeps room for later fields."""
+    return bool(re.fullmatch(r"(?i)_*(reserved|unused|spare|rsvd)[_\d]*|_+pad(ding)?[_\d]*", field))
 
 
 def is_constructor(declaration: Declaration) -> bool:
@@ -240,6 +247,16 @@ class View:
                 return definitions(sorted(sites, key=lambda site: site.header != self.header))[0]
         return None
 
+    def type_behind_macro(self, scope: str, name: str) -> Site | None:
+        """`#define old_t new_t`, by which a C library keeps an old name."""
+        bodies = {macro.body for macro in self.macros_named(name) if macro.parameters is None}
+        return (
+            self.type_named(scope, min(bodies)) if len(bodies) == 1 and min(bodies).isidentifier() else None
+        )
+
+    def macros_named(self, word: str) -> list[Macro]:
+        return [macro for header, macro in self.index.macros.get(word, ()) if header in self.reach]
+
     def constants_named(self, scope: str, name: str) -> list[Site]:
         """The macros, enumerators or variables that a name may be. There are several under #if."""
         kinds = (Kind.MACRO, Kind.ENUMERATOR, Kind.VARIABLE)
@@ -289,8 +306,7 @@ class View:
         return any(len(found) > 1 for found in meanings.values())
 
     def _defining_macro(self, word: str) -> list[str]:
-        outlines = self.index.outlines
-        return [h for h in self.reach if any(macro.name == word for macro in outlines[h].macros)]
+        return [header for header, _ in self.index.macros.get(word, ()) if header in self.reach]
 
     def specialisations(self, primary: Declaration) -> list[Site]:
         if primary.template is None:
@@ -305,7 +321,7 @@ class View:
         ]
 
     def _through_other_names(self, old: Declaration) -> list[Site]:
-        """The same word in another scope, which `using namespace`, or an alias of its scope, may lead to."""
+        """The same word in another scope, which `using namespace`, an alias or an inline namespace may lead to."""
         index = self.index
         headers = [header for header in index.mentioning(old.word) if header in self.reach]
         others = [
@@ -322,7 +338,21 @@ class View:
             for found in index.declarations(header)
             if found.name.removesuffix("::") == old.scope and found.kind in (Kind.USING_NAMESPACE, Kind.ALIAS)
         }
-        return [s for s in others if any(f"::{s.declaration.scope}".endswith(f"::{to}") for to in bridges)]
+        return [
+            site
+            for site in others
+            if any(f"::{site.declaration.scope}".endswith(f"::{to}") for to in bridges)
+            or site.declaration.scope == self._without_inline(old.scope, site.header)
+        ]
+
+    def _without_inline(self, scope: str, header: str) -> str:
+        """What is in an inline namespace is named as if it stood outside."""
+        names, kept = self.index.names(header), ""
+        for word in scope.split("::"):
+            name = f"{kept}::{word}".removeprefix("::")
+            if not any(one.kind is Kind.NAMESPACE and "inline" in one.flags for one in names.get(name, ())):
+                kept = name
+        return kept
 
 
 def _inherited(member: Site, base: Base, usings: Sequence[Declaration]) -> Site:
@@ -338,7 +368,9 @@ def _inherited(member: Site, base: Base, usings: Sequence[Declaration]) -> Site:
             one._replace(type=_filled(one.type, base)) for one in found.parameters
         )
         found = found._replace(
-            type=_filled(found.type, base), parameters=parameters, flags=(*found.flags, FILLED_IN)
+            type=_filled(found.type, base),
+            parameters=parameters,
+            flags=tuple(sorted({*found.flags, FILLED_IN})),
         )
     return Site(member.header, found)
 

@@ -56,7 +56,7 @@ class TypeContext:
     def type_named(self, name: str) -> Site | None:
         if self.view is None or name in self.enclosing:
             return None
-        return self.view.type_named(self.scope, name)
+        return self.view.type_named(self.scope, name) or self.view.type_behind_macro(self.scope, name)
 
 
 @dataclass(frozen=True)
@@ -185,7 +185,9 @@ def _tidy(words: Sequence[str], depth: int) -> list[str]:
         elif word == "(" and tidy and depth:
             end = after_brackets(words, at)
             inside = [one for one in words[at + 1 : end - 1] if not one.isupper()]
-            if inside[:1] in (["*"], ["&"]) and words[end : end + 1] == ["("]:
+            if (inside[:1] in (["*"], ["&"]) and words[end : end + 1] == ["("]) or (
+                inside == ["*"] and words[end : end + 1] == ["["]
+            ):
                 moved += inside
             elif TYPE_CALLS.isdisjoint(tidy[-1:]) and tidy[-1] != "sizeof" and not tidy[-1].isupper():
                 tidy += bracketed(_parameter_types(words[at + 1 : end - 1], depth - 1), "()")

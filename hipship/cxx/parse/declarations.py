@@ -49,12 +49,15 @@ class Declaration(NamedTuple):
     # Any of: member, protected, private, virtual, pure, const, static, extern, inline, constexpr, noexcept, defined,
     # defaulted, deleted, final, override, explicit, c (for C linkage), kernel, device, host, deprecated, scoped, union,
     # lvalue and rvalue (a ref-qualifier), friend (a function that stands in the class that befriends it),
+    # consteval, untagged (a struct or an enum that only a typedef names),
     # overlaid (a field of an unnamed union, after its first), and annotated (by another package's macro).
     flags: tuple[str, ...] = ()
     arguments: tuple[str, ...] | None = None  # those of a specialisation
     condition: str = ""  # the #if conditions that it stands under
     shape: str = ""  # a digest of a definition, blind to its own name and to its template parameters' names
-    value: str = ""  # a variable's initialiser, or a concept's definition
+    value: str = (
+        ""  # a variable's initialiser, a concept's definition, or what a class asserts, with `;` between
+    )
     constraint: str = ""  # its `requires` clauses
     notice: str = ""  # the text of its deprecation
     end: int = 0  # its last line

@@ -10,6 +10,7 @@ from hipship.cxx.parse.branches import Branches
 from hipship.cxx.parse.configurations import Configuration, configurations_of
 from hipship.cxx.parse.declarations import Declaration, Kind, Parsed
 from hipship.cxx.parse.include_graph import IncludeGraph, inverted, reachable
+from hipship.cxx.parse.macros import Macro
 from hipship.cxx.parse.parser import parse
 from hipship.options import AuditOptions
 from hipship.packages import Inventory
@@ -67,6 +68,15 @@ class HeaderIndex:
     @cached_property
     def includers(self) -> dict[str, set[str]]:
         return inverted(self.includes)
+
+    @cached_property
+    def macros(self) -> dict[str, list[tuple[str, Macro]]]:
+        """By name, each definition with its header."""
+        found: dict[str, list[tuple[str, Macro]]] = {}
+        for header, outline in self.outlines.items():
+            for macro in outline.macros:
+                found.setdefault(macro.name, []).append((header, macro))
+        return found
 
     def closure(self, header: str) -> set[str]:
         """The header, and all that it includes, directly or not."""

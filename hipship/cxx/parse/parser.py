@@ -6,6 +6,7 @@ cope with code that it has no grammar for. What it cannot place is recorded as a
 
 import hashlib
 import re
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import pairwise
@@ -57,6 +58,7 @@ class _Scope:
 class _Parser:
     reader: Reader
     found: list[Declaration] = field(default_factory=list)
+    assertions: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by scope
 
     def read_scope(self, scope: _Scope, access: str = "public") -> None:
         """Up to and over the brace that closes it."""
@@ -88,7 +90,9 @@ class _Parser:
             self.read_scope(replace(scope, flags=flags, depth=scope.depth + 1))
         elif statement.opens:
             self._read_type(statement, scope)
-        elif not head or head[0] in ("static_assert", "_Static_assert") or statement.declares_nothing:
+        elif head[:1] in (["static_assert"], ["_Static_assert"]):
+            self.assertions[scope.name] += [_short(one) for one in split_commas(head[2:-1])[:1]]
+        elif not head or statement.declares_nothing:
             pass
         elif "friend" in statement.flags:
             self._read_friend(statement, scope)
@@ -139,16 +143,17 @@ class _Parser:
         # What is in an inline or an unnamed namespace is named as if it stood outside.
         # A word that follows neither `namespace` nor `::` is another package's macro for an attribute.
         words = [word for before, word in pairwise(head) if before in ("namespace", "::") and is_word(word)]
-        for word in [] if "inline" in statement.flags else words[:MAX_DEPTH]:
+        for word in words[:MAX_DEPTH]:
             self._add(Kind.NAMESPACE, word, statement, scope)
-            scope = replace(scope, name=scope.inside(word))
+            if "inline" not in statement.flags:
+                scope = replace(scope, name=scope.inside(word))
         flags = scope.flags if words else (*scope.flags, "static")
         self.read_scope(replace(scope, flags=flags, depth=scope.depth + 1))
 
     def _read_using(self, statement: Statement, scope: _Scope) -> None:
         head = statement.head
         equals = find_outside_brackets(head, "=", 2) if "operator" not in head else None
-        if head[1:2] == ["namespace"]:
+        if head[1:2] in (["namespace"], ["enum"]):
             self._add(Kind.USING_NAMESPACE, "", statement, scope, "".join(head[2:]))
         elif equals or head[2:3] == ["="]:
             shape = self._shape(statement, head[1])
@@ -195,7 +200,9 @@ class _Parser:
             statement,
             flags={"defined", *statement.flags, *({"final", "union"} & set(head))} - {"typedef", "static"},
         )
+        own.flags.update(["untagged"] if word and not words else [])
         index = len(self.found)
+        fields: list[Declaration] = []  # of an unnamed class, which belong to the variable that follows
         if statement.opens == "enum":
             self._read_enum(word, own, scope, scoped=head[1:2] in (["class"], ["struct"]), base=bases)
         else:
@@ -209,9 +216,11 @@ class _Parser:
             self.read_scope(_Scope(name, word, flags, scope.depth + 1), access)
             if word:
                 shape, end = self._shape(statement, word), self.reader.last_line
-                self.found[index] = self.found[index]._replace(shape=shape, end=end)
+                asserted = " ; ".join(filter(None, self.assertions.pop(name, ())))
+                self.found[index] = self.found[index]._replace(shape=shape, end=end, value=asserted)
             elif self.reader.peek() != ";":
-                del self.found[index:]  # they belong to the variable that follows
+                fields = self.found[index:]
+                del self.found[index:]
             elif head[0] == "union":
                 self.found[index + 1 :] = [
                     one._replace(flags=tuple(sorted({*one.flags, "overlaid"})))
@@ -222,9 +231,19 @@ class _Parser:
             mark = rest.flags & {"deprecated"}
             if rest.head and (rest.head != [word] or words):
                 self._read_declarators(replace(rest, flags=statement.flags | mark), scope, [word or "auto"])
+                self._add_fields(fields, self.found[index:][:1], scope)
             elif mark and word:  # GNU's attribute may follow the body
                 flags = tuple(sorted(mark.union(self.found[index].flags)))
                 self.found[index] = self.found[index]._replace(flags=flags, notice=rest.notice)
+
+    def _add_fields(self, fields: list[Declaration], holders: list[Declaration], scope: _Scope) -> None:
+        """`event::data::key`, for what code reaches as `event.data.key`."""
+        for holder in (one for one in holders if one.kind is Kind.VARIABLE and one.is_member):
+            self.found += [
+                one._replace(scope=holder.name + one.scope.removeprefix(scope.name))
+                for one in fields
+                if one.kind is Kind.VARIABLE
+            ]
 
     def _read_enum(
         self, word: str, statement: Statement, scope: _Scope, scoped: bool, base: Sequence[str]

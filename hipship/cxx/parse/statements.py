@@ -21,7 +21,7 @@ from hipship.cxx.parse.tokens import (
 # Words that say how a thing is declared and not what it is, each with the flag that it sets.
 _SPECIFIERS = {
     **dict.fromkeys(("inline", "__inline", "__inline__", "__forceinline__", "__forceinline"), "inline"),
-    **dict.fromkeys(("constexpr", "consteval"), "constexpr"),
+    **{word: word for word in ("constexpr", "consteval")},
     **{word: word for word in ("static", "extern", "virtual", "typedef", "friend", "explicit")},
     "__global__": "kernel",
     "__device__": "device",
@@ -282,8 +282,8 @@ class Reader:
         else:
             if head:
                 self.report_problem("the file ends inside a declaration", found.line)
-        if "constexpr" in found.flags:
-            found.flags.add("inline")
+        if "constexpr" in found.flags or "consteval" in found.flags:
+            found.flags.update(("constexpr", "inline"))
         found.flags -= {"", "c++"}
         return found
 
