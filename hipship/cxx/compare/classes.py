@@ -49,6 +49,10 @@ class Class:
         return [one for one in self.members if one.kind is Kind.VARIABLE and "static" not in one.flags]
 
     @cached_property
+    def is_abstract(self) -> bool:
+        return any("pure" in one.flags for one in self.members)
+
+    @cached_property
     def outline(self) -> list[object]:
         """All that its abilities depend on."""
         special = [
@@ -89,7 +93,8 @@ class Class:
 
     def _is_open(self, member: Declaration) -> bool:
         """A subclass, and so a class that asks about its base, may use what is protected."""
-        closed = {"deleted", "private", *(["protected"] if self.depth == _DEPTH else [])}
+        is_a_base = self.depth < _DEPTH or (self.is_abstract and is_constructor(member))
+        closed = {"deleted", "private", *([] if is_a_base else ["protected"])}
         return closed.isdisjoint(member.flags)
 
     def special(self, word: str, moves: bool) -> list[Declaration]:

@@ -59,7 +59,8 @@ def condition_hiding(old: HeaderIndex, new: HeaderIndex, header: str, was: Decla
     text = "".join(before[was.line : was.line + 1]).strip()
     lines = (line for line, one in enumerate(after) if was.word in one and one.strip() == text)
     hidden = (line for line in lines if new.branches.skips(today, line, None))
-    return next((new.branches.unmet_test(today, line, new.branches.first) for line in hidden), "")
+    tests = (new.branches.unmet_test(today, line, new.branches.first) for line in hidden)
+    return next((test for test in tests if test not in ("0", "false")), "")
 
 
 def _is_a_switch(was: Declaration, new: HeaderIndex) -> bool:

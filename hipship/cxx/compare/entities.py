@@ -1,5 +1,6 @@
 """Whether code written against a type, a variable or a macro still works with its new definition."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from hipship.cxx.parse.spelling import contrast, format_tokens
 from hipship.text import count
 
 _TYPES = (Kind.CLASS, Kind.ALIAS, Kind.ENUM)
+_VECTOR = re.compile(r"(ext_vector_type|vector_size)\(\d+\)")
 _VALUES = (Kind.VARIABLE, Kind.ENUMERATOR)
 
 
@@ -126,6 +128,9 @@ def _variable_changes(old: Declaration, new: Declaration, sides: Sides) -> Itera
 
 
 def _alias_changes(old: Declaration, new: Declaration, sides: Sides) -> Iterator[Change]:
+    widths = [flag for one in (old, new) for flag in one.flags if _VECTOR.fullmatch(flag)]
+    if len(set(widths)) == 2 and widths[0][0] == widths[1][0]:  # one attribute counts bytes, the other lanes
+        yield Change(Fit.BROKEN, f"went from {widths[0]} to {widths[1]}", Aspect.MEANING)
     spelled = new.type if new.kind is Kind.ALIAS else new.word
     was, now = _types(old.type, spelled, sides)
     gained_pointer = now.pointee == replace(was, const=False) or was.pointee == replace(now, const=False)

@@ -5,9 +5,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from hipship.cxx.compare.compatibility import Change, Sides, renamed_parameters
+from hipship.cxx.compare.classes import Class
+from hipship.cxx.compare.compatibility import Change, Sides, lost, renamed_parameters
 from hipship.cxx.compare.entities import compare
-from hipship.cxx.compare.lookup import FILLED_IN, View
+from hipship.cxx.compare.lookup import FILLED_IN, View, is_constructor
 from hipship.cxx.compare.operators import as_free, enclosing, own_type
 from hipship.cxx.compare.overloads import Candidate, compare_overloads, shortest_call
 from hipship.cxx.compare.types import TypeContext
@@ -72,9 +73,13 @@ class Namesakes:
     def _candidates(self, sites: Sequence[Site]) -> list[Candidate]:
         candidates = []
         for site in sites:
-            old, new = self.old, self._with_possible_specifiers(site)
+            old, new = self.old, self._as_its_class_makes_it(site, self._with_possible_specifiers(site))
             was_there = site.declaration.reading in self._siblings
-            if (old.is_member, "friend" in old.flags) != (new.is_member, "friend" in new.flags):
+            is_static = any(one.is_member and "static" in one.flags for one in (old, new))
+            if (old.is_member, "friend" in old.flags) != (
+                new.is_member,
+                "friend" in new.flags,
+            ) and not is_static:
                 old = as_free(old, next(iter(self._classes[1:]), None))
                 new = as_free(new, next(iter(enclosing(self.new_index, *site)[1:]), None))
             candidates.append(Candidate(site, old, new, self.sides(site), was_there))
@@ -87,9 +92,23 @@ class Namesakes:
             *self.old.flags,
             *(["host"] if "device" in new.flags and "device" not in self.old.flags else []),
         }
-        lost = had.intersection(("host", "device", "constexpr", "noexcept")).difference(new.flags)
-        possible = [flag for flag in sorted(lost) if view.is_conditional(flag)]
+        gone = had.intersection(("host", "device", "constexpr", "noexcept")).difference(new.flags)
+        possible = [flag for flag in sorted(gone) if view.is_conditional(flag)]
         return new._replace(flags=(*new.flags, *possible))
+
+    def _as_its_class_makes_it(self, site: Site, new: Declaration) -> Declaration:
+        """What overrides is virtual without the word, and only subclasses construct an abstract class."""
+        if is_constructor(new) and "protected" in new.flags and self._classes[1:]:
+            if Class(self.before, Site(self.before.header, self._classes[1])).is_abstract:
+                return new._replace(flags=tuple(one for one in new.flags if one != "protected"))
+        elif lost("virtual", self.old, new):
+            view = View(self.new_index, site.header)
+            owners = (Site(site.header, one) for one in enclosing(self.new_index, *site)[1:2])
+            bases = (one for owner in owners for base in view.ancestors(owner) for one in base.sites)
+            inherited = (one for base in bases for one in view.own_members(base) if "virtual" in one.flags)
+            if any(one.word == new.word and shortest_call(one) == shortest_call(new) for one in inherited):
+                return new._replace(flags=(*new.flags, "virtual"))
+        return new
 
     def sides(self, site: Site) -> Sides:
         is_heirs = FILLED_IN in site.declaration.flags

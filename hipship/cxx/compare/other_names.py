@@ -26,8 +26,8 @@ def type_of(view: View, site: Site) -> Site | None:
 
 
 def members_lost(before: View, old: Declaration, after: View, new: Site) -> Iterator[Declaration]:
-    """Where an alias stands on either side, the members that the name no longer leads to. Each as the name's own."""
-    if Kind.ALIAS not in (old.kind, new.declaration.kind) or (old.kind is Kind.ALIAS and old.is_member):
+    """Where a name became or stays an alias, or is another kind of type, the members that it lost. Each as its own."""
+    if old.is_member if old.kind is Kind.ALIAS else old.kind is new.declaration.kind:
         return
     was, now = type_of(before, Site(before.header, old)), type_of(after, new)
     if not (was and now) or (old.kind is Kind.ALIAS and was.declaration.name == now.declaration.name):

@@ -49,7 +49,7 @@ class Declaration(NamedTuple):
     # Any of: member, protected, private, virtual, pure, const, static, extern, inline, constexpr, noexcept, defined,
     # defaulted, deleted, final, override, explicit, c (for C linkage), kernel, device, host, deprecated, scoped, union,
     # lvalue and rvalue (a ref-qualifier), friend (a function that stands in the class that befriends it),
-    # consteval, untagged (a struct or an enum that only a typedef names),
+    # consteval, a vector's attribute such as ext_vector_type(4), untagged (only a typedef names it),
     # overlaid (a field of an unnamed union, after its first), and annotated (by another package's macro).
     flags: tuple[str, ...] = ()
     arguments: tuple[str, ...] | None = None  # those of a specialisation

@@ -183,6 +183,13 @@ class Reader:
         else:
             return None
         said = {_ATTRIBUTE_FLAGS[word] for word in texts[at:end] if word in _ATTRIBUTE_FLAGS}
+        for place, word in enumerate(texts[at:end], at):
+            if word.strip("_") == "unavailable" and "availability" not in texts[at:end]:
+                said.add("deleted")
+            elif word.strip("_") in ("ext_vector_type", "vector_size") and texts[place + 3 : place + 4] == [
+                ")"
+            ]:
+                said.add(f"{word.strip('_')}({texts[place + 2]})")
         if "deprecated" in said or texts[at] in self._deprecating:
             said.add("deprecated")
             found.notice = "".join(text[1:-1] for text in texts[at:end] if text.startswith('"'))

@@ -9,7 +9,10 @@ import pytest
 
 from hipship import audit
 
-STANDARD = "chrono compare concepts cstdint functional memory optional stdexcept string string_view vector"
+STANDARD = (
+    *("compare", "concepts", "cstdint", "functional", "memory"),
+    *("optional", "stdexcept", "string", "string_view", "vector"),
+)
 
 
 class Edit(NamedTuple):
@@ -50,9 +53,7 @@ def trees(tmp_path_factory):
 @pytest.fixture(scope="module")
 def failing_uses(trees):
     """For each side, the lines of the edits whose use does not compile."""
-    source = [
-        f"#include <{name}>" for name in (*STANDARD.split(), *(f"{edit.namespace}.hpp" for edit in EDITS))
-    ]
+    source = [f"#include <{name}>" for name in (*STANDARD, *(f"{edit.namespace}.hpp" for edit in EDITS))]
     for edit in EDITS:
         source += [
             f'#line {edit.line} "use"',

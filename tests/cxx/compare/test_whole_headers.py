@@ -51,6 +51,13 @@ COMPILED = {
         "std::hash<Key> h;",
         "removed",
     ),
+    "a number became a duration": (
+        "a.hpp",
+        "void rest(int ms);",
+        "#include <chrono>\nvoid rest(std::chrono::milliseconds ms);",
+        "rest(1);",
+        "parameter 1 was int ms",
+    ),
     "hash respelled": (
         "a.hpp",
         f"{KEY}template <> struct std::hash<Key> {HASH}",
