@@ -1,6 +1,6 @@
 """What became of each declaration of an old header, for code that now includes a given new one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from hipship.cxx.compare.classes import Class, ability_changes, base_changes, new_assertions
@@ -11,7 +11,6 @@ from hipship.cxx.compare.lookup import (
     Base,
     IsInternal,
     View,
-    base_words,
     definitions,
     inherits_constructors,
     is_constructor,
@@ -29,6 +28,7 @@ from hipship.cxx.compare.other_names import (
     made_opaque,
     members_lost,
 )
+from hipship.cxx.compare.pure_virtuals import new_pure_virtuals
 from hipship.cxx.compare.renames import Renames, stands_for_the_same
 from hipship.cxx.compare.specialisations import fit_without, respelled
 from hipship.cxx.compare.types import Fit, TypeContext, read
@@ -190,7 +190,10 @@ class HeaderDiff:
             yield Difference(old, change.fit, change.text, site, aspect=change.aspect)
         if specialised or "defined" in site.declaration.flags:
             self._classes[old.name] = site
-            yield from self._new_pure_virtuals(old, site)
+            for found in new_pure_virtuals(was, now, self._words):
+                text = "is new and pure virtual, so subclasses must define it"
+                member = found.declaration._replace(scope=old.name)
+                yield Difference(member, Fit.BROKEN, text, found, aspect=Aspect.NEW_PURE)
             for member in self._inherited(was, now):
                 yield from self._differences(member, follow_renames=False)
 
@@ -401,33 +404,6 @@ class HeaderDiff:
             self._searches[header] = Renames(self.old_index, self.old_header, self.new_index, header)
         found = self._searches[header].find(old, scope, self._words)
         return found and Site(header, found)
-
-    def _new_pure_virtuals(self, old: Declaration, site: Site) -> Iterator[Difference]:
-        was, now = self._before, self._after(site)
-        gained = set(base_words(site.declaration)) - set(base_words(old))
-        bases = (
-            [one for base in now.ancestors(site) if base.word in gained for one in base.sites]
-            if gained
-            else []
-        )
-        for owner in (site, *bases):
-            for member in now.own_members(owner):
-                if "pure" not in member.flags or member.word.startswith("~"):
-                    continue
-                found = Site(owner.header, member)
-                before = was.members(member.word, Site(self.old_header, old)) or []
-                after = now.members(member.word, site) or []
-                is_chosen = any((header, one.line) == (owner.header, member.line) for header, one in after)
-                # With no more overloads than before, it is an old function that changed, and is told as that.
-                if is_chosen and len(after) > len(before) and not self._was_there(found, before):
-                    text = "is new and pure virtual, so subclasses must define it"
-                    yield Difference(
-                        member._replace(scope=old.name), Fit.BROKEN, text, found, aspect=Aspect.NEW_PURE
-                    )
-
-    def _was_there(self, member: Site, before: Sequence[Site]) -> bool:
-        compared = (Namesakes(self._before, self.new_index, one, self._words) for _, one in before)
-        return any(one.best([member])[0].fit is Fit.SAME for one in compared)
 
 
 def _converts(member: Declaration) -> bool:
