@@ -82,9 +82,12 @@ class AuditSide(Inventory):
 
     @cached_property
     def index(self) -> "HeaderIndex":
+        return self.index_with(self.options)
+
+    def index_with(self, options: AuditOptions) -> "HeaderIndex":
         from hipship.cxx.parse.index import HeaderIndex
 
-        return HeaderIndex(self, self._workspace.analyser, self.options)
+        return HeaderIndex(self, self._workspace.analyser, options)
 
     @cached_property
     def binaries(self) -> Binaries:

@@ -39,8 +39,11 @@ def run(old: AuditSide, new: AuditSide, findings: Findings) -> Iterator[Output]:
         raise NotApplicable("no removed header has a drop-in replacement")
     headers: dict[str, CompatibilityHeader] = {}
     renames: dict[str, list[Rename]] = {}
+    # The header ships to users of HIP too, so its wrappers keep `__device__` after an audit for the host alone.
+    is_for_the_host = set(old.options.targets) == {"host"}
+    index = old.index_with(replace(old.options, targets=())) if is_for_the_host else old.index
     for header, replacement in drop_ins.items():
-        names = old.index.names(header)
+        names = index.names(header)
         renames[header] = find_renames(names, replacement.renames, _text(old.headers[header]))
         model = _model(old, new, header, replacement.header)
         try:

@@ -129,9 +129,8 @@ def subjects_of(old: AuditSide, new: AuditSide, findings: Iterable[Finding]) -> 
 
 def is_for_users(old: AuditSide, header: str, declaration: Declaration) -> bool:
     """An internal class may have a public alias. Its members then count, though its own name does not."""
-    if not old.is_internal(header, declaration.name):
-        return True
-    return declaration.is_member and Exposure(old.index, old.is_internal).is_public(header, declaration)
+    may_be = declaration.is_member or not old.is_internal(header, declaration.name)
+    return may_be and Exposure(old.index, old.is_internal).is_public(header, declaration)
 
 
 def run_trials(old: AuditSide, new: AuditSide, subjects: Sequence[Subject]) -> None:

@@ -122,8 +122,13 @@ def test_the_patch_fixes_old_code_and_clears_the_findings(pair, tmp_path):
         "g++", "-std=c++17", "-Werror", "-fsyntax-only", f"-I{patched}/include", "-xc++", "-", input=user
     )
     assert f"deprecated: include lib/{FAR}/moved.hpp" in done.stderr
-    left = [f.subject for f in audit(old, patched, HOST).findings if f.severity != "info" and not f.excuse]
-    assert sorted(left) == ["lib/was/unfit.hpp", "lib::Unfit"]
+    left = [f for f in audit(old, patched).findings if f.severity != "info" and not f.excuse]
+    deprecated = {f.subject for f in left if f.kind == "header-deprecated"}
+    assert deprecated == removals(report).keys() - {"lib/was/unfit.hpp"}
+    assert sorted(f.subject for f in left if f.kind != "header-deprecated") == [
+        "lib/was/unfit.hpp",
+        "lib::Unfit",
+    ]
     entries = (patched / "CHANGELOG.md").read_text().splitlines()
     assert (
         sum("A compatibility header stays at the old path" in entry for entry in entries) == len(RENAMED) + 2

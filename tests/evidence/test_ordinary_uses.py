@@ -29,6 +29,10 @@ HARMFUL = {
     "copy_deleted": "struct S { S(); [[|S(const S&) = delete;]] };",
     "copy_lost_to_a_move": "struct S { S(); [[|S(S&&);]] };",
     "copy_lost_to_a_field": "struct Once { Once(); Once(Once&&); }; class S { int n; [[|Once once;]] };",
+    "placement_new_removed": "struct S { [[static void* operator new(decltype(sizeof 0), int pool);|]] };",
+    "copy_lost_to_an_element": """struct Once { Once(); Once(Once&&); };
+        template <class T> struct Box { T* item; Box(); Box(const Box& from) : item(new T(*from.item)) {} };
+        class S { Box<[[int|Once]]> box; };""",
     "assignment_deleted": "struct S { [[|S& operator=(const S&) = delete;]] };",
     "destructor_protected": "struct S { [[|protected:]] ~S(); };",
     "destructor_not_virtual": "struct S { [[virtual|]] ~S(); };",
@@ -94,6 +98,11 @@ HARMFUL = {
     "enum_unscoped_name": "enum class E { a [[, b|]] };",
 }
 HARMLESS = {
+    "own_allocation_removed": """struct S { [[static void* operator new(decltype(sizeof 0));
+        static void operator delete(void*); static void* operator new[](decltype(sizeof 0));|]] };""",
+    "reserved_field_taken": "struct S { int n; [[int reserved;|float* scale;]] };",
+    "field_kept_by_a_macro": """struct Time { long sec; };
+        class S { int n; public: [[long seconds;|Time time;]] };\n[[|#define seconds time.sec]]\n""",
     "aggregate_gained_method": "struct S { int m, n; [[|int area() const { return m * n; }]] };",
     "aggregate_gained_last_field": "struct S { int m; [[|int n = 0;]] };",
     "aggregate_gained_constructors": "struct S { int m, n; [[|constexpr S(int m = 0, int n = 0) : m(m), n(n) {}]] };",

@@ -1,5 +1,6 @@
 """The uses of a function: calls of every sort, and overriding."""
 
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
@@ -115,6 +116,8 @@ class _Function:
         if is_constructor(old):
             return f"{self.place.owner}({listed})"
         operands = [*(one.passed for one in objects), *arguments]
+        if old.is_member and (allocation := _allocation(old.word, arguments, self.place.owner)):
+            return allocation
         if self.word == old.word and (written := _with_operator(old.word, operands, self.place)):
             return written
         if objects:
@@ -141,6 +144,17 @@ class _Function:
             f"auto witness({_listed([*objects, *values])}) -> decltype({call});",
             is_essential=is_essential,
         )
+
+
+def _allocation(word: str, arguments: Sequence[str], owner: str) -> str:
+    """As it is written, so that the global operator serves where the class has lost its own."""
+    is_array = word.endswith("]")
+    if re.match(r"operator new\b", word):
+        placement = f"({', '.join(arguments[1:])}) " * (len(arguments) > 1)
+        return f"new {placement}{owner}{'[1]' * is_array}"
+    if re.match(r"operator delete\b", word) and arguments:
+        return f"delete{'[]' * is_array} static_cast<{owner}*>({arguments[0]})"
+    return ""
 
 
 def _with_operator(word: str, operands: Sequence[str], place: Place) -> str:

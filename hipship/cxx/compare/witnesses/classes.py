@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 
-from hipship.cxx.compare.lookup import is_constructor, is_interface
+from hipship.cxx.compare.lookup import is_constructor, is_interface, is_spare
 from hipship.cxx.compare.placeholders import forwarded, named, required, template_head
 from hipship.cxx.compare.witnesses.arguments import Arguments, expand
 from hipship.cxx.compare.witnesses.calls import override
@@ -88,6 +88,9 @@ def object_uses(
         takes = [f"void witness_takes({name});"] * ("witness_takes" in expression)
         code = f"auto witness({name}& to, const {name}& from) -> decltype({expression.format(name)});"
         yield place.use(what, *takes, code, instantiates=True)
+    # A container offers to copy elements that cannot be copied, and only its body fails.
+    code = f"void witness(const {name}& from) {{ {name} copy(from); }}"
+    yield place.use("copied", code, instantiates=True, needs_a_body=True)
     yield place.use("derived from", f"struct Witness : {name} {{}};")
     if any(one.word.startswith("~") and "virtual" in one.flags for one in members):
         yield place.use("deleted as a base class", f"struct Witness : {name} {{ ~Witness() override; }};")
@@ -120,6 +123,8 @@ def _braces(old: Declaration, members: Sequence[Declaration], place: Place) -> I
     fields = [
         one for one in members if one.kind is Kind.VARIABLE and not {"static", "overlaid"} & {*one.flags}
     ]
+    while fields and is_spare(fields[-1].word):
+        fields.pop()
     if not fields or any(is_constructor(one) and "defaulted" not in one.flags for one in members):
         return
     if not all(map(is_interface, fields)):

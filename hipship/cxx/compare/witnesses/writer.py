@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 
-from hipship.cxx.compare.lookup import is_constructor, is_interface
+from hipship.cxx.compare.lookup import View, is_constructor, is_interface
 from hipship.cxx.compare.witnesses.calls import deduction_use, function_uses
 from hipship.cxx.compare.witnesses.classes import object_uses, subclass_uses, template_names, type_uses
 from hipship.cxx.compare.witnesses.places import Place, Places, is_type
@@ -26,7 +26,8 @@ class Writer:
         if old.kind is Kind.MACRO:
             return _ordinary_if(removed, list(macro_uses(old, is_c=False)))
         places = self.places.around(old)
-        mentions = [use for place in places for use in _mentions(old, place)] if removed else []
+        is_gone = removed and not self._is_kept_by_a_macro(old)
+        mentions = [use for place in places for use in _mentions(old, place)] if is_gone else []
         return list({(use.code, use.context): use for use in (*mentions, *self._uses(old, places))}.values())
 
     def c_uses(self, old: Declaration, removed: bool = False) -> list[Use]:
@@ -75,6 +76,12 @@ class Writer:
             for place, arguments in self.places.instances_of(old, places, "Some"):
                 inside = self.places.inside(place, arguments, owner)
                 yield from object_uses(owner, inside, self.places.old, self.is_internal)
+
+    def _is_kept_by_a_macro(self, old: Declaration) -> bool:
+        """As `st_mtime` is. It serves wherever the field is read or written, and in no using-declaration."""
+        new = self.places.new
+        is_field = old.kind is Kind.VARIABLE and old.is_member and new.header in new.index.outlines
+        return is_field and bool(View(new.index, new.header).macros_named(old.word))
 
     def _deduces(self, old: Declaration, place: Place) -> bool:
         """An alias in the class's place is taken for the class, though C++17 deduces nothing through it."""
