@@ -57,7 +57,9 @@ class Linkage:
         for part in parts[:-1]:
             if at < len(wanted) - 1 and part == wanted[at]:
                 at += 1
-            elif self.index.lookup("::".join((*wanted[:at], part)), part):
+                continue
+            between = self.index.lookup("::".join((*wanted[:at], part)), part)
+            if between and not any("inline" in site.declaration.flags for site in between):
                 return False  # a class or an ordinary namespace
         return at == len(wanted) - 1
 
