@@ -110,6 +110,7 @@ def test_the_draft_cuts_no_name(tmp_path):
     assert "which is not a drop-in replacement: `add` differs." in drafted
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["librocprim-dev", "libamdhip64-dev"])
 @pytest.mark.parametrize("step", [0, 1])
 def test_a_debian_release_passes_with_its_draft(corpus, name, step):

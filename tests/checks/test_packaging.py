@@ -263,6 +263,7 @@ def test_targets_that_only_a_component_defines_are_linked(copy, compiling):
     assert found(None, new, **compiling) == ["warning cmake-consumer-broken shapes::headers"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["librocprim-dev", "libamdhip64-dev"])
 def test_debian_packages_have_no_packaging_break(corpus, name, monkeypatch):
     checks = (build_paths.CHECK, cmake_targets.CHECK, dangling_links.CHECK, relations.CHECK)

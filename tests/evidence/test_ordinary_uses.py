@@ -12,7 +12,7 @@ from hipship.checks.side import Workspace
 from hipship.evidence import witnesses
 from tests.support.packaging import write_tree
 
-pytestmark = pytest.mark.xdist_group("ordinary-uses")
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("ordinary-uses")]
 
 # `[[old|new]]` is an edit.
 HARMFUL = {

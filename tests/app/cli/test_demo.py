@@ -1,6 +1,8 @@
 import re
 import subprocess
 
+import pytest
+
 from app.demo.scenario import PROJECT, issue_token
 from hipship.service.builds import read_build
 from hipship.service.builds.packages import fetch_packages
@@ -11,6 +13,7 @@ from hipship.store.database import open_store
 from tests.support.packaging import hipship
 
 
+@pytest.mark.slow
 def test_the_demo_finds_what_the_import_dropped(tmp_path):
     done = hipship("demo", "--no-serve", cwd=tmp_path, env={"HIPSHIP_HOME": str(tmp_path / "home")})
     assert done.returncode == 0, done.stderr
