@@ -2,7 +2,7 @@
 
 import logging
 import signal
-import threading
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from typing import Annotated, Literal
@@ -57,7 +57,9 @@ def worker() -> None:
 
     settings = load_settings()
     with _as_a_service(settings.log_format), open_store(settings) as store, running_worker(settings, store):
-        threading.Event().wait()
+        # Any thread may get the signal to stop. Python handles it only when the main thread wakes.
+        while True:
+            time.sleep(0.5)
 
 
 @contextmanager

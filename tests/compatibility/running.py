@@ -58,7 +58,7 @@ def started(home, *arguments, **settings):
         yield read
     finally:
         process.terminate()
-        process.wait()
+        process.wait(120)
 
 
 @contextmanager

@@ -84,6 +84,15 @@ def test_builds_outlive_their_server_and_a_dropped_header_keeps_failing(
         assert "Traceback" not in service.output()
 
 
+def test_a_worker_stops_whichever_thread_gets_the_signal(tmp_path):
+    with running_service(tmp_path / "home", "--no-worker") as service:
+        worker, _ = service.spawn("worker", ready="is taking jobs")
+        service.post("/projects", name="tiny")  # Meanwhile the worker's main thread falls asleep.
+        threads = {int(name) for name in os.listdir(f"/proc/{worker.pid}/task")} - {worker.pid}
+        os.kill(min(threads), signal.SIGTERM)  # It goes to the process, and Linux tries that thread first.
+        assert worker.wait(60) == 0
+
+
 def test_a_second_worker_leaves_a_live_job_alone_takes_over_a_stopped_one_and_obeys_a_cancel(
     source, tmp_path, backend
 ):
