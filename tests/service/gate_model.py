@@ -40,6 +40,11 @@ class Model:
             found |= old.forms.get(form, first_form(old)) - new.forms.get(form, first_form(new))
         return found
 
+    def waive(self, waiver_id, old, name, expires):
+        """It replaces the waiver of that name against that baseline."""
+        self.waivers = {key: each for key, each in self.waivers.items() if each[:2] != (old, name)}
+        self.waivers[waiver_id] = old, name, expires
+
     def is_waived(self, name, old=None):
         return any(old in (None, on) and what in (name, "*") for on, what, _ in self.waivers.values())
 

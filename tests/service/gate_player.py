@@ -279,7 +279,7 @@ class Player:
             author="m",
             expires=expires,
         )
-        self.model.waivers[waiver.id] = old, name, expires
+        self.model.waive(waiver.id, old, name, expires)
         return old.id, name, expires
 
     def revoke(self):
