@@ -10,6 +10,7 @@ import pytest
 
 from app.demo.careless_import import write_careless_import
 from hipship import audit
+from tests.support.packaging import write_tree
 
 ROOT = Path(__file__).parents[2]
 CASES = ROOT / "tests/cases"
@@ -55,6 +56,26 @@ def test_the_internal_names_are_a_setting(tmp_path):
     report = json.loads(audit_with_settings(tmp_path, "internal-names", 'internal_names = ["impl"]').stdout)
     breaks = {finding["subject"] for finding in report["findings"] if finding["severity"] == "break"}
     assert breaks == {"lib/detail/a.hpp", "lib::a", "lib::internal::c"}
+
+
+def test_replacements_that_are_equally_good_come_in_the_same_order_on_every_run(tmp_path):
+    def functions(name, parts, words):
+        return "".join(
+            f"int {name}_{part}({', '.join(f'int {part[0]}{n}' for n in range(words))});\n" for part in parts
+        )
+
+    # These give each word its own rarity, so that the order of a sum shows in its last digit.
+    names = ("aa", "bb", "cc")
+    others = {f"include/lib/other{n}.hpp": functions(f"other{n}", names, 50 * n) for n in range(1, 12)}
+    parts = {f"include/lib/scan_{name}.hpp": functions("scan", [name], 600) for name in names}
+    old = write_tree(tmp_path / "old", others | {"include/lib/scan.hpp": "".join(parts.values())})
+    new = write_tree(tmp_path / "new", others | parts)
+    command = [Path(sys.executable).with_name("hipship"), "audit", old, new, "--format", "json"]
+    for seed in range(6):
+        environment = {**os.environ, "HIPSHIP_HOME": str(tmp_path), "PYTHONHASHSEED": str(seed)}
+        report = json.loads(subprocess.run(command, env=environment, capture_output=True).stdout)
+        found = [header for header, _ in replacements(report["findings"])["scan.hpp"]]
+        assert found == ["scan_aa.hpp", "scan_bb.hpp", "scan_cc.hpp"]
 
 
 def test_the_careless_import_has_one_drop_in_rename_and_four_headers_gone(tmp_path):

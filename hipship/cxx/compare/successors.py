@@ -232,6 +232,7 @@ class _Search:
             if not (is_declared_in(2, one, old) and any(map(new.header, self._sources(one))))
         }
         weights = {name: _INTERNAL_WEIGHT if self._is_internal("", name) else 1 for name in own}
+        total = math.fsum(weights.values()) or 1
         includers = sorted(old.includers[header] & new.outlines.keys())
         providers: defaultdict[str, set[str]] = defaultdict(set)
         for name, one in own.items():
@@ -255,7 +256,7 @@ class _Search:
             identical = candidate in copies
             same = renamed_copies.get(candidate, {})
             if names or same or identical or file_name >= 0.5:
-                share = sum(weights[name] for name in {*names, *same}) / (sum(weights.values()) or 1)
+                share = math.fsum(weights[name] for name in {*names, *same}) / total
                 signals.append(
                     _Signals(
                         candidate,
@@ -323,8 +324,9 @@ class _Search:
             {noise.sub("", word.lower()): self._weights[word] for word in sorted(outline.words)}
             for outline in (self._old.outlines[header], self._new.outlines[candidate])
         )
-        shared = sum(one[word] + other[word] for word in one.keys() & other.keys())
-        return shared / (sum(one.values()) + sum(other.values()) or 1)
+        # `sum` would round by the order of the set, and so break ties differently in each process.
+        shared = math.fsum(one[word] + other[word] for word in one.keys() & other.keys())
+        return shared / (math.fsum([*one.values(), *other.values()]) or 1)
 
 
 def _choose(ranked: Sequence[_Signals], taken: Collection[str]) -> dict[str, str]:
