@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from hipship.binaries.model import Cost
+from hipship.binaries.gpu_code import Cost
 from hipship.binaries.names import demangle
 from hipship.binaries.release import read_binaries
 from hipship.cache import open_cache

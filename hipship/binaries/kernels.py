@@ -7,7 +7,8 @@ from typing import Any
 import msgpack
 
 from hipship.binaries.elf import Elf
-from hipship.binaries.model import Corrupt, Cost
+from hipship.binaries.gpu_code import Cost
+from hipship.binaries.model import Corrupt
 from hipship.binaries.occupancy import occupancy
 
 _NT_AMDGPU_METADATA = 32

@@ -1,29 +1,17 @@
 """What is known of one binary file."""
 
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
+
+from hipship.binaries.gpu_code import Cost, GpuCode
 
 
 class Corrupt(Exception):
     """The file breaks its format. The caller adds its name."""
 
 
-class Cost(NamedTuple):
-    """What one kernel takes on one target, from its code object's metadata."""
-
-    vgprs: int  # as the metadata counts them, which on gfx90a and later includes the AGPRs
-    agprs: int
-    sgprs: int
-    vgpr_spills: int
-    sgpr_spills: int
-    lds: int  # bytes for a workgroup
-    scratch: int  # bytes for a work item
-    kernarg: int  # bytes
-    occupancy: int | None  # waves for each SIMD; None for an unknown processor
-
-
 @dataclass
-class Binary:
+class Binary(GpuCode):
     kind: str  # shared, executable, archive, object or gpu
     soname: str | None = None
     needed: list[str] = field(default_factory=list)
@@ -33,12 +21,9 @@ class Binary:
     weak: set[str] = field(
         default_factory=set
     )  # without template instantiations, of which there may be millions
+    instantiations: set[str] = field(default_factory=set)  # and vtables, of a linked file only
     undefined: set[str] = field(default_factory=set)
-    code_bytes: dict[str, int] = field(default_factory=dict)  # by GPU target
-    kernels: dict[str, dict[str, Cost]] = field(default_factory=dict)  # by symbol, then by target
     unknown_symbols: set[str] = field(default_factory=set)  # why some symbols could not be read
-    unknown_targets: set[str] = field(default_factory=set)  # why some GPU code's targets could not be read
-    unknown_kernels: set[str] = field(default_factory=set)  # why some GPU code's kernels could not be
 
     @property
     def is_library(self) -> bool:

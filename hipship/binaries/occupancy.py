@@ -4,7 +4,7 @@ import math
 import re
 from typing import NamedTuple
 
-from hipship.binaries.model import Cost
+from hipship.binaries.gpu_code import Cost
 
 _SIMDS = 4  # that share one LDS: a compute unit, or from gfx10 on a workgroup processor
 

@@ -7,19 +7,17 @@ import arpy
 
 from hipship.binaries import bundles, elf
 from hipship.binaries.dynamic import read_dynamic
-from hipship.binaries.kernels import kernel_costs, read_metadata
+from hipship.binaries.gpu_reading import BITCODE, read_bundles, read_code, read_section
 from hipship.binaries.model import Binary, Corrupt
 from hipship.binaries.names import plain_name
 from hipship.binaries.window import Window
 from hipship.packages import Blob
 
 _ARCHIVE, _THIN_ARCHIVE = b"!<arch>\n", b"!<thin>\n"
-_BITCODE = (b"BC\xc0\xde", b"\xde\xc0\x17\x0b")
 # Made by the linker or by the HIP compiler, some with a new hash in every build.
 _INCIDENTAL = re.compile(
     r"_init$|_fini$|_end$|_edata$|__bss_start$|__hip_(cuid|fatbin|gpubin_handle)|__gnu_lto_"
 )
-_OTHER_CONTAINERS = (".llvm.offloading", ".rocm_kpack_ref")
 
 
 def read_binary(blob: Blob) -> Binary:
@@ -35,11 +33,11 @@ def read_binary(blob: Blob) -> Binary:
             return _read_archive(window)
         binary = Binary("gpu")
         if not head.startswith(elf.MAGIC):
-            _read_bundles(window, binary)
+            read_bundles(window, binary)
             if not head.strip(b"\0") and not binary.code_bytes:
                 raise Corrupt("it starts with zeros")
         elif (file := elf.read_elf(window)).machine == elf.EM_AMDGPU:
-            _read_code(None, window, binary)
+            read_code(None, window, binary)
         else:
             _read_host_file(file, binary, set())
         return binary
@@ -54,8 +52,8 @@ def _read_archive(window: Window) -> Binary:
             if head == elf.MAGIC:
                 _read_host_file(elf.read_elf(member), binary, instantiated)
             elif member.peek(0, len(bundles.MAGIC)).startswith((bundles.MAGIC, bundles.COMPRESSED_MAGIC)):
-                _read_bundles(member, binary)
-            elif head in _BITCODE:
+                read_bundles(member, binary)
+            elif head in BITCODE:
                 binary.unknown_symbols.add("it holds LLVM bitcode, as link-time optimisation leaves it")
             elif name.endswith((".o", ".obj")):
                 raise Corrupt("it is no object file")
@@ -112,14 +110,8 @@ def _read_host_file(file: elf.Elf, binary: Binary, instantiated: set[int]) -> No
         if file.names.startswith((b".text.", b".rela.", b".group"), section.name_offset):
             continue  # nearly all of them
         name = file.name(section)
-        if name == ".hip_fatbin" and section.type != elf.SHT_NOBITS:
-            _read_bundles(file.content(section), binary)
-        elif name.startswith(bundles.MAGIC.decode()):  # as -fgpu-rdc leaves them
-            if target := bundles.target_of(name[len(bundles.MAGIC) :]):
-                _read_code(target, file.content(section), binary)
-        elif name in _OTHER_CONTAINERS:
-            binary.unknown_targets.add(f"its GPU code is kept through a {name} section")
-        elif name == ".interp" and not binary.soname:
+        read_section(file, section, name, binary)
+        if name == ".interp" and not binary.soname:
             binary.kind = "executable"
         elif name.startswith(".gnu.lto_.symtab"):
             binary.unknown_symbols.add("it holds GCC's link-time optimisation code")
@@ -137,30 +129,4 @@ def _read_host_file(file: elf.Elf, binary: Binary, instantiated: set[int]) -> No
             binary.weak.add(symbol.name)
         else:
             instantiated.add(hash(symbol.name))
-
-
-def _read_bundles(window: Window, binary: Binary) -> None:
-    try:
-        for target, code in bundles.code_objects(window):
-            _read_code(target, code, binary)
-    except bundles.UnknownFormat as reason:
-        binary.unknown_targets.add(str(reason))
-
-
-def _read_code(target: str | None, code: Window, binary: Binary) -> None:
-    """With no `target`, it is a loose code object, which names its own."""
-    head = code.peek(0, 4)
-    metadata = read_metadata(elf.read_elf(code)) if head == elf.MAGIC else None
-    target = target or bundles.target_of(str((metadata or {}).get("amdhsa.target", "host")))
-    if target is None:
-        binary.unknown_targets.add("its metadata names no target, as in code objects before version 4")
-        return
-    binary.code_bytes[target] = binary.code_bytes.get(target, 0) + code.size
-    if metadata is None:
-        form = "LLVM bitcode" if head in _BITCODE else "in a form that has no kernel metadata"
-        binary.unknown_kernels.add(f"its code for {target} is {form}")
-        return
-    for name, cost in kernel_costs(metadata, target).items():
-        # Of static kernels that share a name, the costliest counts, whatever order they were linked in.
-        costs = binary.kernels.setdefault(name, {})
-        costs[target] = max(cost, costs.get(target, cost))
+            binary.instantiations.update([symbol.name] if linked else [])

@@ -14,7 +14,7 @@ from hipship.binaries.names import family, plain_name
 from hipship.cache import Cache
 from hipship.packages import Blob, Entry, Inventory
 
-_MAGICS = (b"\x7fELF", b"!<arch>\n", b"!<thin>\n", b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB")
+_MAGICS = (b"\x7fELF", b"!<arch>\n", b"!<thin>\n")
 _LIBRARY = re.compile(r"/lib[^/]+\.(?:a|so(?:\.\d+)*)$")
 _SCRIPT = re.compile(rb"\A#!|\b(?:INPUT|GROUP)\s*\(")
 _VERSION = re.compile(r"(?<=\.so)(\.[\w~+-]+)+$|-?\d+(\.\d+)+")
@@ -91,8 +91,10 @@ def _reader_digest() -> str:
 
 
 def _is_binary(entry: Entry) -> bool:
-    """GPU code goes by its name too, so that an unknown format is not skipped."""
-    return entry.path.endswith((".hsaco", ".co")) or _head(entry).startswith(_MAGICS)
+    from hipship.binaries.gpu_reading import is_gpu_file
+
+    head = _head(entry)
+    return head.startswith(_MAGICS) or is_gpu_file(entry.path, head)
 
 
 def _head(entry: Entry) -> bytes:

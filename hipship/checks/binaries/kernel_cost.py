@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from hipship.binaries.model import Cost
+from hipship.binaries.gpu_code import Cost
 from hipship.binaries.names import demangle, without_parameters
 from hipship.binaries.release import Binaries
 from hipship.checks.binaries.kernel_pairs import cost_on, rank_kernels

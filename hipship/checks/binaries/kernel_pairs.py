@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping
 
 from hipship.binaries.coverage import share_a_gpu
-from hipship.binaries.model import Cost
+from hipship.binaries.gpu_code import Cost
 from hipship.binaries.names import demangle
 from hipship.findings import KernelPair, Kernels
 

@@ -5,47 +5,20 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from msgspec import field
-
 from hipship.checks.binaries import symbols
+from hipship.checks.binaries.abi import LAYOUT_CHANGED, LayoutChange
 from hipship.checks.changes import (
     binary_pairs,
 )
 from hipship.checks.check import CannotRun, Check, NotApplicable, Note, Output
 from hipship.checks.side import AuditSide
 from hipship.findings import (
-    Evidence,
-    Fact,
-    Heading,
-    Kind,
     Severity,
 )
 from hipship.options import Depth
 from hipship.text import count
 
 _SHOWN = 20  # lines of abidiff's, and functions
-
-
-class LayoutChange(Evidence, frozen=True):
-    """The library, abidiff's lines on the type (`new`), and the first exported interfaces that reach it."""
-
-    library: str
-    changes: str = field(name="new")
-    interfaces: list[str]
-
-    def explain(self) -> Iterator[Fact]:
-        if self.changes:
-            yield Fact("Now", self.changes)
-
-
-LAYOUT_CHANGED = Kind(
-    id="layout-changed",
-    title="Changed type layouts",
-    noun="changed type layout",
-    remedy="Restore the layout, or change the SONAME.",
-    changelog=Heading.CHANGED,
-    evidence=(LayoutChange,),
-)
 
 
 def run(old: AuditSide, new: AuditSide) -> Iterator[Output]:

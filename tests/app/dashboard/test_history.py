@@ -11,7 +11,7 @@ from fastapi.testclient import TestClient
 from app.dashboard.charts import round_steps
 from app.server import create_app
 from hipship.auditing import audit
-from hipship.binaries.model import Cost
+from hipship.binaries.gpu_code import Cost
 from hipship.checks.binaries import kernel_pairs
 from hipship.options import AuditOptions, Depth
 from hipship.service import builds
