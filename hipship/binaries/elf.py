@@ -43,6 +43,8 @@ class Elf:
     is_64: bool
     type: int
     machine: int
+    flags: int  # e_flags, whose meaning depends on the machine
+    abi_version: int  # e_ident[EI_ABIVERSION]
     sections: list[Section]
     names: bytes  # of the sections; empty where there is no section table
 
@@ -103,12 +105,13 @@ def read_elf(window: Window) -> Elf:
     if not head.startswith(MAGIC) or head[4] not in (1, 2) or head[5] not in (1, 2):
         raise Corrupt("its ELF header is not valid")
     order, is_64 = "<>"[head[5] - 1], head[4] == 2
-    kind, machine, at, entry_size, number, names = struct.unpack_from(
-        order + ("HH20xQ10x3H" if is_64 else "HH12xI10x3H"), head, 16
+    kind, machine, at, flags, entry_size, number, names = struct.unpack_from(
+        order + ("HH20xQI6x3H" if is_64 else "HH12xII6x3H"), head, 16
     )
+    identity = (window, order, is_64, kind, machine, flags, head[8])
     layout = struct.Struct(order + ("II16xQQI20x" if is_64 else "II8xIII12x"))
     if not at:
-        return Elf(window, order, is_64, kind, machine, _note_segments(window, head, order, is_64), b"")
+        return Elf(*identity, _note_segments(window, head, order, is_64), b"")
     if entry_size != layout.size:
         raise Corrupt("its section table is not valid")
     # Counts that do not fit the header are kept in the first section.
@@ -121,4 +124,4 @@ def read_elf(window: Window) -> Elf:
     ):
         raise Corrupt("a section lies past the end of the file")
     text = window.read(sections[names].offset, sections[names].size, "the section names")
-    return Elf(window, order, is_64, kind, machine, sections, text)
+    return Elf(*identity, sections, text)
