@@ -104,3 +104,4 @@ class AuditOptions:
     # The old side is a first build that did not pass, so that a fault it had too is no excuse:
     # whatever would fail the new side as a first build stays a break.
     baseline_failed: bool = False
+    allow_unsandboxed: bool = False  # run even a package's CMake code where bubblewrap cannot run

@@ -100,6 +100,7 @@ class Settings(BaseSettings):
             setup=CompileSetup(self.flags, self.defines, self.dependencies, self.prelude),
             compile_seconds=self.compile_seconds,
             compile_memory_bytes=self.compile_memory_bytes,
+            allow_unsandboxed=self.allow_unsandboxed,
             kernel_threshold=self.kernel_threshold,
             size_threshold=self.size_threshold,
             size_budgets={pattern: int(size) for pattern, size in self.size_budgets.items()},

@@ -47,7 +47,7 @@ def compile_check(
 ) -> None:
     """Compile each header of a release alone. Exit 1 if any fails, else 2 if any could not be checked."""
     from hipship.auditing.steps import describe
-    from hipship.findings import SCHEMA, CompileStatus
+    from hipship.findings import SCHEMA
     from hipship.packages import open_inventory
     from hipship.report.compiled import report_compiles
     from hipship.report.terminal import print_compile_results
@@ -88,12 +88,11 @@ def compile_check(
         options = settings.audit_options(on_progress=on_progress)
         with open_compiler(options) as session:
             results = session.check_headers(session.lay_out(inventory), headers)
+    report = report_compiles(describe(inventory), results)
     if output == "json":
         print_json({"schema": SCHEMA, "results": [result.to_json() for result in results]})
     elif output == "text":
         print_compile_results(results)
     else:
-        write_report(report_compiles(describe(inventory), results), Format(output))
-    failures = [result for result in results if result.status is not CompileStatus.PASS]
-    # One that lacks an outside dependency was not checked, which is neither a pass nor a failure.
-    raise typer.Exit(1 if any(not result.missing for result in failures) else 2 if failures else 0)
+        write_report(report, Format(output))
+    raise typer.Exit(report.verdict.exit_status)

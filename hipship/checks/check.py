@@ -44,21 +44,24 @@ class Step:
     reads_packaging: bool = field(default=False, kw_only=True)
 
     def _attempt(self, old: AuditSide, new: AuditSide, run: Callable[[], Iterable[Output]]) -> Outcome:
-        """What it yields before it stops is kept."""
+        """What it yields before it stops is kept. It has not run if any tool gave it no answer."""
         if skipped := self._skipped(old, new):
             return Outcome(skipped)
         findings, extras = {}, []
         result = CheckResult(self.id, CheckStatus.RAN)
-        try:
-            for output in run():
-                if isinstance(output, Finding):
-                    findings[output.id] = output
-                else:
-                    extras.append(output)
-        except NotApplicable as reason:
-            result = CheckResult(self.id, CheckStatus.SKIPPED, str(reason), required=False)
-        except (CannotRun, ToolchainError) as reason:
-            result = CheckResult(self.id, CheckStatus.ERROR, str(reason))
+        with new.unanswered.watching() as unanswered:
+            try:
+                for output in run():
+                    if isinstance(output, Finding):
+                        findings[output.id] = output
+                    else:
+                        extras.append(output)
+            except NotApplicable as reason:
+                result = CheckResult(self.id, CheckStatus.SKIPPED, str(reason), required=False)
+            except (CannotRun, ToolchainError) as reason:
+                result = CheckResult(self.id, CheckStatus.ERROR, str(reason))
+        if unanswered and not result.is_gap:
+            result = CheckResult(self.id, CheckStatus.ERROR, unanswered[0])
         return Outcome(result, findings, extras)
 
     def _skipped(self, old: AuditSide, new: AuditSide) -> CheckResult | None:

@@ -11,6 +11,7 @@ from hipship.binaries.release import Binaries, read_binaries
 from hipship.cache import Cache, open_cache
 from hipship.options import AuditOptions
 from hipship.packages import Inventory
+from hipship.toolchain.unanswered import Unanswered
 
 if TYPE_CHECKING:
     from hipship.cxx.parse.analysis import Analyser
@@ -27,6 +28,7 @@ class Workspace:
     options: AuditOptions
     resources: ExitStack  # closed when the audit ends
     caches: dict[str, Cache] = field(default_factory=dict)
+    unanswered: Unanswered = field(default_factory=Unanswered)
 
     def cache(self, name: str) -> Cache:
         if name not in self.caches:
@@ -43,7 +45,7 @@ class Workspace:
     def compiler(self) -> "Compiler":
         from hipship.toolchain.compiler import open_compiler
 
-        return self.resources.enter_context(open_compiler(self.options))
+        return self.resources.enter_context(open_compiler(self.options, self.unanswered))
 
     def sides(self, old: Inventory, new: Inventory) -> tuple["AuditSide", "AuditSide"]:
         results: dict[object, Any] = {}
@@ -76,6 +78,10 @@ class AuditSide(Inventory):
     def compiler(self) -> "Compiler":
         """Raises ToolchainError where there is none."""
         return self._workspace.compiler
+
+    @property
+    def unanswered(self) -> Unanswered:
+        return self._workspace.unanswered
 
     def cache(self, name: str) -> Cache:
         return self._workspace.cache(name)

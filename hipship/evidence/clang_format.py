@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 
 from hipship.errors import ToolchainError
+from hipship.processes import run_tool
 
 _STYLE_FILES = (".clang-format", "_clang-format")
 _SECONDS = 60
@@ -25,9 +26,7 @@ def formatted(text: str, path: Path) -> str:
     command = [str(tool), "--style=file", f"--assume-filename={path.absolute()}"]
     for _ in range(3):  # one run does not always reach what the next leaves alone
         try:
-            done = subprocess.run(
-                command, input=text, capture_output=True, text=True, errors="replace", timeout=_SECONDS
-            )
+            done = run_tool(command, input=text, errors="replace", timeout=_SECONDS)
         except (OSError, subprocess.TimeoutExpired) as error:
             raise ToolchainError(f"clang-format failed: {error}") from error
         if done.returncode != 0:

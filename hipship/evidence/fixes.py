@@ -111,7 +111,7 @@ def _verify(
         for header in texts
         for code in (None, *(code for some in trials[header] for pair in some for code in pair))
     ]
-    outcomes = compiler.check(
+    outcomes = compiler.answers(
         tree, list(dict.fromkeys(probes)), "Verifying the compatibility headers", setups
     )
 

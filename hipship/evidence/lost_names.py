@@ -20,7 +20,6 @@ def run(old: AuditSide, new: AuditSide, findings: Findings) -> Iterator[Finding]
     if not findings:
         raise NotApplicable("no header lost a name with an include")
     from hipship.toolchain.probes import Probe
-    from hipship.toolchain.running import gave_no_answer
     from hipship.toolchain.screening import is_c
 
     lost = {id: losses(old, new)[id] for id in findings}
@@ -43,12 +42,12 @@ def run(old: AuditSide, new: AuditSide, findings: Findings) -> Iterator[Finding]
         probe, names = probes.get(id), lost[id].names
         if probe is None or not setups:
             yield finding.adding(Proof("unconfirmed", note="no example of its use could be written"))
+        elif gaps := [one.error for one in (*before[probe], *after[probe]) if not one.settled]:
+            yield finding.adding(Proof("unconfirmed", note=gaps[0]))
         elif not (control := before[probe][0]).passed:
             note = f"the example does not compile against the old release either ({control.error})"
             yield finding.adding(Proof("unconfirmed", note=note))
-        elif gave_no_answer((outcome := after[probe][0]).error):
-            yield finding.adding(Proof("unconfirmed", note=outcome.error))
-        elif not outcome.passed:
+        elif not (outcome := after[probe][0]).passed:
             yield finding.adding(Proof("confirmed", Witness(probe.text, outcome.error)))
         elif names[_TRIED:] or not all(one.use for one in names):
             yield finding.adding(

@@ -41,6 +41,8 @@ def run(old: AuditSide, new: AuditSide, findings: Findings) -> Iterator[Finding]
     ]
     controls = compiler.check(old_tree(old, new), failing, "Compiling the removed headers as they were")
     for header, probe in probes.items():
+        if not all(one.settled for one in (*restored[probe], *controls.get(probe, ()))):
+            continue
         if probe in controls:
             pairs = list(zip(controls[probe], restored[probe], strict=True))
             regressed = [now for was, now in pairs if was.passed and not now.passed]
@@ -62,7 +64,7 @@ def run(old: AuditSide, new: AuditSide, findings: Findings) -> Iterator[Finding]
 def _with_control(successor: Successor, compiled: list[HeaderResult]) -> Successor:
     """A replacement that compiles in the same way shows that a failure is the tree's and not the harness's."""
     results = [result for result in compiled if result.header == successor.header]
-    if not results:
+    if not (results and all(result.settled for result in results)):
         return successor
     failed = next((result for result in results if result.status is not CompileStatus.PASS), None)
     control = Control("fails", failed.error) if failed else Control("compiles", None)

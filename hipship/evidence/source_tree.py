@@ -71,7 +71,7 @@ def run(old: AuditSide, new: AuditSide, findings: Findings) -> Iterator[Output]:
                 leftovers[header] += [_leftover(header, file.name, line, cmake) for line in lines]
     try:
         commits = _removing_commits(source, removed)
-    except InputError as error:
+    except (InputError, ChildProcessError) as error:
         commits = {}
         yield Note(f"No commits are named for removed headers: {error}.")
     for header in removed:

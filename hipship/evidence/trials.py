@@ -10,9 +10,9 @@ from hipship.cxx.compare.witnesses.use import Context, Use
 from hipship.toolchain.compiler import Compiler
 from hipship.toolchain.diagnostics import part_marker
 from hipship.toolchain.header_tree import HeaderTree
+from hipship.toolchain.outcomes import Outcome
 from hipship.toolchain.passes import Setup
 from hipship.toolchain.probes import Probe
-from hipship.toolchain.running import Outcome
 from hipship.toolchain.screening import numbered
 
 _ROUNDS = 7
@@ -136,13 +136,13 @@ class _Rounds:
         probes = [probe for trial, use in valid for probe in (trial.probe(use, True), trial.control(use))]
         after = self._check(True, [*probes, *(_file(items, True) for items in files)])
         for trial, use in valid:
-            outcome = after[trial.probe(use, True)]
+            outcome, control = after[trial.probe(use, True)], after[trial.control(use)]
             if outcome.passed:
                 trial.accepted.append(use)
                 trial.example = trial.example or use
-            elif not outcome.settled:
-                trial.interrupted(outcome, matters=True)
-            elif after[trial.control(use)].passed:
+            elif not (outcome.settled and control.settled):
+                trial.interrupted(control if outcome.settled else outcome, matters=True)
+            elif control.passed:
                 trial.failed(use, outcome.error or "")
             else:
                 trial.obstacle = trial.obstacle or f"the example fails for another reason ({outcome.error})"
@@ -236,4 +236,5 @@ def try_uses(
     compiler: Compiler, trees: tuple[HeaderTree, HeaderTree], setup: Setup, uses: dict[Trial, list[Use]]
 ) -> None:
     """Records in each trial what is found. `trees` are the old and the new one."""
-    _Rounds(compiler, trees, setup).run(uses)
+    with compiler.confinement.unanswered.expecting_limits():  # `Trial.interrupted` weighs them
+        _Rounds(compiler, trees, setup).run(uses)

@@ -188,7 +188,7 @@ def _c_headers(old: AuditSide, new: AuditSide, subjects: Iterable[Subject]) -> s
     setups = [setup for setup in screening_setups(new.compiler, with_c=bool(pairs)) if is_c(setup)][:1]
     for side, tree in enumerate((old_tree(old, new), new_tree(old, new)) if setups else ()):
         probes = [Probe((pair[side],)) for pair in pairs]
-        outcomes = new.compiler.check(tree, probes, "Compiling headers as C", setups)
+        outcomes = new.compiler.answers(tree, probes, "Compiling headers as C", setups)
         pairs = [pair for pair, probe in zip(pairs, probes, strict=True) if outcomes[probe][0].passed]
     return set(pairs)
 

@@ -21,7 +21,7 @@ _UNSEEN = (Aspect.DEFAULT, Aspect.VALUE, Aspect.MEANING, Aspect.TEMPLATE_PARAMET
 def judged(old: AuditSide, subject: Subject, finding: Finding) -> Finding:
     trial = subject.trial
     if trial is None:
-        return _unconfirmed(finding, f"{subject.after.header} does not compile alone")
+        return _unconfirmed(finding, f"{subject.after.header} could not be compiled alone")
     if trial.failure:
         if is_for_users(old, subject.before.header, subject.old):
             finding = replace(finding, severity=Severity.BREAK)

@@ -62,6 +62,8 @@ def _removed_headers(old: AuditSide, new: AuditSide, findings: Sequence[Finding]
         pairs = zip(before[probe], after[probe], strict=True)
         if errors := [now.error for was, now in pairs if was.passed and now.settled and not now.passed]:
             yield finding.adding(Proof("confirmed", Witness(probe.text, errors[0])))
+        elif gaps := [one.error for one in (*before[probe], *after[probe]) if not one.settled]:
+            yield finding.adding(Proof("unconfirmed", note=gaps[0]))
         else:
             why = f"the example does not compile against the old release either ({before[probe][0].error})"
             yield finding.adding(Proof("unconfirmed", note=why))

@@ -9,6 +9,7 @@ from hipship.findings.finding import Finding
 from hipship.options import Depth, Release
 
 SCHEMA = 1
+NO_ANSWER = "the compiler "  # how each error begins that is not the compiler's word on the code
 
 
 class Verdict(StrEnum):
@@ -65,6 +66,19 @@ class HeaderResult:
     compiler: str = ""
     flags: str = ""
     missing: str | None = None  # the missing outside header, if that is why it was not checked
+
+    @property
+    def settled(self) -> bool:
+        """False where the compiler crashed, was killed or ran into a limit, which says nothing of the header."""
+        return not (self.error or "").startswith(NO_ANSWER)
+
+    @property
+    def is_unchecked(self) -> bool:
+        return bool(self.missing) or not self.settled
+
+    @property
+    def fails(self) -> bool:
+        return self.status is not CompileStatus.PASS and not self.is_unchecked
 
     def to_json(self) -> dict[str, Any]:
         return {**vars(self), "status": self.status.value}

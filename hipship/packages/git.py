@@ -4,19 +4,20 @@ import io
 import os
 import posixpath
 import re
-import subprocess
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from hipship.errors import InputError
 from hipship.packages.entries import Entry, FileType, Package
-from hipship.packages.intake import Intake, installed_path, read_exactly
+from hipship.packages.intake import Intake, installed_path
 from hipship.packages.layout import HEADER_SUFFIXES
+from hipship.processes import run_tool
 from hipship.text import decode_name, decode_saved_text
 
 SCHEME = "git:"
 _SYMLINK = b"120000"
+_BATCH = 200
 _CMAKE_DEFINE = re.compile(r"^([ \t]*#[ \t]*)cmakedefine(01)?([ \t]+\w+)", re.M)
 _CMAKE_VARIABLE = re.compile(r"@\w+@|\$\{\w+\}")
 
@@ -33,17 +34,15 @@ def git_command(repository: str | Path, *arguments: str) -> list[str]:
     return ["git", "-C", str(repository), "-c", "core.fsmonitor=false", "--literal-pathspecs", *arguments]
 
 
-def run_git(repository: str | Path, *arguments: str) -> bytes:
+def run_git(repository: str | Path, *arguments: str, given: bytes = b"") -> bytes:
     try:
-        done = subprocess.run(
-            git_command(repository, *arguments), capture_output=True, stdin=subprocess.DEVNULL
-        )
+        done = run_tool(git_command(repository, *arguments), input=given)
     except FileNotFoundError as error:
         raise InputError("git is not installed") from error
     if done.returncode != 0:
         said = done.stderr.decode(errors="replace").strip().removeprefix("fatal: ").partition("\n")[0]
         raise InputError(f"{repository}: {said or f'git {arguments[0]} failed'}")
-    return done.stdout
+    return bytes(done.stdout)
 
 
 def read_git(spec: str, include_folders: Sequence[str], intake: Intake) -> Package:
@@ -101,29 +100,35 @@ def _read(
     repository: str, objects: dict[str, _Object], folders: Sequence[str], intake: Intake
 ) -> tuple[list[Entry], frozenset[str]]:
     entries, generated = [], set()
-    command = git_command(repository, "cat-file", "--batch")
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as git:
-        assert git.stdin is not None and git.stdout is not None
-        for path, item in objects.items():
-            git.stdin.write(item.name + b"\n")
-            git.stdin.flush()
-            if git.stdout.readline().split()[1:2] != [b"blob"]:
+    for (path, item), content in zip(
+        objects.items(), _contents(repository, [*objects.values()]), strict=True
+    ):
+        if item.is_link:
+            entries.append(
+                Entry(path, FileType.SYMLINK, item.size, link=_installed_link(item, content, folders))
+            )
+            continue
+        header = path.removesuffix(".in")
+        if header != path and header.endswith(HEADER_SUFFIXES) and header not in objects:
+            path, content = header, _configured(decode_saved_text(content)).encode()
+            generated.add(path)
+        digest, blob = intake.take(io.BytesIO(content), path, len(content))
+        entries.append(Entry(path, FileType.FILE, len(content), digest, blob=blob))
+    return entries, frozenset(generated)
+
+
+def _contents(repository: str, items: Sequence[_Object]) -> Iterator[bytes]:
+    """A few at a time, so that little is held in memory."""
+    for start in range(0, len(items), _BATCH):
+        batch = items[start : start + _BATCH]
+        names = b"".join(item.name + b"\n" for item in batch)
+        stream = io.BytesIO(run_git(repository, "cat-file", "--batch", given=names))
+        for item in batch:
+            if stream.readline().split()[1:2] != [b"blob"]:
                 raise InputError(
                     f"{repository} lacks the content of {item.source_path[1:]}; is it a partial clone?"
                 )
-            content = read_exactly(git.stdout, item.size + 1, path)[:-1]
-            if item.is_link:
-                entries.append(
-                    Entry(path, FileType.SYMLINK, item.size, link=_installed_link(item, content, folders))
-                )
-                continue
-            header = path.removesuffix(".in")
-            if header != path and header.endswith(HEADER_SUFFIXES) and header not in objects:
-                path, content = header, _configured(decode_saved_text(content)).encode()
-                generated.add(path)
-            digest, blob = intake.take(io.BytesIO(content), path, len(content))
-            entries.append(Entry(path, FileType.FILE, len(content), digest, blob=blob))
-    return entries, frozenset(generated)
+            yield stream.read(item.size + 1)[:-1]
 
 
 def _installed_link(item: _Object, content: bytes, folders: Sequence[str]) -> str:

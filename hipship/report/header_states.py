@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from hipship.checks.headers.compiles import HEADER_BROKEN, HEADER_UNCHECKED
-from hipship.checks.headers.removed import HEADER_ADDED
-from hipship.findings import CompileStatus, Finding, HeaderResult, Report, Severity
+from hipship.checks.headers.removed import HEADER_ADDED, HEADER_REMOVED
+from hipship.findings import Finding, HeaderResult, Report, Severity
 from hipship.report.catalogue import search_texts
 
 
@@ -40,16 +40,18 @@ def compare_headers(report: Report, earlier: Sequence[HeaderResult]) -> list[Hea
         f.subject: f for f in report.findings if HEADER_BROKEN.matches(f) or HEADER_UNCHECKED.matches(f)
     }
     added = {finding.subject for finding in HEADER_ADDED.select(report.findings)}
-    failed_before = {(each.header, each.target, each.std) for each in earlier if _fails(each)}
+    stubs = {finding.subject for finding in HEADER_REMOVED.select(report.findings)}
+    failed_before = {(each.header, each.target, each.std) for each in earlier if each.fails}
     by_header: defaultdict[str, list[HeaderResult]] = defaultdict(list)
     for result in report.header_status:
         by_header[result.header].append(result)
     standings = []
     for header, results in by_header.items():
         finding = findings.get(header)
-        if any(map(_fails, results)):
+        # A failure with no finding is one whose control gave no answer.
+        if any(each.fails for each in results) and (finding or header in stubs):
             state = _failure(finding, is_new=report.old is None or header in added)
-        elif any(each.missing for each in results):
+        elif any(each.fails or each.is_unchecked for each in results):
             state = HeaderState.UNCHECKED
         elif any((header, each.target, each.std) in failed_before for each in results):
             state = HeaderState.FIXED
@@ -70,10 +72,6 @@ def select_headers(
     }
     found = search_texts(texts, search)
     return [each for each in standings if state in (None, each.state) and each.header in found]
-
-
-def _fails(result: HeaderResult) -> bool:
-    return result.status is not CompileStatus.PASS and not result.missing
 
 
 def _failure(finding: Finding | None, is_new: bool) -> HeaderState:

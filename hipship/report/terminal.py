@@ -6,7 +6,7 @@ from enum import Enum, auto
 from itertools import chain, groupby
 from typing import TYPE_CHECKING
 
-from hipship.findings import CompileStatus, Fact, HeaderResult, Report, Role, Subject
+from hipship.findings import Fact, HeaderResult, Report, Role, Subject
 from hipship.findings.header_evidence import Fix
 from hipship.report.lines import Line, Part, line, output_width, print_lines
 from hipship.report.view.entries import Entry, by_kind
@@ -294,7 +294,9 @@ def print_compile_results(results: Sequence[HeaderResult]) -> None:
         if result.missing:
             cause = f"Not checked: {result.missing} is missing. Give its package with --dependency."
             causes.setdefault(("incomplete", cause), []).append(result)
-        elif result.status is not CompileStatus.PASS:
+        elif not result.settled:
+            causes.setdefault(("incomplete", f"Not checked: {result.error}"), []).append(result)
+        elif result.fails:
             causes.setdefault(("fail", result.error or ""), []).append(result)
     ordered = sorted(causes, key=lambda key: (key[0] != "fail", -len(causes[key])))
     lines = [line(0, _state(ordered[0][0] if ordered else "pass"), f"  {summarise_compiles(results)}")]

@@ -12,7 +12,6 @@ from importlib import metadata
 from pathlib import Path
 
 from hipship.errors import InputError, ToolchainError
-from hipship.findings import CompileStatus
 from hipship.packages import FileType, Inventory
 from hipship.packages.cmake_files import Exports, cmake_files, read_exports
 from hipship.packages.ownership import is_below, is_system_path, may_come_from_elsewhere, missing_target
@@ -35,6 +34,16 @@ if(HIPSHIP_TARGET)
   target_link_libraries(hipship_consumer PRIVATE ${HIPSHIP_TARGET})
 endif()
 """
+# CMake takes a killed compiler for a failed test, says so only in its own log, and remembers the result.
+_CONFIGURE = """\
+build=$1; shift
+"$@" -B "$build" >&2 && exit
+status=$?
+deaths='FAILED: .code=([2-9]|1[0-9])|error: .*(signal|execute)|out of memory'
+if grep -hsE "$deaths" "$build/CMakeFiles/CMakeConfigureLog.yaml" >&2 || [ $status != 1 ]; then rm -rf "$build"; fi
+exit $status
+"""
+_BUILD = 'exec "$@" >&2'
 _MAX_LOG = 1 << 18
 _MAX_ERROR = 500
 _CMAKE_ERROR = re.compile(r"^CMake Error[^\n]*\n((?:(?:  [^\n]*)?\n)*)", re.M)
@@ -188,24 +197,26 @@ class _Consumer:
             else "",
         }
         definitions = [f"-D{name}={value}" for name, value in settings.items()]
-        said = self._run([self.cmake, "-S", self.source, "-B", build, "-GNinja", "-Wno-dev", *definitions])
+        said = self._run(
+            _CONFIGURE, build, self.cmake, "-S", self.source, "-GNinja", "-Wno-dev", *definitions
+        )
         if said is not None and "hipship: the compiler works" not in said:
             raise ToolchainError(f"CMake cannot build an empty project: {self._first_error(said)}")
         if said is None and target:
-            said = self._run([self.ninja, "-C", build, "-j1"])
+            said = self._run(_BUILD, self.ninja, "-C", build, "-j1")
         if said is None:
             return Attempt(package, target)
         needed = (next(filter(None, match.groups())) for match in _MISSING.finditer(said))
         missing = next((name for name in needed if not name.startswith("/") or is_system_path(name)), None)
         return Attempt(package, target, self._first_error(said), missing)
 
-    def _run(self, command: Sequence[str | Path]) -> str | None:
+    def _run(self, script: str, *arguments: str | Path) -> str | None:
         """All that it printed, if it failed."""
         log = self.scratch / "log"
-        outcome = self.confinement.run(["/bin/sh", "-c", 'exec "$@" >&2', "sh", *map(str, command)], log)
-        if outcome.status is CompileStatus.TIMEOUT:
+        outcome = self.confinement.run(["/bin/sh", "-c", script, "sh", *map(str, arguments)], log)
+        if not outcome.settled:
             raise ToolchainError(
-                f"a CMake consumer of {self.inventory.label} ran for {self.confinement.seconds} s"
+                f"a CMake consumer of {self.inventory.label} did not finish: {outcome.error}"
             )
         with log.open(errors="replace") as stream:
             return None if outcome.passed else stream.read(_MAX_LOG)

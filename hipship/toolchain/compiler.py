@@ -21,6 +21,7 @@ from hipship.toolchain.diagnostics import missing_dependency, portable_error
 from hipship.toolchain.discovery import Toolchain, find_toolchain
 from hipship.toolchain.forking import Fragments, build_library, compile_together
 from hipship.toolchain.header_tree import HeaderTree, write_header_tree
+from hipship.toolchain.outcomes import Outcome
 from hipship.toolchain.passes import (
     HOST,
     Pass,
@@ -32,8 +33,9 @@ from hipship.toolchain.passes import (
     named_folders,
 )
 from hipship.toolchain.probes import Probe, prepare
-from hipship.toolchain.running import Confinement, Outcome
+from hipship.toolchain.running import Confinement
 from hipship.toolchain.sandbox import sandbox_problem
+from hipship.toolchain.unanswered import Unanswered
 
 # Controls: a toolchain must accept the one and reject the other.
 _EMPTY, _WRONG = Probe(), Probe(code="#error control")
@@ -99,7 +101,7 @@ class Compiler:
     def check(
         self, tree: HeaderTree, probes: Sequence[Probe], activity: str, setups: Sequence[Setup] = ()
     ) -> dict[Probe, list[Outcome]]:
-        """For each probe, an outcome for each setup: that of the first pass to fail."""
+        """For each probe, an outcome for each setup: that of the first pass to fail, else of one with no answer."""
         if not probes:
             return {}
         setups = setups or self.setups
@@ -112,11 +114,20 @@ class Compiler:
                 raise ToolchainError(f"{self.toolchain.compiler} accepts a file that holds an error")
         return {
             probe: [
-                min((outcomes[one, probe] for one in setup.passes), key=lambda o: o.passed)
+                min((outcomes[one, probe] for one in setup.passes), key=lambda o: (o.passed, not o.settled))
                 for setup in setups
             ]
             for probe in probes
         }
+
+    def answers(
+        self, tree: HeaderTree, probes: Sequence[Probe], activity: str, setups: Sequence[Setup] = ()
+    ) -> dict[Probe, list[Outcome]]:
+        """As `check`, for a caller that needs them all: raises ToolchainError if one is not settled."""
+        found = self.check(tree, probes, activity, setups)
+        for outcome in (one for outcomes in found.values() for one in outcomes if not one.settled):
+            raise ToolchainError(f"{activity[0].lower()}{activity[1:]} did not finish: {outcome.error}")
+        return found
 
     def _outcomes(
         self, tree: HeaderTree, probes: Sequence[Probe], passes: Sequence[Pass], activity: str
@@ -170,8 +181,9 @@ class Compiler:
                 for source, outcome in compile_together(
                     [*one.command, *includes], sources, library, self.confinement
                 ):
-                    left.remove(source)
-                    record(one, source, outcome)
+                    if source in left:  # a branch can crash after some below it have answered
+                        left.remove(source)
+                        record(one, source, outcome)
             return [partial(alone, one, source) for source in sorted(left)]
 
         def alone(one: Pass, source: Fragments) -> None:
@@ -209,7 +221,7 @@ def _split(sources: list[Fragments], parts: int) -> list[list[Fragments]]:
 
 
 @contextmanager
-def open_compiler(options: AuditOptions) -> Iterator[Compiler]:
+def open_compiler(options: AuditOptions, unanswered: Unanswered | None = None) -> Iterator[Compiler]:
     """Raises ToolchainError if no result would mean anything."""
     check_choices(options)
     toolchain = find_toolchain(options.compiler, hip=False)
@@ -220,7 +232,13 @@ def open_compiler(options: AuditOptions) -> Iterator[Compiler]:
     with ExitStack() as stack:
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="hipship-"))).resolve()
         readable = (*toolchain.folders, *named_folders(options.setup.flags))
-        confinement = Confinement(readable, scratch, options.compile_seconds, options.compile_memory_bytes)
+        confinement = Confinement(
+            readable,
+            scratch,
+            options.compile_seconds,
+            options.compile_memory_bytes,
+            unanswered or Unanswered(),
+        )
         dependencies = [
             stack.enter_context(open_inventory([given], contents=True, limits=options.limits))
             for given in options.setup.dependencies

@@ -39,11 +39,6 @@ def portable_error(error: str, tree: HeaderTree) -> str:
     return _STAND_IN.sub(r"error: '\1' file not found", error)
 
 
-def is_diagnostic(error: str) -> bool:
-    """Whether the compiler objects to the code, and did not merely run out of time or memory."""
-    return "error: " in error
-
-
 def missing_file(error: str) -> str | None:
     found = _NOT_FOUND.search(error)
     return found and (found[1] or found[2])

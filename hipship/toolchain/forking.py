@@ -7,11 +7,13 @@ import tempfile
 import threading
 from array import array
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from hipship.toolchain.discovery import Toolchain
-from hipship.toolchain.running import Confinement, Outcome, read_outcome, stop
+from hipship.toolchain.outcomes import Outcome, read_outcome, timed_out
+from hipship.toolchain.running import Confinement, stop
+from hipship.toolchain.unanswered import Unanswered
 
 Fragments = tuple[str, ...]  # one source, in pieces
 
@@ -28,14 +30,15 @@ def build_library(toolchain: Toolchain, confinement: Confinement) -> Path | None
     source = Path(shutil.copy(Path(__file__).with_name("fork_steps.c"), confinement.scratch))
     library = source.with_suffix(".so")
     command = [str(toolchain.compiler), "-x", "c", "-w", "-shared", "-fPIC", "-nodefaultlibs", str(source)]
-    built = confinement.run([*command, "-lc", "-o", str(library)], source.with_suffix(".log"))
+    optional = replace(confinement, unanswered=Unanswered())  # without it, compiling is only slower
+    built = optional.run([*command, "-lc", "-o", str(library)], source.with_suffix(".log"))
     return library if built.passed else None
 
 
 def compile_together(
     command: Sequence[str], sources: Sequence[Fragments], library: Path, confinement: Confinement
 ) -> Iterator[tuple[Fragments, Outcome]]:
-    """Outcomes as they come. A source that gets none, as when the library fails to load, is left out."""
+    """Outcomes as they come. A source that gets none, as when its compiler is killed, is left out."""
     plan = Path(tempfile.mkdtemp(prefix="plan-", dir=confinement.scratch))
     nodes = _write_plan(plan, sources)
     environment = {
@@ -57,15 +60,16 @@ def compile_together(
                 number, status = map(int, line.split())
                 exit_status = os.waitstatus_to_exitcode(status)
                 if exit_status == -signal.SIGALRM:
-                    outcome = confinement.timed_out()
+                    outcome = timed_out(confinement.seconds)
                 else:
                     outcome = read_outcome(exit_status, plan / f"log/{number}")
-                for source in nodes[number].sources:
-                    yield source, outcome
+                if not outcome.was_killed:
+                    confinement.recorded(outcome)
+                    yield from ((source, outcome) for source in nodes[number].sources)
         finally:
             watchdog.cancel()
             stop(process)
-    shutil.rmtree(plan)
+    shutil.rmtree(plan, ignore_errors=True)  # a branch may outlive a killed parent, and still write
 
 
 def _write_plan(plan: Path, sources: Sequence[Fragments]) -> list[_Node]:

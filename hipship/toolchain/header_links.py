@@ -96,6 +96,6 @@ def _link(compiler: Compiler, tree: HeaderTree, probe: Probe, host: Pass, link: 
     found = {
         match[1] or match[2]: match[0] for match in link.complaint.finditer(log.read_text(errors="replace"))
     }
-    if not (outcome.passed or found):
+    if not (outcome.passed or (outcome.settled and found)):
         return Linked({}, f"the link failed for another reason ({outcome.error})", settled=False)
     return Linked({name: said for name, said in found.items() if not name.startswith(_OF_THE_FILE)})

@@ -13,7 +13,7 @@ from hipship.toolchain.sources import Source, Sources
 
 # Compilers read these without being asked: clang for HIP, and GCC.
 _HIP_PREAMBLE, _GCC_PREAMBLE = "__clang_hip_runtime_wrapper.h", "stdc-predef.h"
-_KEY_VERSION = 1
+_KEY_VERSION = 2
 
 
 @dataclass(frozen=True)

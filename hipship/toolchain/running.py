@@ -1,7 +1,6 @@
-"""Starts a compiler on untrusted input: confined, bounded in time and memory, and its answer read."""
+"""Starts a compiler on untrusted input: confined, bounded in time and memory, and again if it is killed."""
 
 import os
-import re
 import signal
 import subprocess
 from collections.abc import Mapping, Sequence
@@ -10,30 +9,12 @@ from pathlib import Path
 from typing import IO
 from weakref import WeakSet
 
-from hipship.findings import CompileStatus
-from hipship.toolchain.diagnostics import blamed_parts
+from hipship.processes import TRIES
+from hipship.toolchain.outcomes import Outcome, read_outcome, timed_out
 from hipship.toolchain.sandbox import sandbox_command, sandbox_problem
+from hipship.toolchain.unanswered import Unanswered
 
-_MAX_LOG = 1 << 16
-_MAX_ERROR = 500
-_NO_ANSWER = "the compiler "  # how each error begins that is not the compiler's word on the code
-# A driver says these, with the status of an ordinary error, when the compiler proper is killed or missing.
-_GAVE_UP = re.compile(
-    r"[\w+.-]+: (?:fatal )?error: (?:.* terminated program|cannot execute|unable to execute|.*failed due to signal)"
-    r"|.*(?:error writing|error closing|IO failure).*No space left on device"
-)
-
-
-@dataclass(frozen=True)
-class Outcome:
-    status: CompileStatus
-    error: str | None = None
-    settled: bool = True  # False where another try might end otherwise, so that it must not be cached
-    parts: tuple[int, ...] = ()  # those that it blames, of a source with marked parts
-
-    @property
-    def passed(self) -> bool:
-        return self.status is CompileStatus.PASS
+__all__ = ["Confinement", "Outcome", "stop"]
 
 
 @dataclass(frozen=True)
@@ -42,7 +23,9 @@ class Confinement:
     scratch: Path  # writable
     seconds: int
     memory_bytes: int
+    unanswered: Unanswered = field(default_factory=Unanswered)
     _started: "WeakSet[subprocess.Popen[str]]" = field(default_factory=WeakSet)
+    _stopped: "WeakSet[subprocess.Popen[str]]" = field(default_factory=WeakSet)
 
     def start(
         self,
@@ -71,48 +54,31 @@ class Confinement:
     def stop_all(self) -> None:
         """Each compiler has a session of its own, so Ctrl-C does not reach it."""
         for process in list(self._started):
+            self._stopped.add(process)
             stop(process)
 
     def run(self, command: Sequence[str], log: Path) -> Outcome:
-        with log.open("wb") as stream, self.start(command, stream) as process:
-            try:
-                process.communicate(timeout=self.seconds)
-            except subprocess.TimeoutExpired:
-                return self.timed_out()
-            finally:
-                stop(process)
-        return read_outcome(process.returncode, log)
+        """A command that is killed is run again. If it gives no answer, the check that ran it is incomplete."""
+        for _ in range(TRIES):
+            with log.open("wb") as stream, self.start(command, stream) as process:
+                try:
+                    process.communicate(timeout=self.seconds)
+                except subprocess.TimeoutExpired:
+                    return self.recorded(timed_out(self.seconds))
+                finally:
+                    stop(process)
+            outcome = read_outcome(process.returncode, log)
+            if not outcome.was_killed or process in self._stopped:
+                break
+        return self.recorded(outcome)
 
-    def timed_out(self) -> Outcome:
-        return Outcome(CompileStatus.TIMEOUT, f"the compiler timed out after {self.seconds} s", settled=False)
+    def recorded(self, outcome: Outcome) -> Outcome:
+        """Every final outcome passes through here."""
+        if not outcome.settled:
+            self.unanswered.record((outcome.error or "").replace(f"{self.scratch}/", ""), outcome.was_killed)
+        return outcome
 
 
 def stop(process: "subprocess.Popen[str]") -> None:
     if process.poll() is None:
         os.killpg(process.pid, signal.SIGKILL)
-
-
-def gave_no_answer(error: str | None) -> bool:
-    """Whether the compiler crashed, was killed or ran into a limit, which says nothing of the code."""
-    return error is not None and error.startswith(_NO_ANSWER)
-
-
-def read_outcome(exit_status: int, log: Path) -> Outcome:
-    if exit_status == 0:
-        return Outcome(CompileStatus.PASS)
-    with log.open("rb") as stream:
-        text = stream.read(_MAX_LOG).decode(errors="replace")
-    if any(
-        sign in text
-        for sign in ("LLVM ERROR: out of memory", "bad_alloc", "cc1plus: out of memory", "memory exhausted")
-    ):
-        return Outcome(
-            CompileStatus.FAIL, "the compiler ran out of the memory that it is allowed", settled=False
-        )
-    lines = [line for line in text.splitlines() if "error: " in line or "undefined reference" in line]
-    if exit_status == 1 and lines and not _GAVE_UP.match(lines[0]):
-        error = lines[0].replace("fatal error: ", "error: ")[:_MAX_ERROR]
-        with log.open(errors="replace") as whole:
-            return Outcome(CompileStatus.FAIL, error, parts=blamed_parts(line[:_MAX_ERROR] for line in whole))
-    said = (lines or text.splitlines() or ["no message"])[0][:_MAX_ERROR]
-    return Outcome(CompileStatus.FAIL, f"the compiler ended with status {exit_status}: {said}", settled=False)

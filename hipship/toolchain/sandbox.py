@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
+from hipship.processes import run_tool
+
 # What a compiler needs of the system. The rest of /etc stays out of view.
 _SYSTEM = ("/usr", "/bin", "/lib", "/lib32", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
 
@@ -32,5 +34,8 @@ def sandbox_problem() -> str | None:
     """Why bubblewrap cannot be used on this machine, or None if it can."""
     if shutil.which("bwrap") is None:
         return "bubblewrap is not installed"
-    result = subprocess.run([*sandbox_command(), "/bin/true"], capture_output=True, errors="replace")
+    try:
+        result = run_tool([*sandbox_command(), "/bin/true"], errors="replace", timeout=60)
+    except (OSError, subprocess.TimeoutExpired) as error:
+        return f"bubblewrap cannot run here ({error})"
     return None if result.returncode == 0 else f"bubblewrap cannot run here ({result.stderr.strip()})"

@@ -62,8 +62,11 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Output]:
     if new.headers_only or not read_exports(new).packages:
         raise NotApplicable("the new release has no CMake package")
     compiler = new.compiler
-    if problem := sandbox_problem():
-        raise NotApplicable(f"a package's CMake code runs only in the sandbox, and {problem}")
+    if (problem := sandbox_problem()) and not new.options.allow_unsandboxed:
+        reason = f"a package's CMake code runs only in the sandbox, and {problem}"
+        if _consumed(old) == _consumed(new):
+            raise NotApplicable(f"{reason}; nothing that it reads has changed")
+        raise CannotRun(f"{reason}; if you trust the package, set allow_unsandboxed")
     new.options.on_progress(f"Linking the CMake targets of {new.label}")
     attempts = consume(compiler, new)
     foreign = {package.architecture for package in new.packages} - {"", normalise_architecture(machine())}
@@ -106,6 +109,15 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Output]:
         )
     if len(unchecked) == len(attempts):
         raise NotApplicable(f"not checked: {_subject(unchecked[0])} needs {unchecked[0].missing}")
+
+
+def _consumed(side: AuditSide) -> dict[str, str | None]:
+    """All that a consumer's result can depend on. Its program includes no header, so those count by name."""
+    headers = {entry.path for entry in side.headers.values()}
+    return {
+        side.layout.relative(path): entry.link or (None if path in headers else entry.digest)
+        for path, entry in side.files.items()
+    }
 
 
 def _subject(attempt: "Attempt") -> str:

@@ -75,7 +75,6 @@ def _by_text(old: AuditSide, new: AuditSide, headers: list[str]) -> Iterator[Fin
 
 def _by_compiler(old: AuditSide, new: AuditSide, headers: list[str]) -> Iterator[Finding]:
     from hipship.cxx.standard_headers import is_standard
-    from hipship.toolchain.running import gave_no_answer
 
     suspects = list(filter(c_headers(old).may_be_c, headers))
     if not suspects:
@@ -88,7 +87,7 @@ def _by_compiler(old: AuditSide, new: AuditSide, headers: list[str]) -> Iterator
     regressed = [failed[control.header] for control in controls if not control.error]
     # That C has no <vector> is a result. That this machine lacks another package is none.
     gaps = [one for one in regressed if one.missing and not is_standard(one.missing)]
-    gaps += [one for one in (*regressed, *controls) if gave_no_answer(one.error)]
+    gaps += [one for one in (*regressed, *controls) if not one.settled]
     findings = []
     for result in regressed:
         if result not in gaps:
@@ -108,9 +107,11 @@ def _compile(side: AuditSide, tree: "HeaderTree", headers: list[str]) -> list[He
 
 def tree_for_c(side: AuditSide, tree: "HeaderTree") -> "HeaderTree":
     """Without a prelude that is C++, which would make every header seem to be."""
-    bare = replace(tree, preludes=())
-    results = side.compiler.check_headers(bare, tree.preludes, [side.compiler.c_setup])
-    return bare if any(result.error for result in results) else tree
+    from hipship.toolchain.probes import Probe
+
+    bare, probes = replace(tree, preludes=()), [Probe((prelude,)) for prelude in tree.preludes]
+    found = side.compiler.answers(bare, probes, "Compiling the prelude as C", [side.compiler.c_setup])
+    return tree if all(outcome.passed for (outcome,) in found.values()) else bare
 
 
 def is_for_c(old: AuditSide, new: AuditSide, header: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from hipship.checks.changes import changed_headers, new_tree, old_tree
-from hipship.checks.check import CannotRun, Check
+from hipship.checks.check import Check
 from hipship.checks.headers.affected import severity_for
 from hipship.checks.side import AuditSide
 from hipship.cxx.parse.declarations import Declaration
@@ -143,19 +143,16 @@ def _by_compiler(old: AuditSide, new: AuditSide, losses: list[_Loss]) -> Iterato
     setups = [setup for setup in compiler.setups if "++" in setup.std][:1] or [
         compiler.setup("host", "c++17")
     ]
-    before = compiler.check(old_tree(old, new), [one for one, _ in trials], "Checking C linkage", setups)
-    after = compiler.check(new_tree(old, new), [*sum(trials, ())], "Checking C linkage", setups)
+    before = compiler.answers(old_tree(old, new), [one for one, _ in trials], "Checking C linkage", setups)
+    after = compiler.answers(new_tree(old, new), [*sum(trials, ())], "Checking C linkage", setups)
     for loss, (witness, control) in zip(losses, trials, strict=True):
         was, now, named = before[witness][0], after[witness][0], after[control][0]
-        if was.passed and named.passed and now.settled:
+        if was.passed and named.passed:
             if not now.passed:
                 yield _finding(old, loss).adding(Proof("confirmed", Witness(witness.text, now.error)))
         elif loss.is_sure:
             why = f"the example fails for another reason ({was.error or named.error or now.error})"
             yield _finding(old, loss).adding(Proof("unconfirmed", note=why))
-    for outcome, *_ in (*before.values(), *after.values()):
-        if not outcome.settled:
-            raise CannotRun(f"C linkage could not be checked ({outcome.error})")
 
 
 def _finding(old: AuditSide, loss: _Loss) -> Finding:

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from hipship.checks.changes import error_stubs, new_tree, old_tree
 from hipship.checks.check import CannotRun, Check, NotApplicable, Note, Output
@@ -13,6 +14,9 @@ from hipship.findings import CompileStatus, Evidence, Finding, HeaderResult, Kin
 from hipship.findings.code_evidence import CompileError
 from hipship.options import Depth
 from hipship.text import count
+
+if TYPE_CHECKING:
+    from hipship.toolchain.header_tree import HeaderTree
 
 _FEW = 0.3  # below this share of headers, the toolchain or its flags do not suit the library
 
@@ -50,31 +54,25 @@ HEADER_UNCHECKED = Kind(
 
 
 def run(old: AuditSide, new: AuditSide) -> Iterator[Output]:
-    from hipship.toolchain.running import gave_no_answer
-
     compiler = new.compiler
     if not new.headers:
         raise NotApplicable("the new release has no headers")
     failures: defaultdict[str, list[HeaderResult]] = defaultdict(list)
-    for result in compiler.check_headers(new_tree(old, new), list(new.headers)):
+    for result in _compile(new, new_tree(old, new), list(new.headers)):
         yield result
         # A stub that holds an #error is told as a removal.
         if result.status is not CompileStatus.PASS and result.header not in error_stubs(old, new):
             failures[result.header].append(result)
     # The old release is the control, and is needed only where the new one fails.
     shared = [header for header in failures if old.find_header(header)]
-    controls = compiler.check_headers(old_tree(old, new), shared) if shared else []
+    controls = _compile(old, old_tree(old, new), shared) if shared else []
     passed = {(c.header, c.target, c.std) for c in controls if c.status is CompileStatus.PASS}
-    unanswered = {(c.header, c.target, c.std): c for c in controls if gave_no_answer(c.error)}
+    unanswered = {(c.header, c.target, c.std): c for c in controls if not c.settled}
     findings, newly_unchecked, gaps, uncovered = [], [], [], 0
     for header, failed in failures.items():
         results = []
         for result in failed:
-            gap = (
-                result
-                if gave_no_answer(result.error)
-                else unanswered.get((header, result.target, result.std))
-            )
+            gap = unanswered.get((header, result.target, result.std)) if result.settled else result
             if gap is None:
                 results.append(result)
             elif header not in shared or header in affected_headers(old, new):
@@ -94,7 +92,7 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Output]:
     if uncovered:
         yield Note(
             f"The compiler covers {covered:,} of {count(len(new.headers), 'header')}; "
-            "the rest do not compile alone, and are new or did not before."
+            "the rest could not be checked, or do not compile alone and are new or did not before."
         )
     if gaps:
         raise CannotRun(f"{gaps[0].header} could not be checked: {gaps[0].error}")
@@ -109,6 +107,12 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Output]:
         raise CannotRun(
             f"{first.header} compiled before, and now needs {first.missing}; give it with --dependency"
         )
+
+
+def _compile(side: AuditSide, tree: "HeaderTree", headers: list[str]) -> list[HeaderResult]:
+    """A header that nothing changed may be too much for the compiler, as it was before."""
+    with side.unanswered.expecting_limits():
+        return side.compiler.check_headers(tree, headers)
 
 
 def header_results(old: AuditSide, new: AuditSide) -> list[HeaderResult]:

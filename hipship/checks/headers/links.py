@@ -188,7 +188,8 @@ def _by_linker(
         failing = [entry for entry, result in results.items() if result.symbols]
         controls = _link(old, new, old, [entry for entry in failing if old.find_header(entry)], as_c)
         for entry in failing:
-            yield from _new_symbols(old, new, entry, results[entry], controls.get(entry), after, as_c)
+            if entry not in controls or controls[entry].settled:
+                yield from _new_symbols(old, new, entry, results[entry], controls.get(entry), after, as_c)
         # A header that does not compile is told by another check.
         unchecked += [
             (entry, one.error) for entry, one in (*results.items(), *controls.items()) if not one.settled

@@ -182,7 +182,10 @@ class Analyser:
         if processes < 2 or threading.active_count() > 1:
             return list(map(_analyse_to_text, jobs))
         import multiprocessing
-        from concurrent.futures import ProcessPoolExecutor
+        from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
-        with ProcessPoolExecutor(processes, multiprocessing.get_context("fork")) as pool:
-            return list(pool.map(_analyse_to_text, jobs, chunksize=8))
+        try:
+            with ProcessPoolExecutor(processes, multiprocessing.get_context("fork")) as pool:
+                return list(pool.map(_analyse_to_text, jobs, chunksize=8))
+        except (BrokenExecutor, OSError):  # a process was killed or could not start, most likely for memory
+            return list(map(_analyse_to_text, jobs))
