@@ -4,10 +4,11 @@ import argparse
 import shutil
 import sys
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 
 from benchmarks.oracle.catalogue import KINDS
+from benchmarks.oracle.command import DEPTHS, check_kinds, follow, run_step
 from benchmarks.oracle.edits import Edit
 from benchmarks.oracle.labelling import label, labels
 from benchmarks.oracle.library import LANGUAGES, Library, OracleError, write_files
@@ -15,8 +16,6 @@ from benchmarks.oracle.scoring import outcome, score, scores, tally, write_trees
 from benchmarks.oracle.uses import Use, program
 from benchmarks.oracle.work import Work
 from hipship import Depth
-
-DEPTHS = (Depth.STATIC, Depth.COMPILE)
 
 
 def _make(arguments: argparse.Namespace) -> None:
@@ -35,15 +34,8 @@ def _make(arguments: argparse.Namespace) -> None:
 
 def _selected(work: Work, arguments: argparse.Namespace) -> list[Edit]:
     work.library()
-    if unknown := set(arguments.kind) - set(KINDS):
-        raise OracleError(f"No such kind: {', '.join(sorted(unknown))}")
+    check_kinds(arguments.kind, KINDS)
     return [edit for edit in work.edits() if not arguments.kind or edit.kind in arguments.kind]
-
-
-def _follow(results: Iterable[object], total: int, work: Work) -> None:
-    for done, _ in enumerate(results, 1):
-        if done % 50 == 0:
-            print(f"{work.folder}: {done} of {total}", file=sys.stderr)
 
 
 def _label(arguments: argparse.Namespace) -> None:
@@ -51,7 +43,7 @@ def _label(arguments: argparse.Namespace) -> None:
     for work in works:
         done = {} if arguments.again else labels(work)
         edits = [edit for edit in _selected(work, arguments) if edit.id not in done]
-        _follow(label(work, edits, arguments.jobs), len(edits), work)
+        follow(label(work, edits, arguments.jobs), len(edits), work)
     _print_labels(works)
 
 
@@ -65,7 +57,7 @@ def _score(arguments: argparse.Namespace) -> None:
             edits = [e for e in edits if e.id in done and outcome(known[e.id], done[e.id]) != "right"]
         elif not arguments.again:
             edits = [edit for edit in edits if edit.id not in done]
-        _follow(score(work, edits, arguments.depth), len(edits), work)
+        follow(score(work, edits, arguments.depth), len(edits), work)
     _report(arguments)
 
 
@@ -178,13 +170,7 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = _parser().parse_args(argv)
-    try:
-        arguments.run(arguments)
-    except OracleError as error:
-        print(error, file=sys.stderr)
-        return 2
-    return 0
+    return run_step(_parser().parse_args(argv))
 
 
 if __name__ == "__main__":
