@@ -15,7 +15,7 @@ THEROCK_MANIFEST = "/artifact_manifest.txt"
 _MAX_PATH = 4096
 # A larger file is only hashed, unless it holds code.
 _KEEP_UP_TO = 64 << 20
-_BINARIES = (b"\x7fELF", b"!<arch>\n", b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB")
+_BINARIES = (b"\x7fELF", b"!<arch>\n", b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB", b"KPAK")
 
 
 class Damaged(Exception):
@@ -97,6 +97,11 @@ class Intake:
             raise Refused(
                 f"it expands more than the limit of {limits.max_expansion_ratio:,} times (max_expansion_ratio)"
             )
+
+    def withdraw(self, size: int) -> None:
+        """For an admitted file that is an archive, whose own files are counted in its place."""
+        self._files -= 1
+        self._bytes -= size
 
     def take(
         self, stream: Readable, path: str, size: int, also: Iterable[Hasher] = ()
