@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from hipship.binaries.gpu_code import Cost
+from hipship.binaries.processors import processor_of
 
 _SIMDS = 4  # that share one LDS: a compute unit, or from gfx10 on a workgroup processor
 
@@ -30,7 +31,7 @@ _WAVES_BY_SGPRS = ((80, 10), (88, 9), (100, 8))
 
 def occupancy(target: str, cost: Cost, wave_size: int, workgroup_size: int) -> int | None:
     """`workgroup_size` is the largest that the kernel allows. LDS that is asked for at launch is not known."""
-    processor = target.partition(":")[0]
+    processor = processor_of(target)
     limits = next((limits for pattern, limits in _FAMILIES if re.fullmatch(pattern, processor)), None)
     if limits is None:
         return None

@@ -89,6 +89,14 @@ def find_toolchain(compiler: str | None = None, *, hip: bool = True) -> Toolchai
     raise ToolchainError(f"no working HIP compiler was found{tried}; {_HOW_TO_GET}")
 
 
+@cache
+def gpu_processors(compiler: Path) -> tuple[str, ...]:
+    """The GPUs that its back end has. Empty if it does not say."""
+    result = _run(compiler, "--target=amdgcn-amd-amdhsa", "-nogpulib", "--print-supported-cpus")
+    listed = re.findall(r"^\s+(gfx\S+)", result.stdout + result.stderr, re.M)
+    return tuple(listed) if result.returncode == 0 else ()
+
+
 def _named(compiler: str, hip: bool) -> Toolchain:
     found = shutil.which(os.path.expanduser(compiler))
     if found is None:

@@ -10,7 +10,7 @@ from hipship.errors import InputError, ToolchainError
 from hipship.options import AuditOptions, CompileSetup
 from hipship.toolchain.discovery import Toolchain
 from hipship.toolchain.running import Confinement
-from hipship.toolchain.targets import DEFAULT_TARGET, parse_targets
+from hipship.toolchain.targets import DEFAULT_TARGET, check_known, parse_targets
 
 HOST = "host"  # as a target: plain C or C++, with no HIP
 _STANDARD = re.compile(r"(c|gnu)(\+\+(98|03|11|14|17|20|23|26|2[abc])|89|90|99|11|17|23|2x)")
@@ -98,6 +98,7 @@ def for_c(toolchain: Toolchain, extra: CompileSetup) -> CompileSetup:
 def chosen_setups(toolchain: Toolchain, options: AuditOptions) -> list[tuple[str, str]]:
     """Each target with each standard. HIP is C++, so a C standard is for the host alone."""
     targets = (_targets(options) or (DEFAULT_TARGET,)) if toolchain.is_hip else (HOST,)
+    check_known((target for target in targets if target != HOST), toolchain)
     standards = options.standards or ("c++17",)
     return list(
         dict.fromkeys((target if "++" in std else HOST, std) for target in targets for std in standards)

@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from hipship.errors import InputError
 from hipship.recipe import EmptyTargets, Recipe
 from hipship.toolchain.discovery import Toolchain
-from hipship.toolchain.targets import parse_targets
+from hipship.toolchain.targets import check_known, parse_targets
 from worker.build.model import DEFAULT_GPU_TARGETS, Plan
 from worker.build.untrusted import read_plain
 
@@ -60,6 +60,7 @@ def check_supported(targets: tuple[str, ...], toolchain: Toolchain) -> None:
     """Left to CMake, a GPU that is newer than the compiler is reported as a broken compiler."""
     if (together := _driver_error(targets, toolchain)) is None:
         return
+    check_known(targets, toolchain)
     reasons = [f"{target}: {reason}" for target in targets if (reason := _driver_error([target], toolchain))]
     said = "; nor for ".join(reasons) or f"{', '.join(targets)} together: {together}"
     raise InputError(f"{toolchain.description} cannot build for {said}.")
