@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from hipship.binaries.gpu_code import Cost
+from hipship.binaries.kpack_linking import absent_kpacks
 from hipship.binaries.names import demangle
 from hipship.binaries.release import read_binaries
 from hipship.cache import open_cache
@@ -26,7 +27,8 @@ _KERNELS_SHOWN = 20
 def inspection_json(inventory: Inventory, cache_dir: Path | None = None) -> dict[str, Any]:
     with open_cache(cache_dir, "binaries") as cache:
         binaries = read_binaries(inventory, cache)
-    for path, problem in binaries.corrupt.items():
+    damaged = {path: binary.damage for path, binary in binaries.files.items() if binary.damage}
+    for path, problem in (binaries.corrupt | damaged).items():
         raise InputError(f"{path} in {inventory.label} is corrupt: {problem}")
     names = demangle(symbol for binary in binaries.files.values() for symbol in binary.kernels)
     unread = [
@@ -41,7 +43,7 @@ def inspection_json(inventory: Inventory, cache_dir: Path | None = None) -> dict
         "include_roots": list(inventory.layout.include_roots),
         "headers": len(inventory.headers),
         "gpu_targets": binaries.targets,
-        "notes": [*inventory.notes, *unread],
+        "notes": [*inventory.notes, *unread, *absent_kpacks(binaries.files)],
         "binaries": [
             {
                 "path": path,

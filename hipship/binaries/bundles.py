@@ -15,7 +15,7 @@ _ENTRY = struct.Struct("<QQQ")  # offset, size, length of the id
 # After the magic, version and method: the total size (not in version 1), the unpacked size and a hash.
 _COMPRESSED = {1: struct.Struct("<8xI8x"), 2: struct.Struct("<12xI8x"), 3: struct.Struct("<16xQ8x")}
 _ZLIB, _ZSTD = 0, 1
-_MAX_ENTRIES, _MAX_ID, _MAX_UNPACKED, _CHUNK = 1024, 1024, 32 << 30, 1 << 20
+_MAX_ENTRIES, _MAX_ID, MAX_UNPACKED, _CHUNK = 1024, 1024, 32 << 30, 1 << 20
 
 
 class UnknownFormat(Exception):
@@ -84,7 +84,7 @@ def _decompress(bundle: Window, out: IO[bytes]) -> int:
         raise UnknownFormat(f"its GPU code is in a compressed bundle of version {version}, method {method}")
     at = _COMPRESSED[version].size
     (stated,) = _COMPRESSED[version].unpack(bundle.read(0, at, "a compressed bundle"))
-    if stated > _MAX_UNPACKED:
+    if stated > MAX_UNPACKED:
         raise Corrupt(f"a compressed bundle claims {stated:,} bytes")
     options = {zstd.DecompressionParameter.window_log_max: 31}
     stream = zlib.decompressobj() if method == _ZLIB else zstd.ZstdDecompressor(options=options)  # type: ignore[arg-type]

@@ -32,7 +32,8 @@ def read_metadata(elf: Elf) -> dict[str, Any] | None:
         content for owner, kind, content in elf.notes() if (owner, kind) == (b"AMDGPU", _NT_AMDGPU_METADATA)
     ]
     try:
-        parts = [msgpack.unpackb(note, unicode_errors="replace") for note in notes]
+        # Tensile's own settings lie there too, with numbers for keys.
+        parts = [msgpack.unpackb(note, unicode_errors="replace", strict_map_key=False) for note in notes]
         kernels = [kernel for part in parts for kernel in part.get("amdhsa.kernels", ())]
         return {**parts[0], "amdhsa.kernels": kernels} if parts else None
     except (ValueError, TypeError, AttributeError, msgpack.UnpackException) as error:

@@ -9,6 +9,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
+from hipship.binaries.kpack_linking import link_kpacks
 from hipship.binaries.model import Binary, Corrupt
 from hipship.binaries.names import family, plain_name
 from hipship.cache import Cache
@@ -91,10 +92,13 @@ def _reader_digest() -> str:
 
 
 def _is_binary(entry: Entry) -> bool:
+    return _head(entry).startswith(_MAGICS) or _is_gpu_file(entry)
+
+
+def _is_gpu_file(entry: Entry) -> bool:
     from hipship.binaries.gpu_reading import is_gpu_file
 
-    head = _head(entry)
-    return head.startswith(_MAGICS) or is_gpu_file(entry.path, head)
+    return is_gpu_file(entry.path, _head(entry))
 
 
 def _head(entry: Entry) -> bytes:
@@ -140,10 +144,14 @@ def read_binaries(inventory: Inventory, cache: Cache) -> Binaries:
         if not (stored := cache.get(key)):
             stored = _analyse(entry.blob)
             cache.put({key: stored})
-        if "corrupt" in stored:
-            binaries.corrupt[path] = stored["corrupt"]
-        else:
+        if "corrupt" not in stored:
             binaries.files[path] = Binary.from_json(stored)
+        elif _is_gpu_file(entry):  # which defines no symbol of the host
+            binaries.files[path] = Binary("gpu")
+            binaries.files[path].set_damage(stored["corrupt"])
+        else:
+            binaries.corrupt[path] = stored["corrupt"]
+    link_kpacks(binaries.files, inventory)
     return binaries
 
 

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 
 from hipship.binaries.gpu_code import Cost
 from hipship.binaries.names import demangle, without_parameters
+from hipship.binaries.processors import SPIRV
 from hipship.binaries.release import Binaries
 from hipship.checks.binaries.kernel_pairs import cost_on, rank_kernels
+from hipship.checks.binaries.unread_gpu_code import changed_unread, gaps
 from hipship.checks.changes import (
     binary_pairs,
 )
@@ -75,15 +77,12 @@ KERNEL_ADDED = Kind(id="kernel-added", title="New kernels", noun="new kernel")
 
 def run(old: AuditSide, new: AuditSide) -> Iterator[Output]:
     sides = new.binaries, old.binaries
-    unknown = [
-        f"{path}: {why}"
-        for side in sides
-        for path, one in side.files.items()
-        for why in one.unknown_kernels | one.unknown_targets
-    ]
+    unknown = gaps(old, new, kernels=True)
     new_kernels, old_kernels = map(_kernels, sides)
     if not (old_kernels or new_kernels or unknown):
-        raise NotApplicable("there are no kernels")
+        raise NotApplicable(
+            "no kernel has a known cost" if any(side.targets for side in sides) else "there are no kernels"
+        )
     names = demangle(old_kernels.keys() ^ new_kernels.keys())
     pairs = {symbol: symbol for symbol in old_kernels if symbol in new_kernels}
     # A kernel whose parameters changed, as to 64-bit indexes, has a new symbol and is the same kernel.
@@ -125,7 +124,9 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Output]:
         sorted(old_kernels.keys() - pairs.keys()),
         sorted(new_kernels.keys() - set(pairs.values())),
     )
-    if not unknown and not any(side.corrupt for side in sides):
+    # A kernel that seems to have come or gone may lie in code whose kernels have no known names.
+    has_only_spirv = any(set(one.code_bytes) == {SPIRV} for side in sides for one in side.files.values())
+    if not (has_only_spirv or any(changed_unread(old, new))):
         for kind, symbols, message in (
             (KERNEL_REMOVED, removed, "No longer built."),
             (KERNEL_ADDED, added, "New kernel."),

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from hipship.binaries.release import is_script
+from hipship.checks.binaries.unread_gpu_code import changed_damage
 from hipship.checks.changes import (
     other_files,
 )
@@ -28,7 +29,7 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
     was, now = old.binaries, new.binaries
     if not (was.files or was.corrupt or now.files or now.corrupt):
         raise NotApplicable("there are no binaries")
-    corrupt = dict(now.corrupt)
+    corrupt = now.corrupt | changed_damage(old, new)
     for before, after in other_files(old, new).kept:
         was_binary = before.path in was.files and after.link is None
         if was_binary and after.path not in now.files and after.path not in corrupt and not is_script(after):

@@ -202,3 +202,10 @@ def test_asking_the_compiler_about_targets_leaves_no_temporary_folders(tmp_path,
     monkeypatch.setattr("tempfile.tempdir", None)
     assert choose_targets(("gfx908", "gfx90a"), Recipe(), toolchain) == ("gfx908", "gfx90a")
     assert list(tmp_path.iterdir()) == []
+
+
+def test_an_assembly_kernel_for_another_gpu_does_not_fail_the_build(installing, build):
+    source = installing(all="gfx90a")
+    command = [find_toolchain().compiler, "--target=amdgcn-amd-amdhsa", "-mcpu=gfx908", "-x", "assembler"]
+    subprocess.run([*command, "-c", "-", "-o", source / "lib/conv.co"], input=b"s_endpgm\n", check=True)
+    assert build(source, gpu_targets=("gfx90a",)).error is None

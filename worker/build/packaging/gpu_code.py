@@ -18,6 +18,9 @@ def check_gpu_code(
     checked = 0
     for path, binary in holders.items():
         held = _normalised(binary.code_bytes)
+        if held and binary.is_assembly:
+            note(f"{path} is assembly for {_listed(held)}, which the list of GPU targets does not govern.")
+            continue
         if extra := held - asked:
             mismatches.append(f"{path} holds code for {_listed(extra)}, which was not asked for")
         if binary.unknown_targets:

@@ -6,7 +6,7 @@ import stat
 from dataclasses import dataclass
 from pathlib import Path
 
-from hipship.binaries.bundles import COMPRESSED_MAGIC, MAGIC
+from hipship.binaries.gpu_reading import GPU_MAGICS
 from hipship.binaries.model import Binary, Corrupt
 from hipship.binaries.reading import read_binary
 from hipship.packages import Blob
@@ -24,7 +24,7 @@ _COMPONENT_OR_INCLUDE = re.compile(
     re.MULTILINE,
 )
 _COPY_RULE = re.compile(r'(file\(INSTALL DESTINATION "[^"]*" TYPE \w+)([^\n]*? FILES)((?:\s+"[^"]*")+)')
-_BINARY_MAGICS = (b"\x7fELF", b"!<arch>\n", MAGIC, COMPRESSED_MAGIC)
+_BINARY_MAGICS = (b"\x7fELF", b"!<arch>\n", *GPU_MAGICS)
 
 
 @dataclass(frozen=True)
@@ -122,14 +122,17 @@ def _describe(path: str, component: str, status: os.stat_result, stage: Path) ->
     if stat.S_ISREG(status.st_mode):
         file = stage / path[1:]
         with file.open("rb") as stream:
-            is_binary = stream.read(len(MAGIC)).startswith(_BINARY_MAGICS)
+            is_binary = stream.read(max(map(len, _BINARY_MAGICS))).startswith(_BINARY_MAGICS)
         try:
             binary = read_binary(Blob(file, 0, status.st_size)) if is_binary else None
+            if binary and binary.damage:
+                raise Corrupt(binary.damage)
         except Corrupt as error:
             raise CommandFailed(f"The installed {path} is damaged: {error}.") from error
         if binary:
             # Packaging needs none of these, and a large library has millions.
             binary.exports, binary.weak, binary.undefined, binary.kernels = set(), set(), set(), {}
+            binary.packed = {}
     elif not (stat.S_ISDIR(status.st_mode) or stat.S_ISLNK(status.st_mode)):
         raise CommandFailed(f"The project installs {path}, which is not a file, a folder or a link.")
     return StagedFile(path, component, status.st_mode, status.st_size, binary)
