@@ -36,6 +36,8 @@ _NOT_INCLUDABLE = re.compile(
 )
 # Where the prefix itself is the include root, the rest of the release lies in it too.
 _BESIDE_HEADERS = re.compile(r"^(?:lib|lib64|libexec|bin|share|[^/]+\.dist-info)/|\.(?:a|o|so(?:\.\d+)*)$")
+# Outside /usr, lib/debug may hold a debug build that programs link.
+_BYPRODUCT = re.compile(r"/\.(?:build-id|dwz)/|/usr/(?:lib|src)/debug/|/lib/debug/.*\.debug$")
 _DOTTED = re.compile(r"\d+(?:\.\d+)+")
 
 
@@ -79,7 +81,7 @@ def is_includable(path: str) -> bool:
 
 def is_byproduct(path: str) -> bool:
     """What tools add under names that are new in every build: hashes of the binaries, and debug packages."""
-    return "/.build-id/" in path or path.startswith(("/usr/lib/debug/", "/usr/src/debug/"))
+    return bool(_BYPRODUCT.search(path))
 
 
 def detect_layout(label: str, files: Collection[str], given: Paths) -> Layout:

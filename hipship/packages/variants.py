@@ -158,7 +158,7 @@ def _forms(packages: Sequence[Package], flavours: set[str]) -> list[Form]:
 
 def _below_include(package: Package) -> set[str]:
     """Near enough to its headers, and far quicker to find in a set of hundreds."""
-    paths = (entry.path for entry in package.entries if entry.type != "dir")
+    paths = (entry.path for entry in package.entries if entry.type != "dir" and not is_byproduct(entry.path))
     return {path.partition("/include/")[2] for path in paths} - {""}
 
 

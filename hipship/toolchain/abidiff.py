@@ -4,6 +4,7 @@ import hashlib
 import posixpath
 import re
 import tempfile
+from collections.abc import Mapping, Sequence
 from dataclasses import astuple, dataclass
 from pathlib import Path
 
@@ -11,7 +12,7 @@ from hipship.cache import Cache
 from hipship.errors import ToolchainError
 from hipship.findings import CompileStatus
 from hipship.options import AuditOptions
-from hipship.packages import Inventory
+from hipship.packages import Entry
 from hipship.toolchain.running import Confinement
 
 _OPTIONS = (
@@ -25,7 +26,7 @@ _OPTIONS = (
     "--show-bytes",
 )
 # Of its exit status, 4 and 8 say that something changed. Any other bit says that it could not tell.
-_RUN = '"$@" >&2; status=$?; exit $((status & ~12))'
+_RUN = '"$@" >&2; status=$?; exit $((status & ~12 ? status : 0))'
 _MAX_REPORT = 64 << 20
 _CHANGED_TYPE = re.compile(r"^'(?:struct|class|union|enum) (.+?)(?: at \S+)?' changed:\n((?:  .*\n)*)", re.M)
 _MOVED_SLOT = re.compile(
@@ -45,13 +46,19 @@ class TypeChange:
     interfaces: list[str]
 
 
+@dataclass(frozen=True)
+class Library:
+    file: Entry
+    debug_files: Mapping[str, Entry]  # by build id
+
+
 def changed_types(
-    abidiff: Path, sides: tuple[tuple[Inventory, str], ...], options: AuditOptions, cache: Cache
+    abidiff: Path, sides: Sequence[Library], includes: Sequence[str], options: AuditOptions, cache: Cache
 ) -> list[TypeChange]:
-    """`sides` holds the old and the new release, each with the path of its library."""
+    """`sides` holds the old and the new library, and `includes` the headers of both releases."""
     # abidiff takes a type for private unless a header has the name of the file that defines it.
-    headers = sorted({posixpath.basename(name) for release, _ in sides for name in release.headers})
-    digests = [release.files[path].digest for release, path in sides]
+    headers = sorted(set(map(posixpath.basename, includes)))
+    digests = [[entry.digest for entry in (side.file, *side.debug_files.values())] for side in sides]
     key = hashlib.sha256(
         repr((Path(__file__).read_bytes(), abidiff.stat().st_mtime_ns, digests, headers)).encode()
     ).hexdigest()
@@ -61,9 +68,13 @@ def changed_types(
     return [TypeChange(*row) for row in stored]
 
 
-def _report(
-    abidiff: Path, sides: tuple[tuple[Inventory, str], ...], headers: list[str], options: AuditOptions
-) -> str:
+def _copy(entry: Entry, to: Path) -> None:
+    to.parent.mkdir(parents=True, exist_ok=True)
+    with to.open("wb") as copy:
+        copy.writelines(entry.blob.chunks() if entry.blob else ())
+
+
+def _report(abidiff: Path, sides: Sequence[Library], headers: list[str], options: AuditOptions) -> str:
     with tempfile.TemporaryDirectory(prefix="hipship-") as folder:
         scratch = Path(folder).resolve()
         inputs, work, log = scratch / "inputs", scratch / "work", scratch / "log"
@@ -73,10 +84,12 @@ def _report(
         for name in headers:
             if len(name.encode()) < 256:
                 (inputs / "headers" / name).touch()
-        for number, (release, path) in enumerate(sides, 1):
-            blob = release.files[path].blob
-            with (inputs / f"{number}.so").open("wb") as copy:
-                copy.writelines(blob.chunks() if blob else ())
+        for number, side in enumerate(sides, 1):
+            _copy(side.file, inputs / f"{number}.so")
+            debug = inputs / f"debug{number}"
+            for build_id, entry in side.debug_files.items():
+                _copy(entry, debug / ".build-id" / build_id[:2] / f"{build_id[2:]}.debug")
+            command += [f"--debug-info-dir{number}", str(debug)] * bool(side.debug_files)
             command += [f"--headers-dir{number}", str(inputs / "headers")] * bool(headers)
         command += [str(inputs / "1.so"), str(inputs / "2.so")]
         # An installation outside /usr, as conda's, keeps its libraries beside bin.
@@ -85,11 +98,14 @@ def _report(
         outcome = confinement.run(["/bin/sh", "-c", _RUN, "sh", *command], log)
         with log.open(errors="replace") as stream:
             said = stream.read(_MAX_REPORT)
+    path = sides[1].file.path
     if outcome.status is CompileStatus.TIMEOUT:
-        raise ToolchainError(f"abidiff timed out on {sides[1][1]} after {options.compile_seconds} s")
+        raise ToolchainError(f"abidiff timed out on {path} after {options.compile_seconds} s")
     if not outcome.passed:
         first = said.replace(f"{inputs}/", "").strip().partition("\n")[0]
-        raise ToolchainError(f"abidiff failed on {sides[1][1]}: {first[:300] or 'no message'}")
+        raise ToolchainError(f"abidiff failed on {path}: {first[:300] or 'no message'}")
+    if len(said) == _MAX_REPORT:
+        raise ToolchainError(f"abidiff's report on {path} is too long to read")
     return said
 
 

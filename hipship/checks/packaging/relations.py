@@ -14,10 +14,11 @@ from hipship.findings import (
     Severity,
 )
 from hipship.options import Depth
-from hipship.packages import Inventory
+from hipship.packages import Inventory, Package
 
 # What rpm adds for its own use.
 _BOOKKEEPING = re.compile(r"(?:rpmlib|rtld|config|debuginfo)\(")
+_DEBUG_PACKAGE = re.compile(r"-(?:debuginfo|debugsource|dbgsym)[\d.]*$")
 _ARCHITECTURE = re.compile(r"\((?:x86|aarch|ppc|s390|riscv)-\d+\)$")
 
 
@@ -76,12 +77,17 @@ def _names(inventory: Inventory) -> set[str]:
     return {_key(package.name) for package in inventory.packages}
 
 
+def _without_debug_packages(inventory: Inventory) -> list[Package]:
+    """Tools write what those require and provide, and a side may be given with or without them."""
+    return [package for package in inventory.packages if not _DEBUG_PACKAGE.search(package.name)]
+
+
 def _provided(inventory: Inventory) -> dict[str, tuple[str, str]]:
     """Beyond the packages' own names, each with its spelling and its package."""
     own = _names(inventory)
     return {
         _key(name): (name, package.name)
-        for package in inventory.packages
+        for package in _without_debug_packages(inventory)
         for name in package.provides
         if _key(name) not in own and not _BOOKKEEPING.match(name)
     }
@@ -92,7 +98,7 @@ def _required(inventory: Inventory) -> dict[str, tuple[str, str]]:
     inside = _names(inventory) | _provided(inventory).keys()
     return {
         _key(name): (name, package.name)
-        for package in inventory.packages
+        for package in _without_debug_packages(inventory)
         for name in package.requires
         if _key(name) not in inside and name not in inventory.entries and not _BOOKKEEPING.match(name)
     }

@@ -17,6 +17,7 @@ from hipship.findings import (
 )
 from hipship.options import Depth
 from hipship.packages import Inventory
+from hipship.packages.layout import is_byproduct
 from hipship.packages.versions import stated_versions
 from hipship.text import count
 
@@ -81,10 +82,14 @@ def variant_removed(form: str, nearest: str) -> Finding:
     return VARIANT_REMOVED.finding(Severity.WARNING, form, message)
 
 
+def _file_count(inventory: Inventory) -> int:
+    return sum(not is_byproduct(path) for path in inventory.files)
+
+
 def _emptied(old: Inventory, new: Inventory) -> str | None:
     counts = [("header", len(old.headers), len(new.headers))]
     if not (old.headers_only or new.headers_only):
-        counts.append(("file", len(old.files), len(new.files)))
+        counts.append(("file", _file_count(old), _file_count(new)))
     for noun, before, after in counts:
         if (before >= _SMALL and after <= _NEARLY_EMPTY * before) or (
             noun == "file" and before and not after
@@ -100,7 +105,7 @@ def _unrelated(old: AuditSide, new: AuditSide) -> bool:
         kept = sum(spelling not in removed_headers(old, new) for spelling in old.headers)
         shared = max(kept, len(new.headers) - len(added_headers(old, new)))
     else:
-        sizes = len(old.files), len(new.files)
+        sizes = _file_count(old), _file_count(new)
         shared = len(other_files(old, new).kept) + len(other_files(old, new).moved)
     tops = [{spelling.partition("/")[0] for spelling in side.headers} for side in (old, new)]
     if min(sizes) < _SMALL and (tops[0] & tops[1] or not all(tops)):
