@@ -13,6 +13,7 @@ from hipship.packages.layout import is_byproduct
 _DOTTED_VERSION = re.compile(r"(?<!\.so\.)\d+(?:\.\d+)+")
 _SO_MINOR = re.compile(r"(\.so\.\d+)(?:\.[\w~+-]+)+$")
 _MAJOR_IN_NAME = re.compile(r"(?:^|/)lib[^/]*-(\d+)(?:\.\d+)+\.so$")
+_LINKS_INTO_USR = ("/lib/", "/lib64/", "/bin/", "/sbin/")  # on every system with a merged /usr
 _DOCUMENTS = re.compile(r"(?:^|/)share/(?:doc|licenses|lintian)/")
 
 
@@ -51,7 +52,8 @@ def _other_files(inventory: Inventory) -> dict[str, Entry]:
     files: dict[str, Entry] = {}
     for path, entry in inventory.files.items():
         if path not in headers and not is_byproduct(path):
-            key = inventory.layout.portable(path)
+            is_merged = inventory.layout.prefix == "/usr" and path.startswith(_LINKS_INTO_USR)
+            key = inventory.layout.portable(f"/usr{path}" if is_merged else path)
             files[path if key in files else key] = entry
     return files
 
