@@ -6,7 +6,7 @@ from typing import Any
 
 from hipship.binaries.gpu_code import Cost
 from hipship.binaries.kpack_linking import absent_kpacks
-from hipship.binaries.names import demangle
+from hipship.binaries.names import demangle_or_keep
 from hipship.binaries.release import read_binaries
 from hipship.cache import open_cache
 from hipship.errors import InputError
@@ -30,7 +30,10 @@ def inspection_json(inventory: Inventory, cache_dir: Path | None = None) -> dict
     damaged = {path: binary.damage for path, binary in binaries.files.items() if binary.damage}
     for path, problem in (binaries.corrupt | damaged).items():
         raise InputError(f"{path} in {inventory.label} is corrupt: {problem}")
-    names = demangle(symbol for binary in binaries.files.values() for symbol in binary.kernels)
+    problems: list[str] = []
+    kernels = (symbol for binary in binaries.files.values() for symbol in binary.kernels)
+    names = demangle_or_keep(kernels, problems)
+    mangled = [f"Kernel names are mangled: {why}." for why in problems]
     unread = [
         f"{path} was not fully read: {why}."
         for path, binary in binaries.files.items()
@@ -43,7 +46,7 @@ def inspection_json(inventory: Inventory, cache_dir: Path | None = None) -> dict
         "include_roots": list(inventory.layout.include_roots),
         "headers": len(inventory.headers),
         "gpu_targets": binaries.targets,
-        "notes": [*inventory.notes, *unread, *absent_kpacks(binaries.files)],
+        "notes": [*inventory.notes, *unread, *absent_kpacks(binaries.files), *mangled],
         "binaries": [
             {
                 "path": path,

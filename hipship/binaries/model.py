@@ -1,7 +1,7 @@
 """What is known of one binary file."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 from hipship.binaries.gpu_code import Cost, GpuCode
 
@@ -10,13 +10,21 @@ class Corrupt(Exception):
     """The file breaks its format. The caller adds its name."""
 
 
+class Variable(NamedTuple):
+    """Data that a shared library exports. A vtable is one too."""
+
+    size: int  # 0 where assembly code does not state it
+    is_thread_local: bool
+    is_writable: bool
+    is_protected: bool
+
+
 @dataclass
 class Binary(GpuCode):
     kind: str  # shared, executable, archive, object or gpu
     soname: str | None = None
     needed: list[str] = field(default_factory=list)
     rpaths: list[str] = field(default_factory=list)
-    has_dwarf: bool = False
     exports: set[str] = field(default_factory=set)  # NAME, or NAME@VERSION
     weak: set[str] = field(
         default_factory=set
@@ -24,6 +32,16 @@ class Binary(GpuCode):
     instantiations: set[str] = field(default_factory=set)  # and vtables, of a linked file only
     undefined: set[str] = field(default_factory=set)
     unknown_symbols: set[str] = field(default_factory=set)  # why some symbols could not be read
+    loaded_bytes: int = 0  # of code and data; for an archive, what it adds to a program that needs all of it
+    executable_stack: bool = False
+    # The rest is of a linked file only.
+    versions: list[str] = field(default_factory=list)  # those that it defines, in their order
+    weak_versions: set[str] = field(default_factory=set)  # NAME@VERSION, of `weak` and `instantiations`
+    compat_versions: set[str] = field(default_factory=set)  # NAME@VERSION, where that is not the default
+    required_versions: set[str] = field(default_factory=set)
+    import_versions: dict[str, str] = field(default_factory=dict)  # of those in `undefined` that have one
+    variables: dict[str, Variable] = field(default_factory=dict)  # by NAME, or NAME@VERSION
+    vtable_slots: dict[str, dict[str, int]] = field(default_factory=dict)  # by vtable, then by function
 
     @property
     def is_library(self) -> bool:
@@ -41,4 +59,5 @@ class Binary(GpuCode):
         for name, costs in kernels.items():
             found = ((target, Cost(*numbers)) for target, numbers in costs.items())
             kernels[name] = {target: distinct.setdefault(cost, cost) for target, cost in found}
-        return cls(**{**data, **sets, "kernels": kernels})
+        variables = {symbol: Variable(*row) for symbol, row in data["variables"].items()}
+        return cls(**{**data, **sets, "kernels": kernels, "variables": variables})

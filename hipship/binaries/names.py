@@ -7,12 +7,16 @@ import subprocess
 from collections.abc import Iterable
 from pathlib import Path
 
+from hipship.errors import ToolchainError
+from hipship.processes import run_tool
+
 _NESTED = re.compile(r"_ZN[rVK]*[RO]?")
 _LENGTH = re.compile(r"(B?)L?(\d{1,4})")
 _STRUCTOR = re.compile(r"C[1-3]|D[0-2]")
 _OPERATOR = re.compile(r"[a-z][a-zA-Z]")
 _OUTERMOST = re.compile(r"_Z(?:T[VTI])?N[rVK]*[RO]?(\d{1,4})")
 _C_PREFIX = re.compile(r"[A-Za-z][A-Za-z0-9]*_")
+_DEMANGLER_SECONDS = 120
 
 
 def plain_name(symbol: str) -> tuple[str, ...] | None:
@@ -51,30 +55,52 @@ def family(symbol: str) -> str | None:
     return f"{symbol[outermost.end() :][: int(outermost[1])]}::" if outermost else None
 
 
-def _demangler() -> list[str] | None:
+def _demangler() -> str:
     """LLVM's first: it knows the half-precision types, and has no limit on a name's depth."""
     folders = [*os.get_exec_path(), "/opt/rocm/llvm/bin"]
-    if llvm := max((path for folder in folders for path in Path(folder).glob("llvm-cxxfilt*")), default=None):
-        return [str(llvm), "--no-strip-underscore"]
-    return [gnu, "--no-strip-underscore"] if (gnu := shutil.which("c++filt")) else None
+    llvm = (str(path) for folder in folders for path in Path(folder).glob("llvm-cxxfilt*"))
+    if found := max(filter(shutil.which, llvm), default=None) or shutil.which("c++filt"):
+        return found
+    raise ToolchainError("C++ names cannot be demangled: install binutils for c++filt, or llvm-cxxfilt")
+
+
+def _run_demangler(symbols: list[str]) -> list[str]:
+    tool, text = _demangler(), "".join(f"{symbol}\n" for symbol in symbols)
+    try:
+        done = run_tool(
+            [tool, "--no-strip-underscore"], input=text, errors="replace", timeout=_DEMANGLER_SECONDS
+        )
+    except subprocess.TimeoutExpired as error:
+        raise ToolchainError(f"the demangler {tool} timed out after {_DEMANGLER_SECONDS} s") from error
+    except OSError as error:
+        raise ToolchainError(f"the demangler gave no answer: {error}") from error
+    lines: list[str] = done.stdout.splitlines()
+    if done.returncode or len(lines) != len(symbols):
+        raise ToolchainError(
+            f"the demangler {tool} ended with status {done.returncode} after {len(lines):,} of {len(symbols):,} names"
+        )
+    return lines
 
 
 def demangle(symbols: Iterable[str]) -> dict[str, str]:
-    """Each symbol with its readable name, which is the symbol itself where no demangler is installed."""
+    """Each symbol with its readable name. Raises ToolchainError, since ids and severities rest on these names."""
     names = {symbol: symbol for symbol in symbols}
-    mangled = [symbol for symbol in names if re.fullmatch(r"_Z[\w.$@]+", symbol, re.A)]
-    if mangled and (command := _demangler()):
-        text = "".join(f"{symbol.partition('@')[0]}\n" for symbol in mangled)
-        try:
-            lines = subprocess.run(
-                command, input=text, capture_output=True, errors="replace", timeout=120
-            ).stdout.splitlines()
-        except subprocess.TimeoutExpired:
-            lines = []
+    if mangled := [symbol for symbol in names if re.fullmatch(r"_Z[\w.$]+(?:@[^@\s]+)?", symbol, re.A)]:
+        lines = _run_demangler([symbol.partition("@")[0] for symbol in mangled])
         # The two tools differ in this space, and a finding's id must not.
-        for symbol, line in zip(mangled, lines, strict=False):
+        for symbol, line in zip(mangled, lines, strict=True):
             names[symbol] = re.sub(r"(?<=>) (?=>)", "", line) + "".join(symbol.partition("@")[1:])
     return names
+
+
+def demangle_or_keep(symbols: Iterable[str], problems: list[str]) -> dict[str, str]:
+    """Where the demangler gives no answer, the names stay mangled, and why is added to `problems`."""
+    names = {symbol: symbol for symbol in symbols}
+    try:
+        return demangle(names)
+    except ToolchainError as error:
+        problems.append(str(error))
+        return names
 
 
 def without_parameters(name: str) -> str:

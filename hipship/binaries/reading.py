@@ -1,6 +1,5 @@
 """Reads a library, an archive, a program or loose GPU code into a Binary."""
 
-import re
 from collections.abc import Iterator
 
 import arpy
@@ -8,16 +7,13 @@ import arpy
 from hipship.binaries import bundles, elf
 from hipship.binaries.dynamic import read_dynamic
 from hipship.binaries.gpu_reading import BITCODE, read_bundles, read_code, read_section
+from hipship.binaries.memory import has_executable_stack, loaded_bytes
 from hipship.binaries.model import Binary, Corrupt
-from hipship.binaries.names import plain_name
+from hipship.binaries.symbol_tables import read_dynamic_symbols, read_object_symbols
 from hipship.binaries.window import Window
 from hipship.packages import Blob
 
 _ARCHIVE, _THIN_ARCHIVE = b"!<arch>\n", b"!<thin>\n"
-# Made by the linker or by the HIP compiler, some with a new hash in every build.
-_INCIDENTAL = re.compile(
-    r"_init$|_fini$|_end$|_edata$|__bss_start$|__hip_(cuid|fatbin|gpubin_handle)|__gnu_lto_"
-)
 
 
 def read_binary(blob: Blob) -> Binary:
@@ -94,7 +90,7 @@ def _last_indexed_member(window: Window) -> int:
 
 def _read_host_file(file: elf.Elf, binary: Binary, instantiated: set[int]) -> None:
     linked = file.type != elf.ET_REL
-    versions = read_dynamic(file, binary) if linked else []
+    versions = read_dynamic(file, binary) if linked else {}
     binary.kind = {elf.ET_REL: "object", elf.ET_DYN: "shared"}.get(file.type, "executable")
     if not file.names:
         binary.unknown_symbols.add("it was stripped of its section table")
@@ -115,18 +111,10 @@ def _read_host_file(file: elf.Elf, binary: Binary, instantiated: set[int]) -> No
             binary.kind = "executable"
         elif name.startswith(".gnu.lto_.symtab"):
             binary.unknown_symbols.add("it holds GCC's link-time optimisation code")
-        binary.has_dwarf |= name in (".debug_info", ".zdebug_info")
-    for symbol in file.symbols(elf.SHT_DYNSYM if linked else elf.SHT_SYMTAB):
-        if _INCIDENTAL.match(symbol.name):
-            continue
-        if not symbol.defined:
-            binary.undefined.update(() if symbol.weak else (symbol.name,))
-        elif not symbol.weak:
-            binary.exports.add(
-                symbol.name + (versions[symbol.number] if symbol.number < len(versions) else "")
-            )
-        elif plain_name(symbol.name):
-            binary.weak.add(symbol.name)
-        else:
-            instantiated.add(hash(symbol.name))
-            binary.instantiations.update([symbol.name] if linked else [])
+    repeated: set[int] = set()
+    if linked:
+        read_dynamic_symbols(file, versions, binary)
+    else:
+        repeated = read_object_symbols(file, binary, instantiated)
+    binary.loaded_bytes += loaded_bytes(file, repeated)
+    binary.executable_stack |= has_executable_stack(file)

@@ -10,10 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from hipship.binaries.kpack_linking import link_kpacks
+from hipship.binaries.loader import Definitions
 from hipship.binaries.model import Binary, Corrupt
 from hipship.binaries.names import family, plain_name
 from hipship.cache import Cache
 from hipship.packages import Blob, Entry, Inventory
+from hipship.packages.layout import is_byproduct
 
 _MAGICS = (b"\x7fELF", b"!<arch>\n", b"!<thin>\n")
 _LIBRARY = re.compile(r"/lib[^/]+\.(?:a|so(?:\.\d+)*)$")
@@ -46,6 +48,12 @@ class Binaries:
             }:
                 definers[name].append(path)
         return dict(definers)
+
+    @cached_property
+    def definitions(self) -> dict[str, Definitions]:
+        """Those of each linked file, as the loader finds them."""
+        linked = ("shared", "executable")
+        return {path: Definitions(binary) for path, binary in self.files.items() if binary.kind in linked}
 
     @cached_property
     def families(self) -> set[str]:
@@ -134,7 +142,12 @@ def read_binaries(inventory: Inventory, cache: Cache) -> Binaries:
     headers = {entry.path for entry in inventory.headers.values()}
     for path, entry in inventory.files.items():
         # Separate debug files keep the headers of sections that they do not hold.
-        if entry.blob is None or path in headers or path.endswith((".debug", ".dwo", ".deb")):
+        if (
+            entry.blob is None
+            or path in headers
+            or is_byproduct(path)
+            or path.endswith((".debug", ".dwo", ".deb"))
+        ):
             continue
         if not _is_binary(entry):
             if _is_damaged_library(entry):

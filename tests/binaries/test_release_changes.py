@@ -5,6 +5,7 @@ import re
 import pytest
 
 from hipship import AuditOptions, Depth, audit
+from hipship.binaries import names
 from tests.support.compiling import shell
 from tests.support.packaging import write_tree
 
@@ -43,8 +44,10 @@ def test_a_namesake_is_no_definition(tmp_path):
         #endif
         int k_init() { return 0; }"""
     report = compare(tmp_path, {"include/k.h": header, "k.cpp": source})
-    names = "k::Conv2::Conv2 k::Conv2::ok k::go k::run k::scale k_init"
-    assert lines(report, "symbol-undefined") == [f"break symbol-undefined {name}" for name in names.split()]
+    undefined = "k::Conv2::Conv2 k::Conv2::ok k::go k::run k::scale k_init"
+    assert lines(report, "symbol-undefined") == [
+        f"break symbol-undefined {name}" for name in undefined.split()
+    ]
     assert lines(report).count("break symbol-removed k::Conv2::Conv2(int)") == 1
     assert "no library defines one of its overloads" in report.changelog
 
@@ -130,6 +133,7 @@ def test_own_undefined_templates_and_c_functions(tmp_path):
     assert lines(compare(tmp_path, {"k.cpp": source})) == [
         "break symbol-undefined k_part",
         "break symbol-undefined void k::gemm<int>()",
+        "break symbol-undefined z_part",
     ]
 
 
@@ -139,6 +143,77 @@ def test_a_symbol_that_now_comes_from_another_package_is_not_called_undefined(tm
         f"$CXX -shared -fPIC z.cpp -o libz9.so; {SHARED} $([ $SIDE = OLD ] && echo z.cpp || echo -L. -lz9)"
     )
     assert lines(compare(tmp_path, files, script), "symbol-undefined") == ["warning symbol-undefined unzip()"]
+
+
+@pytest.mark.parametrize(
+    ("called", "expected"),
+    [("deflate()", []), ("z::pack()", []), ("kit::half()", ["warning symbol-undefined kit::half()"])],
+)
+def test_what_an_unversioned_dependency_may_define_is_no_break(tmp_path, called, expected):
+    zip_code = 'extern "C" void deflate() {} namespace z { void open() {} void pack() {} }'
+    start = zip_code.replace(" {}", ";") + "namespace kit { void half(); } void run() { z::open(); "
+    files = {"k.cpp": (start + "}", f"{start}{called}; }}"), "z.cpp": zip_code}
+    script = f"$CXX -shared -fPIC z.cpp -o libz9.so; {SHARED} -L. -lz9"
+    assert lines(compare(tmp_path, files, script)) == expected
+
+
+def test_a_plugin_may_take_more_from_its_program(tmp_path):
+    start = 'extern "C" { void PyA(), PyB(); } void run() { PyA(); '
+    assert lines(compare(tmp_path, {"k.cpp": (start + "}", start + "PyB(); }")})) == []
+
+
+@pytest.mark.parametrize("library", ["libk.so", "libk.a"])
+def test_an_assembly_file_makes_the_stack_executable(tmp_path, library):
+    files = {
+        "k.cpp": "void run() {}",
+        "blob.s": ('.section .note.GNU-stack,"",@progbits\n', ".data\n.byte 1\n"),
+    }
+    link = "g++ -shared -o" if library.endswith(".so") else "ar rc"
+    report = compare(tmp_path, files, f"g++ -c k.cpp blob.s; {link} lib/{library} k.o blob.o")
+    assert lines(report, "stack") == [f"warning stack-executable lib/{library}"]
+    assert lines(audit(tmp_path / "NEW", tmp_path / "NEW"), "stack") == []
+
+
+@pytest.mark.parametrize(
+    ("table", "flags", "links"),
+    [("static", "", False), ("inline", "", True), ("static", "-mcmodel=medium", True)],
+)
+def test_an_archive_that_overflows_relocations(tmp_path, table, flags, links):
+    source = f"{table} char table[1200000000]; char *NAME() {{ return table; }}"
+    main = "char *a(), *b(), *c(); int main() { return a() == b() || c(); }"
+    write_tree(tmp_path, {"k.cpp": source, "main.cpp": main})
+    script = f"""mkdir -p tree/lib; for n in a b c; do g++ {flags} -DNAME=$n -c k.cpp -o $n.o; done
+        ar rc tree/lib/libk.a a.o b.o c.o; g++ main.cpp tree/lib/libk.a && echo linked || true"""
+    assert ("linked" in shell(script, tmp_path)) == links
+    assert lines(audit(None, tmp_path / "tree")) == ([] if links else ["warning size-near-limit lib/libk.a"])
+
+
+@pytest.mark.parametrize(
+    ("tool", "problem"),
+    [
+        (None, "install binutils"),
+        ("kill -9 $$", "was killed"),
+        ("exit 0", "after 0 of 1 names"),
+        ("exec /bin/sleep 9", "timed out"),
+        ('[ -e "$0.ran" ] && exec /usr/bin/c++filt; : > "$0.ran"; kill -9 $$', None),
+    ],
+)
+def test_a_demangler_that_gives_no_answer_is_a_gap(tmp_path, monkeypatch, tool, problem):
+    expected = compare(tmp_path, {"k.cpp": ("namespace detail { void run() {} }", "")})
+    tools = write_tree(tmp_path / "tools", {"llvm-cxxfilt": f"#!/bin/sh\n{tool}\n"})
+    (tools / "llvm-cxxfilt").chmod(0o755 if tool else 0o644)
+    monkeypatch.setenv("PATH", str(tools))
+    monkeypatch.setattr(names, "_DEMANGLER_SECONDS", 1)
+    report = audit(tmp_path / "OLD", tmp_path / "NEW")
+    assert [(f.id, f.severity) for f in report.findings] == [(f.id, f.severity) for f in expected.findings]
+    assert report.verdict == ("incomplete" if problem else "pass")
+    assert all(problem in check.reason for check in report.checks if check.is_gap)
+
+
+def test_a_library_that_moved_from_lib_to_usr_lib_is_still_there(tmp_path):
+    script = f"mkdir -p usr/lib; {SHARED}; [ $SIDE = OLD ] || mv lib/libk.so usr/lib"
+    report = compare(tmp_path, {"usr/include/k.h": "void run();", "k.cpp": "void run() {}"}, script)
+    assert report.findings == ()
 
 
 def test_a_linker_script_is_not_a_corrupt_library(tmp_path):

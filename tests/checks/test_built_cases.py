@@ -52,11 +52,14 @@ def test_case(name, tmp_path):
     assert ([f for f in clean.findings if f.severity != "info"], clean.verdict) == ([], "pass")
 
 
-def test_a_linked_binary_near_the_relocation_limit(tmp_path, monkeypatch):
+def test_a_binary_near_the_relocation_limit(tmp_path, monkeypatch):
     script = "$CXX -c -fPIC lib.cpp && g++ -shared lib.o -o lib/libk.so && ar rc lib/libk.a lib.o"
     tree = build(CASES / "library-grown", script, "OLD", tmp_path)
     monkeypatch.setattr(sizes, "RELOCATION_LIMIT", 110_000)
-    assert [(f.kind, f.subject) for f in audit(tree, tree).findings] == [("size-near-limit", "lib/libk.so")]
+    assert [(f.kind, f.subject) for f in audit(tree, tree).findings] == [
+        ("size-near-limit", "lib/libk.a"),
+        ("size-near-limit", "lib/libk.so"),
+    ]
 
 
 def test_restoring_a_header_whose_functions_are_gone_would_mislead(tmp_path):

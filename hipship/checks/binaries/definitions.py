@@ -84,6 +84,12 @@ def undefined_functions(old: AuditSide, new: AuditSide) -> dict[str, tuple[str, 
     return undefined
 
 
+def undefined_cause(old: AuditSide, new: AuditSide, qualified: str) -> str | None:
+    """The id of this check's finding on the function, if it has one."""
+    cause = SYMBOL_UNDEFINED.id_of(qualified)
+    return cause if cause in CHECK.findings(old, new) else None
+
+
 def _judge(
     old: AuditSide,
     new: AuditSide,

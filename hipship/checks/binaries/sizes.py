@@ -84,14 +84,8 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
         before = old.binaries.files[partners[path]] if path in partners else Binary("")
         if grown := _grown(name, old_size, size, before, binary, options.size_threshold):
             yield grown
-        if binary.kind in ("shared", "executable") and size >= _NEAR * RELOCATION_LIMIT:
-            message = f"It has {_amount(size)}, and linking fails near {_amount(RELOCATION_LIMIT)}."
-            yield SIZE_NEAR_LIMIT.finding(
-                Severity.WARNING,
-                name,
-                message,
-                id=SIZE_NEAR_LIMIT.id_of(unversioned(name)),
-            )
+        if binary.loaded_bytes >= _NEAR * RELOCATION_LIMIT:
+            yield _near_limit(name, binary)
         for pattern, budget in options.size_budgets.items():
             file, _, target = pattern.partition("@")
             if fnmatchcase(posixpath.basename(name), file) or fnmatchcase(name, file):
@@ -144,6 +138,18 @@ def _grown(name: str, old_size: int, size: int, old: Binary, new: Binary, thresh
         message,
         Growth(old_size, size, targets),
         id=SIZE_GROWN.id_of(unversioned(name)),
+    )
+
+
+def _near_limit(name: str, binary: Binary) -> Finding:
+    """A warning even for an archive past the limit, since a program links only the members that it needs."""
+    size, limit = _amount(binary.loaded_bytes), _amount(RELOCATION_LIMIT)
+    if binary.kind == "archive":
+        message = f"Its members have {size} of code and data, and a program that takes {limit} fails to link."
+    else:
+        message = f"It has {size} of code and data, and linking fails near {limit}."
+    return SIZE_NEAR_LIMIT.finding(
+        Severity.WARNING, name, message, id=SIZE_NEAR_LIMIT.id_of(unversioned(name))
     )
 
 

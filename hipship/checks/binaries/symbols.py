@@ -1,15 +1,16 @@
 """What libraries export and need: removed symbols, a changed SONAME, new undefined symbols, changed NEEDED."""
 
 import posixpath
-import re
 from collections.abc import Iterator
 
 from msgspec import field
 
+from hipship.binaries.demangled import scoped_name
 from hipship.binaries.model import Binary
-from hipship.binaries.names import demangle, family, plain_name
-from hipship.checks.binaries import definitions
-from hipship.checks.binaries.definitions import SYMBOL_UNDEFINED, NeededSymbol
+from hipship.binaries.names import demangle_or_keep, plain_name
+from hipship.checks.binaries.definitions import undefined_cause
+from hipship.checks.binaries.imports import undefined_imports
+from hipship.checks.binaries.symbol_use import Use, uses_of
 from hipship.checks.changes import (
     binary_pairs,
 )
@@ -25,7 +26,7 @@ from hipship.findings import (
 )
 from hipship.options import Depth
 
-_RUNTIME = re.compile(r"ld-|lib(?:c|m|dl|rt|pthread|resolv|gcc_s|stdc\+\+|c\+\+(?:abi)?|amdhip64)\.so")
+_ALWAYS_LOADED = ("libc.so.6", "ld-linux")  # every program has them already
 _DEVICE_STUB = "__device_stub__"  # launches a kernel, which has a symbol under its own name too
 
 
@@ -84,10 +85,10 @@ NEEDED_CHANGED = Kind(
 def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
     if not new.binaries.libraries:
         raise NotApplicable("there are no libraries")
-    unknown = []
-    partners = {after: old.binaries.files[before] for before, after in binary_pairs(old, new)}
+    unknown: list[str] = []
+    partners = {after: before for before, after in binary_pairs(old, new)}
     for path, library in new.binaries.libraries.items():
-        name, before = new.layout.portable(path), partners.get(path)
+        name, before = new.layout.portable(path), old.binaries.files.get(partners.get(path, ""))
         if reasons := library.unknown_symbols | (before.unknown_symbols if before else set()):
             unknown.append(f"the symbols of {name} are not known: {min(reasons)}")
             continue
@@ -95,12 +96,24 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
             soname = _soname_change(name, before, library)
             if soname:
                 yield soname
-            yield from _removed(old, new, path, before, soname)
+            yield from _removed(old, new, partners[path], path, soname, unknown)
             yield from _needed(name, before, library)
         if new.binaries.symbols_known:
-            yield from _undefined(old, new, name, before, library)
+            yield from undefined_imports(old, new, partners.get(path), path, unknown)
     if unknown:
         raise CannotRun(unknown[0])
+
+
+def same_soname_pairs(old: AuditSide, new: AuditSide) -> list[tuple[str, str]]:
+    """The shared libraries that changed, and that programs linked against the old release will load."""
+    was, now = old.binaries.files, new.binaries.files
+    return [
+        (before, after)
+        for before, after in binary_pairs(old, new)
+        if was[before].kind == now[after].kind == "shared"
+        and was[before].soname in (None, now[after].soname)
+        and old.files[before].digest != new.files[after].digest
+    ]
 
 
 def _soname_change(name: str, was: Binary, now: Binary) -> Finding | None:
@@ -110,56 +123,80 @@ def _soname_change(name: str, was: Binary, now: Binary) -> Finding | None:
     return SONAME_CHANGED.finding(Severity.BREAK, was.soname, message, NewSoname(name, now.soname))
 
 
+def _gone(old: AuditSide, new: AuditSide, before: str, after: str) -> list[str]:
+    binaries = new.binaries
+    loaded = binaries.loaded_with(after)  # programs find a symbol in any library that theirs loads
+    if not old.binaries.files[before].kind == binaries.files[after].kind == "shared":
+        exports = old.binaries.files[before].exports
+        return [symbol for symbol in exports if loaded.isdisjoint(binaries.definers.get(symbol, ()))]
+    tables = [binaries.definitions[path] for path in loaded if path in binaries.definitions]
+    # The loader asks the library itself for each version, wherever the symbol then is.
+    return [
+        symbol
+        for symbol in old.binaries.definitions[before].symbols
+        if binaries.definitions[after].lacks_version_of(symbol) or not any(one.find(symbol) for one in tables)
+    ]
+
+
 def _removed(
-    old: AuditSide, new: AuditSide, path: str, was: Binary, soname: Finding | None
+    old: AuditSide, new: AuditSide, before: str, after: str, soname: Finding | None, problems: list[str]
 ) -> Iterator[Finding]:
-    binaries, portable = new.binaries, new.layout.portable
-    name = portable(path)
-    loaded = binaries.loaded_with(path)  # programs find a symbol in any library that theirs loads
-    gone = sorted(symbol for symbol in was.exports if loaded.isdisjoint(binaries.definers.get(symbol, ())))
+    was, name, uses = old.binaries.files[before], new.layout.portable(after), uses_of(old, before)
+    gone = sorted(filter(uses.may_be_needed, _gone(old, new, before, after)))
     # A constructor's symbols read alike, and are one finding.
-    symbols = {readable: symbol for symbol, readable in reversed(demangle(gone).items())}
+    symbols = {readable: symbol for symbol, readable in reversed(demangle_or_keep(gone, problems).items())}
     for readable, symbol in sorted(symbols.items()):
-        if _DEVICE_STUB in readable and readable.replace(_DEVICE_STUB, "") in symbols:
+        use = uses.of(symbol, readable)
+        is_stub = _DEVICE_STUB in readable and readable.replace(_DEVICE_STUB, "") in symbols
+        if is_stub or use is Use.OWN_COPY or (use is Use.NONE and symbol not in was.exports):
             continue
-        parts = plain_name(symbol)
-        qualified = "::".join(parts or ())
-        # That libfoo.a still has it does nothing for the users of libfoo.so.
-        elsewhere = [one for one in binaries.definers.get(symbol, ()) if binaries.files[one].kind == was.kind]
-        to = portable(elsewhere[0]) if elsewhere else None
-        if to:
-            message, remedy = f"Moved from {name} to {to}.", f"Have whatever links {name} link {to} too."
-        elif was.kind == "archive":
-            message, remedy = f"No longer in {name}.", "Define it again."
-        else:
-            message, remedy = f"No longer exported by {name}.", SYMBOL_REMOVED.remedy
-        # An archive shows every symbol that its own objects share, and only those in the headers are for users.
-        private = (
-            was.kind == "archive"
-            and old.headers
-            and not (parts and old.index.mentioning(parts[-1].lstrip("~")))
-        )
-        mild = (
-            soname
-            or new.is_internal("", qualified or readable.partition("(")[0])
-            or (elsewhere and was.kind == "archive")
-        )
+        qualified = "::".join(plain_name(symbol) or ())
+        severity, message, remedy, to = _loss(new, was, after, symbol)
+        if use is Use.NONE:
+            # An archive shows every symbol that its own objects share.
+            severity = Severity.INFO if was.kind == "archive" else Severity.WARNING
+            message += " No code that is built with the old headers refers to it."
+        elif use is Use.PERHAPS:
+            severity = Severity.WARNING
+            message += " The old headers may leave this instantiation to the library."
+        elif soname or new.is_internal("", scoped_name(readable)):
+            severity = Severity.WARNING
         yield SYMBOL_REMOVED.finding(
-            Severity.INFO if private else Severity.WARNING if mild else Severity.BREAK,
+            severity,
             readable,
             message,
             LostSymbol(name, symbol, to),
             remedy=remedy,
             caused_by=soname.id
             if soname
-            else _undefined_cause(old, new, qualified) or _removal(old, new, qualified),
+            else undefined_cause(old, new, qualified) or _removal(old, new, qualified),
             id=SYMBOL_REMOVED.id_of(symbol, was.soname or posixpath.basename(name)),
         )
 
 
-def _undefined_cause(old: AuditSide, new: AuditSide, qualified: str) -> str | None:
-    cause = SYMBOL_UNDEFINED.id_of(qualified)
-    return cause if cause in definitions.CHECK.findings(old, new) else None
+def _loss(
+    new: AuditSide, was: Binary, path: str, symbol: str
+) -> tuple[Severity, str, str | None, str | None]:
+    """For a program that needs the symbol: the severity, message and remedy, and the library that has it now."""
+    binaries, name = new.binaries, new.layout.portable(path)
+    plain, _, version = symbol.partition("@")
+    now, table = binaries.files[path], binaries.definitions.get(path)
+    if table and table.lacks_version_of(symbol) and table.find(plain):
+        remedy = f"Keep the version {version} in the version script."
+        # With no table of versions at all, not even of those that it needs, the loader fails an assertion.
+        if now.required_versions and not now.versions:
+            message = f"{name} has no versions now: programs built before print a warning as they start."
+            return Severity.WARNING, message, remedy, None
+        return Severity.BREAK, f"{name} no longer has the version {version}.", remedy, None
+    # That libfoo.a still has it does nothing for the users of libfoo.so.
+    others = (one for one in binaries.definers.get(symbol, ()) if one != path)
+    if other := next((one for one in others if binaries.files[one].kind == was.kind), None):
+        to = new.layout.portable(other)
+        severity = Severity.WARNING if was.kind == "archive" else Severity.BREAK
+        return severity, f"Moved from {name} to {to}.", f"Have whatever links {name} link {to} too.", to
+    if was.kind == "archive":
+        return Severity.BREAK, f"No longer in {name}.", "Define it again.", None
+    return Severity.BREAK, f"No longer exported by {name}.", None, None
 
 
 def _removal(old: AuditSide, new: AuditSide, qualified: str) -> str | None:
@@ -167,40 +204,9 @@ def _removal(old: AuditSide, new: AuditSide, qualified: str) -> str | None:
     return cause if cause in declarations.CHECK.findings(old, new) else None
 
 
-def _undefined(
-    old: AuditSide, new: AuditSide, name: str, was: Binary | None, library: Binary
-) -> Iterator[Finding]:
-    """A symbol is the library's own if the old release defined it, or it has our namespace or C prefix."""
-    before, now = old.binaries, new.binaries
-    fresh = library.undefined - now.definers.keys()
-    for earlier in [was] if was else before.libraries.values():
-        fresh -= earlier.undefined - before.definers.keys()
-    # Instantiations and vtables are not kept, so another library of the release might define one.
-    is_alone = sum(other.kind == library.kind for other in now.libraries.values()) == 1
-    own = sorted(
-        symbol
-        for symbol in fresh
-        if symbol in before.definers or (family(symbol) in now.families and (is_alone or plain_name(symbol)))
-    )
-    shipped = {other.soname or posixpath.basename(path) for path, other in now.libraries.items()}
-    gained = {*library.needed} - {*(was.needed if was else ())} - shipped
-    outside = ", ".join(sorted(one for one in gained if not _RUNTIME.match(one)))
-    unless = f", though {outside} may" if outside else ""
-    for symbol, readable in demangle(own).items():
-        qualified = "::".join(plain_name(symbol) or ())
-        yield SYMBOL_UNDEFINED.finding(
-            Severity.BREAK if old.packages and not outside else Severity.WARNING,
-            readable,
-            f"{name} needs it, and no library of the release defines it{unless}.",
-            NeededSymbol(name, symbol),
-            remedy="Build its source into a library.",
-            caused_by=_undefined_cause(old, new, qualified),
-            id=SYMBOL_UNDEFINED.id_of(symbol, "needed"),
-        )
-
-
 def _needed(name: str, old: Binary, new: Binary) -> Iterator[Finding]:
     gained, lost = sorted({*new.needed} - {*old.needed}), sorted({*old.needed} - {*new.needed})
+    is_more = any(not one.startswith(_ALWAYS_LOADED) for one in gained)
     if gained or lost:
         parts = [
             f"{verb} {', '.join(names)}"
@@ -208,11 +214,11 @@ def _needed(name: str, old: Binary, new: Binary) -> Iterator[Finding]:
             if names
         ]
         yield NEEDED_CHANGED.finding(
-            Severity.WARNING if gained else Severity.INFO,
+            Severity.WARNING if is_more else Severity.INFO,
             name,
             f"It {', and '.join(parts)}.",
             NeededChange(gained, lost),
-            remedy=None if gained else "",
+            remedy=None if is_more else "",
             id=NEEDED_CHANGED.id_of(new.soname or name),
         )
 

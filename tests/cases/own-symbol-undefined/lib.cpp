@@ -1,4 +1,4 @@
-void of_another_library();
+#include <cstdio>
 
 namespace k {
 void forgotten();
@@ -6,7 +6,7 @@ void run() {
 #ifdef NEW
     forgotten();
 #elif defined(TWIN)
-    of_another_library();
+    std::puts("of another library");
 #endif
 }
 }
