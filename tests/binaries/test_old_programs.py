@@ -68,7 +68,8 @@ EDITS = {
         "return a != 1;", [],
     ),
     "no-longer-read-only": Edit(
-        "extern const int a;", "extern const int a = 1;", "int a = 1;", "return a != 1;", ["warning symbol-changed a"]
+        "extern const int a;", "extern const int a = 1;", "static int one() { return 1; } extern const int a = one();",
+        "return a != 1;", ["break symbol-changed a"],
     ),
     "protected-data": Edit(
         "extern int a; int get();", "int a; int get() { return a; }", f"{PROTECTED} int a; int get() {{ return a; }}",
@@ -85,7 +86,7 @@ EDITS = {
     "lost-its-version": Edit(FG, F, F, RUN, [], ("V1 { f; g; };", "V1 { g; };")),
     "version-removed": Edit(FG, F, F, RUN, ["break symbol-removed f@V2"], ("V1 { g; }; V2 { f; } V1;", "V1 { g; };")),
     "all-versions-removed": Edit(
-        FG, F, F + c('int puts(const char *); void h() { puts(""); }'), RUN, ["warning symbol-removed f@V1"],
+        FG, F, F + c('int puts(const char *); void h() { puts(""); }'), RUN, ["break symbol-removed f@V1"],
         ("V1 { f; };", ""),
     ),
     "compat-version-kept": Edit(
@@ -179,10 +180,11 @@ def test_edit(name, tmp_path):
         shell(f"mkdir lib; g++ -w -s -shared -fPIC -Iinclude k.cpp {script} -o lib/libk.so; rm k.*", tree)
     write_tree(tmp_path, {"main.cpp": f"#include <k.h>\nint main() {{ {edit.main} }}"})
     shell(f"g++ -w -Iold/include {edit.program_flags} main.cpp -Lold/lib -lk -o main", tmp_path)
-    works = [
-        subprocess.run(["./main"], cwd=tmp_path, env={"LD_LIBRARY_PATH": f"{side}/lib"}).returncode == 0
+    runs = [
+        subprocess.run(["./main"], cwd=tmp_path, env={"LD_LIBRARY_PATH": f"{side}/lib"}, capture_output=True)
         for side in ("old", "new")
     ]
+    works = [not (run.returncode or run.stderr) for run in runs]
     assert works == [True, not any(line.startswith("break") for line in edit.findings)]
     report = audit(tmp_path / "old", tmp_path / "new")
     found = (f for f in report.findings if f.kind.startswith(KINDS) and f.severity != "info")

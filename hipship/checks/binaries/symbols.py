@@ -180,13 +180,9 @@ def _loss(
     """For a program that needs the symbol: the severity, message and remedy, and the library that has it now."""
     binaries, name = new.binaries, new.layout.portable(path)
     plain, _, version = symbol.partition("@")
-    now, table = binaries.files[path], binaries.definitions.get(path)
+    table = binaries.definitions.get(path)
     if table and table.lacks_version_of(symbol) and table.find(plain):
         remedy = f"Keep the version {version} in the version script."
-        # With no table of versions at all, not even of those that it needs, the loader fails an assertion.
-        if now.required_versions and not now.versions:
-            message = f"{name} has no versions now: programs built before print a warning as they start."
-            return Severity.WARNING, message, remedy, None
         return Severity.BREAK, f"{name} no longer has the version {version}.", remedy, None
     # That libfoo.a still has it does nothing for the users of libfoo.so.
     others = (one for one in binaries.definers.get(symbol, ()) if one != path)

@@ -48,11 +48,10 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
             if use is Use.NONE or (use is Use.OWN_COPY and not uses.has_headers):
                 continue
             if change := _change(was.variables.get(symbol), changed[symbol], _declared_types(uses, readable)):
-                severity, message = change
                 yield SYMBOL_CHANGED.finding(
-                    Severity.WARNING if new.is_internal("", scoped_name(readable)) else severity,
+                    Severity.WARNING if new.is_internal("", scoped_name(readable)) else Severity.BREAK,
                     readable,
-                    f"In {library}, {message}.",
+                    f"In {library}, {change}.",
                     ChangedSymbol(library, symbol),
                     id=SYMBOL_CHANGED.id_of(symbol, was.soname or posixpath.basename(library)),
                 )
@@ -78,31 +77,22 @@ def _declared_types(uses: SymbolUses, readable: str) -> list[str]:
     return [f"const {one.type}" if "constexpr" in one.flags else one.type for _, one in sites]
 
 
-def _change(was: Variable | None, now: Variable | None, types: list[str]) -> tuple[Severity, str] | None:
-    """The gravest."""
+def _change(was: Variable | None, now: Variable | None, types: list[str]) -> str | None:
+    """The first that breaks old programs."""
     if was is None or now is None or was.is_thread_local != now.is_thread_local:
-        return (
-            Severity.BREAK,
-            f"it was a {_noun(was)} and is now a {_noun(now)}: programs built before misuse it",
-        )
+        return f"it was a {_noun(was)} and is now a {_noun(now)}: programs built before misuse it"
     sizes = f"from {was.size:,} to {now.size:,} bytes"
     if 0 < was.size < now.size and not was.is_thread_local:
-        return Severity.BREAK, f"it grew {sizes}: programs built before hold a copy of the old size"
+        return f"it grew {sizes}: programs built before hold a copy of the old size"
     # Programs cannot count on the length of an array that is declared without one.
     if 0 < now.size < was.size and not any("[ ]" in text for text in types):
-        return Severity.BREAK, f"it shrank {sizes}: programs built before may reach past its end"
+        return f"it shrank {sizes}: programs built before may reach past its end"
     if now.is_protected and not was.is_protected and not was.is_thread_local:
-        return (
-            Severity.BREAK,
-            "it is now protected: a program's copy is no longer the library's, or fails to link",
-        )
+        return "it is now protected: a program's copy is no longer the library's, or fails to link"
     if was.is_writable and not now.is_writable and not any(map(_is_const, types)):
-        return Severity.BREAK, "it is now read-only: a program that writes to it may crash"
+        return "it is now read-only: a program that writes to it may crash"
     if now.is_writable and not was.is_writable:
-        return (
-            Severity.WARNING,
-            "it is no longer read-only: programs built before crash if the library writes to it",
-        )
+        return "it is no longer read-only: programs built before crash if the library writes to it"
     return None
 
 
