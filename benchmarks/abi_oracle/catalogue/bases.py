@@ -63,6 +63,12 @@ def polymorphic_base_changed(draw: Draw) -> Sketch:
     ) + exported("$T* $F()", "return new $T;", "$T* p = $F(); SHOW(p->$Mone()); SHOW(p->$Mtwo());")
 
 
+@breaking(CXX)
+def polymorphic_base_with_data_changed(draw: Draw) -> Sketch:
+    base = f"struct $Tbase {{ virtual int $M() {{ return 1; }} {several(draw).text} }};"
+    return _derived(draw, base, draw.pick("«|: public $Tbase»", "«: public $Tbase|»"), Members())
+
+
 @harmless(CXX)
 def empty_base_added(draw: Draw) -> Sketch:
     # The program initialises an aggregate, which the base makes a source break.
