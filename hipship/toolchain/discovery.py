@@ -10,6 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from hipship.errors import ToolchainError
+from hipship.processes import run_tool
 
 _HOW_TO_GET = "install ROCm, or run `apt-get install hipcc`, or name a compiler with --compiler"
 _HIP_PROBE = "#include <hip/hip_runtime.h>\n__global__ void probe(int* out) { *out = threadIdx.x; }\n"
@@ -139,9 +140,7 @@ def _run(*command: str | Path, source: str = "") -> subprocess.CompletedProcess[
     # Where nvcc is installed, hipcc picks it unless told the platform.
     environment = {**os.environ, "HIP_PLATFORM": "amd", "LC_ALL": "C"}
     try:
-        return subprocess.run(
-            command, input=source, capture_output=True, errors="replace", env=environment, timeout=120
-        )
+        return run_tool(command, input=source, errors="replace", env=environment, timeout=120)
     except (OSError, subprocess.TimeoutExpired) as error:
         raise ToolchainError(f"{command[0]} does not run: {error}") from error
 
