@@ -36,6 +36,7 @@ _NAMES = (
     "checks.binaries.type_layouts:CHECK",
     "checks.binaries.vtables:CHECK",
     "checks.packaging.build_paths:CHECK",
+    "checks.packaging.linked_paths:CHECK",
     "checks.packaging.cmake_targets:CHECK",
     "checks.packaging.dangling_links:CHECK",
     "checks.packaging.relations:CHECK",
@@ -50,6 +51,7 @@ _NAMES = (
     "evidence.lost_names:STAGE",
     "evidence.linking:STAGE",
     "checks.consumers.cmake:CHECK",
+    "checks.consumers.cmake_components:CHECK",
     "evidence.fixes:STAGE",
     "evidence.uses:STAGE",
 )

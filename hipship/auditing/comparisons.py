@@ -6,6 +6,7 @@ from dataclasses import replace
 from hipship.auditing.merging import Part, merge_parts
 from hipship.auditing.steps import describe, run_steps
 from hipship.checks.headers import removed
+from hipship.checks.packaging.conflicts import between_architectures
 from hipship.checks.packaging.sides import variant_removed
 from hipship.checks.side import AuditSide, Workspace
 from hipship.evidence import successors
@@ -58,7 +59,11 @@ def compare(old: Inventories, new: Inventories, workspace: Workspace) -> tuple[R
         merged,
         # Waivers name the old release by this, which must not depend on the formats of the new one.
         old=merged.old and describe(next(iter(old.values()))),
-        findings=(*merged.findings, *_no_longer_shipped(list(old), list(new))),
+        findings=(
+            *merged.findings,
+            *_no_longer_shipped(list(old), list(new)),
+            *between_architectures(old.values(), new.values()),
+        ),
         notes=(*_notes(list(new), files), *merged.notes),
     ), olds
 

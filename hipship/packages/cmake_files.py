@@ -90,13 +90,17 @@ def _commands(blob: Blob, _digest: str | None) -> tuple[Command, ...]:
     return tuple(commands)
 
 
-def read_exports(inventory: Inventory) -> Exports:
-    exports = Exports()
-    files = {
+def consumer_files(inventory: Inventory) -> dict[str, tuple[Command, ...]]:
+    """Without examples, tests and find modules."""
+    return {
         path: commands
         for path, commands in cmake_files(inventory).items()
         if not _NOT_FOR_CONSUMERS.search(inventory.layout.relative(path))
     }
+
+
+def read_exports(inventory: Inventory) -> Exports:
+    exports, files = Exports(), consumer_files(inventory)
     for path, commands in files.items():
         folder, file_name = posixpath.split(path)
         if (config := _CONFIG.fullmatch(file_name)) and _is_searched(

@@ -8,11 +8,14 @@ import arpy
 
 from hipship.packages.architectures import normalise_architecture
 from hipship.packages.entries import Package
+from hipship.packages.install_rules import InstallRules, Relation
 from hipship.packages.intake import Damaged, Intake, Refused, installed_path
 from hipship.packages.tar import tar_entries, tar_members
 
 MAGIC = b"!<arch>\ndebian-binary"
 _MAX_CONTROL_FILE = 256 << 20
+_RELATION = re.compile(r"([^\s,(:]+)(?::[\w-]+)?\s*(?:\(\s*([<=>]+)\s*([^\s)]+)\s*\))?")
+_SIGNS = {"<": "<=", ">": ">="}  # as dpkg still reads these
 
 
 def read_deb(stream: BinaryIO, origin: str, intake: Intake) -> Package:
@@ -42,7 +45,11 @@ def _control_files(member: BinaryIO, intake: Intake) -> dict[str, bytes]:
     files = {}
     for info, archive in tar_members(member, intake):
         name = info.name.removeprefix("./")
-        if name in ("control", "md5sums") and info.isfile() and (content := archive.extractfile(info)):
+        if (
+            name in ("control", "md5sums", "preinst")
+            and info.isfile()
+            and (content := archive.extractfile(info))
+        ):
             if info.size > _MAX_CONTROL_FILE:
                 raise Refused(f"its {name} file has {info.size:,} bytes")
             files[name] = content.read()
@@ -65,6 +72,20 @@ def _package(control: dict[str, bytes], data: BinaryIO, origin: str, intake: Int
         requires=relations(fields.get("pre-depends", ""), fields.get("depends", "")),
         provides=relations(fields.get("provides", "")),
         architecture=normalise_architecture(fields.get("architecture", "")),
+        install_rules=InstallRules(
+            provides=_versioned(fields.get("provides", "")),
+            conflicts=_versioned(fields.get("conflicts", "")),
+            breaks=_versioned(fields.get("breaks", "")),
+            replaces=_versioned(fields.get("replaces", "")),
+            diverts=b"dpkg-divert" in control.get("preinst", b""),
+            is_multi_arch_same=fields.get("multi-arch") == "same",
+        ),
+    )
+
+
+def _versioned(field: str) -> tuple[Relation, ...]:
+    return tuple(
+        Relation(name, _SIGNS.get(signs, signs), version) for name, signs, version in _RELATION.findall(field)
     )
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from pathlib import Path
 
+from hipship.packages.install_rules import InstallRules
 from hipship.text import decode_saved_text
 
 
@@ -64,3 +65,4 @@ class Package:
     generated_headers: frozenset[str] = frozenset()  # paths of headers made from templates, not by a build
     notes: tuple[str, ...] = ()  # what a reader of the report should know of how it was read
     architecture: str = ""  # by Debian's name, as amd64; "" if it is unknown, or installs on any
+    install_rules: InstallRules | None = None  # of an RPM or a DEB whose own header was read

@@ -54,6 +54,7 @@ def listed_package(header: RpmHeader, origin: str, intake: Intake) -> Package:
         header.requires,
         header.provides,
         architecture=normalise_architecture(header.architecture),
+        install_rules=header.install_rules,
     )
 
 

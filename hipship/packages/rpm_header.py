@@ -11,6 +11,7 @@ from rpmfile.errors import RPMError
 from rpmfile.headers import extract_data, get_headers
 
 from hipship.packages.entries import Entry, FileType
+from hipship.packages.install_rules import InstallRules, Relation
 from hipship.packages.intake import Damaged, Readable, Refused, installed_path, read_exactly
 from hipship.text import decode_name
 
@@ -20,6 +21,7 @@ _SOURCE_TYPE = b"\0\1"
 _MAX_TAGS, _MAX_STORE = 0xFFFF, 256 << 20  # rpm's own limits
 _INT64 = 5
 _GHOST = 1 << 6
+_SIGNS = {2: "<", 4: ">", 8: "="}
 _HASHES = {
     1: "md5",
     2: "sha1",
@@ -55,6 +57,7 @@ class RpmHeader:
     payload_digest: str | None  # "algorithm:HEX" of the payload as stored
     raw: bytes
     md5: bytes | None  # of the header and the payload together; all that old packages have
+    install_rules: InstallRules
 
 
 @dataclass(frozen=True)
@@ -139,11 +142,12 @@ def _decode(tags: dict[Any, Any], signature: _Section, header: _Section, end: in
     digests = _many(tags.get("payloaddigest"))
     algorithm = _HASHES[tags.get("payloaddigestalgo", 8)]
     payload_size = header.get(_PAYLOAD_SIZE) or (signed_size and signed_size - len(header.raw))
+    files = _files(tags, header)
     return RpmHeader(
         name=decode_name(tags["name"]),
         version=f"{epoch}{decode_name(tags['version'])}{release}",
         architecture=decode_name(tags.get("arch", b"")),
-        files=_files(tags, header),
+        files=files,
         requires=tuple(dict.fromkeys(map(decode_name, _many(tags.get("requirename"))))),
         provides=tuple(dict.fromkeys(map(decode_name, _many(tags.get("provides"))))),
         payload_offset=end,
@@ -151,6 +155,28 @@ def _decode(tags: dict[Any, Any], signature: _Section, header: _Section, end: in
         payload_digest=f"{algorithm}:{digests[0].decode()}" if digests else None,
         raw=header.raw,
         md5=signature.get(_SIG_MD5),
+        install_rules=_install_rules(tags, files),
+    )
+
+
+def _install_rules(tags: dict[Any, Any], files: list[RpmFile]) -> InstallRules:
+    def relations(*columns: str) -> tuple[Relation, ...]:
+        return tuple(
+            Relation(
+                decode_name(name), "".join(_SIGNS[bit] for bit in _SIGNS if flags & bit), decode_name(version)
+            )
+            for name, flags, version in zip(*(_many(tags.get(tag)) for tag in columns), strict=False)
+        )
+
+    owned = zip(
+        files, *(_many(tags.get(tag)) for tag in ("filemodes", "fileusername", "filegroupname")), strict=False
+    )
+    return InstallRules(
+        provides=relations("provides", "provideflags", "provideversion"),
+        conflicts=relations("conflictname", "conflictflags", "conflictversion"),
+        replaces=relations("obsoletes", "obsoleteflags", "obsoleteversion"),
+        # rpm does not compare the modes of links.
+        attributes={file.entry.path: (file.entry.link or mode, *owner) for file, mode, *owner in owned},
     )
 
 

@@ -1,28 +1,27 @@
 """Builds a small CMake project against a release that was moved to another prefix."""
 
 import hashlib
-import os
-import posixpath
 import re
 import shlex
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import astuple, dataclass, replace
 from importlib import metadata
 from pathlib import Path
 
-from hipship.errors import InputError, ToolchainError
-from hipship.packages import FileType, Inventory
+from hipship.errors import ToolchainError
+from hipship.packages import Inventory
 from hipship.packages.cmake_files import Exports, cmake_files, read_exports
-from hipship.packages.ownership import is_below, is_system_path, may_come_from_elsewhere, missing_target
+from hipship.packages.ownership import is_system_path, may_come_from_elsewhere, missing_target
 from hipship.toolchain.compiler import Compiler
 from hipship.toolchain.passes import HOST
+from hipship.toolchain.relocation import moved, relocate
 
 _PROJECT = """\
 cmake_minimum_required(VERSION 3.21)
 project(consumer LANGUAGES CXX)
 message(STATUS "hipship: the compiler works")
-find_package(${HIPSHIP_PACKAGE} CONFIG REQUIRED PATHS "${HIPSHIP_FOLDER}" NO_DEFAULT_PATH)
+find_package(${HIPSHIP_PACKAGE} CONFIG REQUIRED ${HIPSHIP_REQUEST} PATHS "${HIPSHIP_FOLDER}" NO_DEFAULT_PATH)
 if(HIPSHIP_TARGET)
   if(HIPSHIP_COMPONENT AND NOT TARGET ${HIPSHIP_TARGET})
     include("${HIPSHIP_COMPONENT}")
@@ -46,6 +45,7 @@ exit $status
 _BUILD = 'exec "$@" >&2'
 _MAX_LOG = 1 << 18
 _MAX_ERROR = 500
+_MADE_UP = "hipship_unknown"  # as a component
 _CMAKE_ERROR = re.compile(r"^CMake Error[^\n]*\n((?:(?:  [^\n]*)?\n)*)", re.M)
 _BUILD_ERROR = re.compile(
     r"^.*(?:error: |undefined reference|cannot find|file format not rec|in wrong format).*", re.M
@@ -65,27 +65,39 @@ class Attempt:
     target: str = ""
     error: str | None = None
     missing: str | None = None  # what it needs from outside the release, and this machine lacks
+    component: str = ""  # the one that find_package() requires, with no target
+    is_offered: bool = True  # False: the component is refused as any unknown name is
+    is_optional: bool = False  # it fails when required alone, but not as an option beside those that work
 
 
-def consume(compiler: Compiler, inventory: Inventory) -> list[Attempt]:
+def consume(
+    compiler: Compiler, inventory: Inventory, components: Mapping[str, Sequence[str]]
+) -> list[Attempt]:
+    """`components` are the names to ask each package for."""
     exports = read_exports(inventory)
     if not exports.packages:
         return []
-    key = _cache_key(compiler, inventory)
+    key = _cache_key(compiler, inventory, components)
     if stored := compiler.cache.get(key):
         return [Attempt(*row) for row in stored]
     with tempfile.TemporaryDirectory(dir=compiler.confinement.scratch) as scratch:
         consumer = _Consumer(compiler, inventory, exports, Path(scratch))
-        attempts = [attempt for package in exports.packages for attempt in consumer.try_package(package)]
+        attempts = [
+            attempt
+            for package in exports.packages
+            for attempt in consumer.try_package(package, components.get(package, ()))
+        ]
     # What the machine lacks today may be installed tomorrow, and a failure may have such a cause unseen.
     if not any(attempt.error for attempt in attempts):
         compiler.cache.put({key: [astuple(attempt) for attempt in attempts]})
     return attempts
 
 
-def _cache_key(compiler: Compiler, inventory: Inventory) -> str:
+def _cache_key(compiler: Compiler, inventory: Inventory, components: Mapping[str, Sequence[str]]) -> str:
     digest = hashlib.sha256(Path(__file__).read_bytes())
-    digest.update(repr((metadata.version("cmake"), compiler.toolchain, compiler.setups[0].target)).encode())
+    digest.update(
+        repr((metadata.version("cmake"), compiler.toolchain, compiler.setups[0].target, components)).encode()
+    )
     for side in (inventory, *compiler.dependencies):
         rows = [
             (side.layout.relative(path), entry.digest, entry.link) for path, entry in side.entries.items()
@@ -94,32 +106,13 @@ def _cache_key(compiler: Compiler, inventory: Inventory) -> str:
     return digest.hexdigest()
 
 
-def _relocate(inventory: Inventory, root: Path) -> None:
-    """Writes what lies in the prefix. Links are made anew from where they lead, so that none leaves the root."""
-    prefix = inventory.layout.prefix
-    inside = {path: entry for path, entry in inventory.entries.items() if is_below(path, prefix)}
-    root.mkdir()
-    try:
-        for path, entry in inside.items():
-            place = _moved(inventory, root, path)
-            (place if entry.type is FileType.DIR else place.parent).mkdir(parents=True, exist_ok=True)
-            if entry.type is FileType.FILE:
-                with place.open("wb") as copy:
-                    copy.writelines(entry.blob.chunks() if entry.blob else ())
-                if "/bin/" in path:
-                    place.chmod(0o755)  # a config file may ask a shipped program for its flags
-        for path, entry in inside.items():
-            place, target = _moved(inventory, root, path), entry.link and inventory.resolve(path)
-            if target and is_below(target, prefix) and not os.path.lexists(place):
-                place.symlink_to(os.path.relpath(_moved(inventory, root, target), place.parent))
-    except (FileExistsError, IsADirectoryError, NotADirectoryError) as error:
-        raise InputError(f"{inventory.label} has both a file and a folder at {path}") from error
-    except OSError as error:
-        raise ToolchainError(f"{inventory.label} could not be unpacked: {path}: {error.strerror}") from error
-
-
-def _moved(inventory: Inventory, root: Path, path: str) -> Path:
-    return root / posixpath.relpath(path, inventory.layout.prefix)
+def _refusal(said: str, *names: str) -> str:
+    """CMake's last error, which is the config file's verdict, without the component's name."""
+    error = ["", *(match[0] for match in _CMAKE_ERROR.finditer(said))][-1]
+    # The one that is refused may be a part of other words, so both texts lose it everywhere.
+    for name in names:
+        error = re.sub(re.escape(name), "", error, flags=re.I)
+    return "".join(error.split())
 
 
 class _Consumer:
@@ -134,11 +127,11 @@ class _Consumer:
         prefixes |= {scratch / f"dependency{n}": given for n, given in enumerate(compiler.dependencies)}
         searched, libraries = list(prefixes), set()
         for root, release in prefixes.items():
-            _relocate(release, root)
+            relocate(release, root)
             # Named one by one, since CMake on Debian does not look in lib64.
             configs = read_exports(release).packages.values()
-            searched += [_moved(release, root, path).parent for path in configs]
-            libraries |= {_moved(release, root, path).parent for path in release.files if ".so" in path}
+            searched += [moved(release, root, path).parent for path in configs]
+            libraries |= {moved(release, root, path).parent for path in release.files if ".so" in path}
         work.mkdir()
         self.source.mkdir()
         (self.source / "CMakeLists.txt").write_text(_PROJECT)
@@ -163,14 +156,38 @@ class _Consumer:
             **dict.fromkeys(("GPU_TARGETS", "AMDGPU_TARGETS"), "" if gpu == HOST else gpu),
         }
 
-    def try_package(self, package: str) -> list[Attempt]:
+    def try_package(self, package: str, components: Sequence[str]) -> list[Attempt]:
         targets = self.exports.targets_of(package)
         if absent := self._in_absent_package(targets):
             return [Attempt(package, error=f"{absent} is in a package that was not given", missing=absent)]
         found = self._try(package, "")
-        if found.error:
+        if found.missing:
             return [found]
-        return [found, *(self._try(package, name) for name in targets if name not in self.exports.programs)]
+        names = [] if found.error else [name for name in targets if name not in self.exports.programs]
+        linked = [self._try(package, name) for name in names]
+        # What fails with no component, and the same way with one, is not that component's fault.
+        asked = [
+            one
+            for one in self._try_components(package, components)
+            if not found.error or one.error != found.error
+        ]
+        return [found, *linked, *asked]
+
+    def _try_components(self, package: str, components: Sequence[str]) -> Iterator[Attempt]:
+        said = {name: self._configure(package, "", ["COMPONENTS", name]) for name in components}
+        usable = [name for name in components if said[name] is None]
+        unknown = self._configure(package, "", ["COMPONENTS", _MADE_UP]) if len(usable) < len(said) else None
+        for name, text in said.items():
+            attempt = replace(self._attempt(package, "", text), component=name)
+            if text is None:
+                yield attempt
+            elif _refusal(text, _MADE_UP, name) == _refusal(unknown or "", _MADE_UP, name):
+                yield replace(attempt, is_offered=False)
+            elif self._configure(package, "", ["OPTIONAL_COMPONENTS", *usable, name]) is None:
+                usable.append(name)
+                yield replace(attempt, is_optional=True)
+            else:
+                yield attempt
 
     def _in_absent_package(self, targets: Sequence[str]) -> str | None:
         for target, path in self.exports.named_files:
@@ -180,8 +197,17 @@ class _Consumer:
         return None
 
     def _try(self, package: str, target: str) -> Attempt:
-        config = self.exports.packages[package]
-        build = self.confinement.scratch / f"build-{package}"
+        said = self._configure(package, target)
+        if said is None and target:
+            said = self._run(_BUILD, self.ninja, "-C", self._build_folder(package), "-j1")
+        return self._attempt(package, target, said)
+
+    def _build_folder(self, package: str) -> Path:
+        return self.confinement.scratch / f"build-{package}"
+
+    def _configure(self, package: str, target: str, request: Sequence[str] = ()) -> str | None:
+        """All that CMake printed, if it failed."""
+        config, build = self.exports.packages[package], self._build_folder(package)
         # With components, only the config file's own code knows which one defines a target.
         has_components = target and any(
             f"{package}_FIND_COMPONENTS" in word
@@ -190,9 +216,10 @@ class _Consumer:
         )
         settings = self.settings | {
             "HIPSHIP_PACKAGE": package,
-            "HIPSHIP_FOLDER": _moved(self.inventory, self.prefix, config).parent,
+            "HIPSHIP_FOLDER": moved(self.inventory, self.prefix, config).parent,
+            "HIPSHIP_REQUEST": ";".join(request),
             "HIPSHIP_TARGET": target,
-            "HIPSHIP_COMPONENT": _moved(self.inventory, self.prefix, self.exports.targets[target])
+            "HIPSHIP_COMPONENT": moved(self.inventory, self.prefix, self.exports.targets[target])
             if has_components
             else "",
         }
@@ -202,8 +229,9 @@ class _Consumer:
         )
         if said is not None and "hipship: the compiler works" not in said:
             raise ToolchainError(f"CMake cannot build an empty project: {self._first_error(said)}")
-        if said is None and target:
-            said = self._run(_BUILD, self.ninja, "-C", build, "-j1")
+        return said
+
+    def _attempt(self, package: str, target: str, said: str | None) -> Attempt:
         if said is None:
             return Attempt(package, target)
         needed = (next(filter(None, match.groups())) for match in _MISSING.finditer(said))

@@ -7,7 +7,8 @@ from platform import machine
 from typing import TYPE_CHECKING
 
 from hipship.checks.check import CannotRun, Check, NotApplicable, Note, Output
-from hipship.checks.packaging import build_paths, cmake_targets
+from hipship.checks.consumers.cmake_attempts import attempts_on, outside_need
+from hipship.checks.packaging import build_paths, cmake_targets, linked_paths
 from hipship.checks.preexisting import downgrade_preexisting
 from hipship.checks.side import AuditSide
 from hipship.findings import (
@@ -56,19 +57,9 @@ CMAKE_UNCHECKED = Kind(
 
 
 def run(old: AuditSide, new: AuditSide) -> Iterator[Output]:
-    from hipship.toolchain.cmake_consumer import consume
-    from hipship.toolchain.sandbox import sandbox_problem
-
     if new.headers_only or not read_exports(new).packages:
         raise NotApplicable("the new release has no CMake package")
-    compiler = new.compiler
-    if (problem := sandbox_problem()) and not new.options.allow_unsandboxed:
-        reason = f"a package's CMake code runs only in the sandbox, and {problem}"
-        if _consumed(old) == _consumed(new):
-            raise NotApplicable(f"{reason}; nothing that it reads has changed")
-        raise CannotRun(f"{reason}; if you trust the package, set allow_unsandboxed")
-    new.options.on_progress(f"Linking the CMake targets of {new.label}")
-    attempts = consume(compiler, new)
+    attempts = [attempt for attempt in attempts_on(new, old, new) if not attempt.component]
     foreign = {package.architecture for package in new.packages} - {"", normalise_architecture(machine())}
     unlinkable = [each for each in attempts if foreign and _WRONG_MACHINE.search(each.error or "")]
     if unlinkable:
@@ -76,20 +67,23 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Output]:
         yield Note(f"This machine cannot link {min(foreign)} code, so no project was linked with {targets}.")
     failures = [attempt for attempt in attempts if attempt.error and attempt not in unlinkable]
     # The old release is the control, and is needed only where the new one fails.
-    controls = {(c.package, c.target): c for c in consume(compiler, old)} if failures else {}
+    tried = attempts_on(old, old, new) if failures else []
+    controls = {(c.package, c.target): c for c in tried if not c.component}
     unchecked, newly_unchecked = [], []
     for attempt in failures:
         control = controls.get((attempt.package, attempt.target))
         package_control = controls.get((attempt.package, ""))
         worked = control is not None and control.error is None
-        if attempt.missing and not _was_shipped(old, new, attempt.missing):
+        # A path that the release itself names is its own fault, and no package that could be given.
+        cause, need = _cause(old, new, attempt), outside_need(old, new, attempt)
+        if need and not (cause and need.startswith("/")):
             unchecked.append(attempt)
             newly_unchecked += [attempt] * worked
             yield CMAKE_UNCHECKED.finding(
                 Severity.WARNING if worked else Severity.INFO,
                 _subject(attempt),
-                f"Not checked: it needs {attempt.missing}, which is neither given nor installed.",
-                MissingDependency(attempt.missing),
+                f"Not checked: it needs {need}, which is neither given nor installed.",
+                MissingDependency(need),
             )
             continue
         before = control or package_control
@@ -99,7 +93,7 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Output]:
             f"A project that {'links' if attempt.target else 'calls'} it fails, with the release in another prefix.",
             CMakePackage(attempt.package),
             CompileError(attempt.error),
-            caused_by=_cause(old, new, attempt),
+            caused_by=cause,
         )
         yield downgrade_preexisting(old, finding, bool(before and before.error and not before.missing))
     if newly_unchecked:
@@ -111,35 +105,14 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Output]:
         raise NotApplicable(f"not checked: {_subject(unchecked[0])} needs {unchecked[0].missing}")
 
 
-def _consumed(side: AuditSide) -> dict[str, str | None]:
-    """All that a consumer's result can depend on. Its program includes no header, so those count by name."""
-    headers = {entry.path for entry in side.headers.values()}
-    return {
-        side.layout.relative(path): entry.link or (None if path in headers else entry.digest)
-        for path, entry in side.files.items()
-    }
-
-
 def _subject(attempt: "Attempt") -> str:
     return attempt.target or f"find_package({attempt.package})"
 
 
-def _was_shipped(old: AuditSide, new: AuditSide, missing: str) -> bool:
-    """What either release holds is no outside dependency."""
-    name = posixpath.basename(missing)
-    names = {f"lib{name[2:]}.so", f"lib{name[2:]}.a"} if name.startswith("-l") else {name}
-    return any(
-        missing in read_exports(side).packages
-        or any(
-            posixpath.basename(path) in names and side.resolve(path) for path in side.files if "/lib" in path
-        )
-        for side in (old, new)
-    )
-
-
 def _cause(old: AuditSide, new: AuditSide, attempt: "Attempt") -> str | None:
     """The finding about a path that the error names."""
-    leaks = build_paths.CHECK.findings(old, new).values()
+    by_path = linked_paths.CHECK.findings(old, new).values()
+    leaks = [*build_paths.CHECK.findings(old, new).values(), *(each for each in by_path if each.fails_gate)]
     missing = cmake_targets.CMAKE_FILE_MISSING.select(cmake_targets.CHECK.findings(old, new).values())
     suspects = [
         *((each, each.expect(build_paths.LeakedPaths).paths) for each in leaks),

@@ -69,7 +69,7 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
 
 def _leaks(inventory: Inventory, binaries: Binaries) -> dict[tuple[str, str], list[str]]:
     leaks: defaultdict[tuple[str, str], dict[str, None]] = defaultdict(dict)
-    for file, where, path in _absolute_paths(inventory, binaries):
+    for file, where, path in _named_paths(inventory, binaries):
         # Without a prefix in its paths, a release does not say where in /opt it is to be installed.
         may_be_prefix = inventory.layout.prefix == "/" and path.startswith("/opt/")
         if not may_be_prefix and not _DOCUMENTS.search(file) and is_machine_local(inventory, path):
@@ -77,17 +77,27 @@ def _leaks(inventory: Inventory, binaries: Binaries) -> dict[tuple[str, str], li
     return {key: list(paths) for key, paths in leaks.items()}
 
 
-def _absolute_paths(inventory: Inventory, binaries: Binaries) -> Iterator[tuple[str, str, str]]:
+def _named_paths(inventory: Inventory, binaries: Binaries) -> Iterator[tuple[str, str, str]]:
     for file, binary in binaries.files.items():
         folders = (folder for entry in binary.rpaths for folder in entry.split(":"))
         yield from ((file, _RPATH, folder) for folder in folders if folder.startswith("/"))
     for file, commands in cmake_files(inventory).items():
         yield from ((file, where, path) for command in commands for where, path in _in_command(command))
-    for file, entry in inventory.files.items():
-        if file.endswith(".pc") and entry.blob:
-            for key, value in _PKG_CONFIG_LINE.findall(entry.blob.text()):
-                if key not in _PROSE:
-                    yield from ((file, key, path) for path in _ABSOLUTE.findall(value))
+    for file, fields in pkg_config_fields(inventory).items():
+        yield from ((file, key, path) for key, value in fields.items() for path in absolute_paths(value))
+
+
+def absolute_paths(text: str) -> list[str]:
+    return _ABSOLUTE.findall(text)
+
+
+def pkg_config_fields(inventory: Inventory) -> dict[str, dict[str, str]]:
+    """The variables and fields of each file, but for those that are prose."""
+    return {
+        file: {key: value for key, value in _PKG_CONFIG_LINE.findall(entry.blob.text()) if key not in _PROSE}
+        for file, entry in inventory.files.items()
+        if file.endswith(".pc") and entry.blob and not _DOCUMENTS.search(file)
+    }
 
 
 def _in_command(command: Command) -> Iterator[tuple[str, str]]:
@@ -96,7 +106,7 @@ def _in_command(command: Command) -> Iterator[tuple[str, str]]:
     properties = list(command.properties())
     variable = command.arguments[0] if command.name in ("set", "set_and_check") else f"{command.name}()"
     for where, value in properties or [(variable, ";".join(command.arguments))]:
-        for path in _ABSOLUTE.findall(value):
+        for path in absolute_paths(value):
             # `/W4` is a compiler's flag, and outside a target's properties a path is often only a place to search.
             if _WORKING_PLACE.match(path) or (
                 path.count("/") > 1 and (properties or not command.is_conditional) and not _searches(command)
