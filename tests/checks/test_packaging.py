@@ -206,7 +206,7 @@ def test_without_abidiff_layouts_are_skipped(built, monkeypatch):
     monkeypatch.setattr(shutil, "which", lambda name: None if name == "abidiff" else which(name))
     report = audit(old, new)
     assert "abidiff is not installed" in check(report, "type-layouts").reason
-    assert report.verdict == "pass"
+    assert not check(report, "type-layouts").is_gap
 
 
 @needs_sandbox

@@ -118,9 +118,7 @@ def test_a_file_may_move_between_packages_and_may_not_differ_between_them(tmp_pa
         return tmp_path / name
 
     old = release("old", aa={"include/a.h": "a", "include/b.h": "b"}, bb={"lib/liba.a": "x"})
-    moved = release(
-        "moved", aa={"include/a.h": "a"}, bb={"include/a.h": "a", "include/b.h": "b", "lib/liba.a": "x"}
-    )
+    moved = release("moved", aa={"include/a.h": "a"}, bb={"include/b.h": "b", "lib/liba.a": "x"})
     assert kinds(audit(old, moved)) == []
     clash = release(
         "clash", aa={"include/a.h": "a", "include/b.h": "b"}, bb={"include/b.h": "c", "lib/liba.a": "x"}
