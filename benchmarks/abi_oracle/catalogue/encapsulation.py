@@ -144,7 +144,7 @@ def field_appended_to_library_constant(draw: Draw) -> Sketch:
 @harmless(C, CXX)
 def definitions_reordered(draw: Draw) -> Sketch:
     other = draw.define("$Tother", several(draw).text)
-    return Sketch(types=f"«{other}|»") + record(draw, several(draw, 2, 4)) + Sketch(api=f"«|{other}»")
+    return Sketch(types=f"«{other}|»") + record(draw, several(draw, 2, 4)) + Sketch(types=f"«|{other}»")
 
 
 @harmless(C, CXX)

@@ -27,7 +27,9 @@ def _retyped(draw: Draw, *changes: tuple[str, str]) -> Sketch:
 
 def _result(draw: Draw, *changes: tuple[str, str]) -> Sketch:
     old, new = draw.pick(*changes)
-    return exported(f"«{old}|{new}» $F(int $mx)", f"return {draw.value(old)} + $mx;", "DIRTY(); SHOW($F(1));")
+    # A conversion at run time would leave the value in the old result's register too.
+    body = f"static volatile «{old}|{new}» kept = {draw.value(old)}; return kept;"
+    return exported(f"«{old}|{new}» $F(void)", body, "DIRTY(); SHOW($F());")
 
 
 @breaking(C)
@@ -236,10 +238,9 @@ def parameter_gained_const(draw: Draw) -> Sketch:
 
 @harmless(C)
 def void_pointer_given_type(draw: Draw) -> Sketch:
-    types = "typedef struct $T { long $ma; } $T;"
-    return Sketch(types=types) + _call(
-        draw, "«void|$T»* $mx", "&item", "SHOW((($T*)$mx)->$ma);", "$T item = {-5};"
-    )
+    """The program passes a pointer of another type, which the new header rejects."""
+    use = _call(draw, "«void|$T»* $mx", "&cell", "SHOW(*(long*)$mx);", "long cell = -5;")
+    return Sketch(types="typedef struct $T { long $ma; } $T;") + use
 
 
 @harmless(C, CXX)

@@ -44,7 +44,7 @@ def value_moved_between_registers_and_memory(draw: Draw) -> Sketch:
 def union_register_class_changed(draw: Draw) -> Sketch:
     """Size and offsets stay. With an integer member, the union travels in another register."""
     number = scalar(draw, "double")
-    return record(draw, number.declared(f"union {{ {number.text} «|long $mbits;» }};"), BY_VALUE)
+    return record(draw, number.declared(f"union {{ {number.text} «|long $mbits;» }};"), ("value",))
 
 
 @breaking(C, CXX)
