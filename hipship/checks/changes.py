@@ -130,6 +130,17 @@ def binary_pairs(old: AuditSide, new: AuditSide) -> list[tuple[str, str]]:
 
 
 @per_audit
+def changed_libraries(old: AuditSide, new: AuditSide) -> list[tuple[str, str]]:
+    """The pairs of shared libraries whose bytes differ."""
+    return [
+        (before, after)
+        for before, after in binary_pairs(old, new)
+        if old.binaries.files[before].kind == new.binaries.files[after].kind == "shared"
+        and old.files[before].digest != new.files[after].digest
+    ]
+
+
+@per_audit
 def old_tree(old: AuditSide, new: AuditSide) -> "HeaderTree":
     """The old headers on disk. A header that only the other side has cannot be found elsewhere on the machine."""
     return old.compiler.lay_out(old, absent=added_headers(old, new))

@@ -11,9 +11,7 @@ from hipship.binaries.names import demangle_or_keep, plain_name
 from hipship.checks.binaries.definitions import undefined_cause
 from hipship.checks.binaries.imports import undefined_imports
 from hipship.checks.binaries.symbol_use import Use, uses_of
-from hipship.checks.changes import (
-    binary_pairs,
-)
+from hipship.checks.changes import binary_pairs, changed_libraries
 from hipship.checks.check import CannotRun, Check, NotApplicable
 from hipship.checks.headers import declarations
 from hipship.checks.side import AuditSide
@@ -107,13 +105,8 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
 def same_soname_pairs(old: AuditSide, new: AuditSide) -> list[tuple[str, str]]:
     """The shared libraries that changed, and that programs linked against the old release will load."""
     was, now = old.binaries.files, new.binaries.files
-    return [
-        (before, after)
-        for before, after in binary_pairs(old, new)
-        if was[before].kind == now[after].kind == "shared"
-        and was[before].soname in (None, now[after].soname)
-        and old.files[before].digest != new.files[after].digest
-    ]
+    pairs = changed_libraries(old, new)
+    return [(before, after) for before, after in pairs if was[before].soname in (None, now[after].soname)]
 
 
 def _soname_change(name: str, was: Binary, now: Binary) -> Finding | None:

@@ -1,4 +1,4 @@
-"""Types whose layout changed under the functions that a shared library exports."""
+"""Changed layouts that a library's DWARF shows, and its headers do not."""
 
 import posixpath
 import shutil
@@ -7,10 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from hipship.checks.binaries import symbols
-from hipship.checks.binaries.abi import LAYOUT_CHANGED, LayoutChange
-from hipship.checks.changes import (
-    binary_pairs,
-)
+from hipship.checks.binaries.abi import LAYOUT_CHANGED, SHOWN, LayoutChange, judged_types
+from hipship.checks.changes import changed_libraries
 from hipship.checks.check import CannotRun, Check, NotApplicable, Note, Output
 from hipship.checks.side import AuditSide
 from hipship.errors import ToolchainError
@@ -21,18 +19,9 @@ from hipship.text import count
 if TYPE_CHECKING:
     from hipship.toolchain.abidiff import TypeChange
 
-_SHOWN = 20  # lines of abidiff's, and functions
-
 
 def run(old: AuditSide, new: AuditSide) -> Iterator[Output]:
-    was, now = old.binaries.files, new.binaries.files
-    changed = [
-        (before, after)
-        for before, after in binary_pairs(old, new)
-        if was[before].kind == now[after].kind == "shared"
-        and old.files[before].digest != new.files[after].digest
-    ]
-    if not changed:
+    if not (changed := changed_libraries(old, new)):
         raise NotApplicable("no shared library changed")
 
     from hipship.binaries.debug_files import DebugFiles, UnusableDebugInformation
@@ -68,7 +57,8 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Output]:
         except ToolchainError as problem:
             problems.append(str(problem))
         else:
-            yield from (_finding(old, new, before, after, change) for change in changes)
+            judged = judged_types(old, new)
+            yield from (_finding(old, new, before, after, one) for one in changes if one.name not in judged)
     if problems:
         raise CannotRun(problems[0])
 
@@ -98,10 +88,10 @@ def _finding(old: AuditSide, new: AuditSide, before: str, after: str, change: "T
         Severity.WARNING if is_mild else Severity.BREAK,
         change.name,
         f"Its layout changed under {users} of {library}: programs built before misread it.",
-        LayoutChange(library, "\n".join(change.changes[:_SHOWN]), change.interfaces[:_SHOWN]),
+        LayoutChange(library, "\n".join(change.changes[:SHOWN]), change.interfaces[:SHOWN]),
         caused_by=renamed if renamed in symbols.CHECK.findings(old, new) else None,
         id=LAYOUT_CHANGED.id_of(change.name, soname or posixpath.basename(library)),
     )
 
 
-CHECK = Check("type-layouts", Depth.STATIC, run, kinds=(LAYOUT_CHANGED,))
+CHECK = Check("type-layouts", Depth.STATIC, run)

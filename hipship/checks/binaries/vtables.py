@@ -6,8 +6,7 @@ from collections.abc import Iterator
 
 from hipship.binaries.demangled import scoped_name
 from hipship.binaries.names import demangle
-from hipship.checks.binaries import type_layouts
-from hipship.checks.binaries.abi import LAYOUT_CHANGED
+from hipship.checks.binaries import abi, type_layouts
 from hipship.checks.binaries.symbol_use import Use, uses_of
 from hipship.checks.binaries.symbols import same_soname_pairs
 from hipship.checks.binaries.variables import ChangedSymbol
@@ -48,16 +47,19 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
                 change = f"has {names[function]} in slot {now}, not {was}: programs built before call another"
             elif new_size < old_size:
                 change = f"shrank {sizes}: programs built before may call past its end"
+            elif subject in abi.judged_types(old, new):
+                continue  # the headers show whether users can derive from it
             else:
                 severity = Severity.WARNING
                 change = f"grew {sizes}: a class that an old program derives from it lacks the new slots"
-            cause = LAYOUT_CHANGED.id_of(subject, variant)
+            cause = abi.LAYOUT_CHANGED.id_of(subject, variant)
+            is_told = any(cause in check.findings(old, new) for check in (abi.CHECK, type_layouts.CHECK))
             yield VTABLE_CHANGED.finding(
                 Severity.WARNING if new.is_internal("", scoped_name(subject)) else severity,
                 subject,
                 f"Its vtable in {library} {change}.",
                 ChangedSymbol(library, symbol),
-                caused_by=cause if cause in type_layouts.CHECK.findings(old, new) else None,
+                caused_by=cause if is_told else None,
                 id=VTABLE_CHANGED.id_of(symbol, variant),
             )
 

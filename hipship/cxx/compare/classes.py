@@ -347,6 +347,8 @@ def _aggregate_changes(old: Class, new: Class) -> Iterator[Change]:
             yield Change(Fit.BROKEN, "is no longer an aggregate, so braces do not initialise its fields")
         return
     for number, slot in enumerate(before):
+        if all(map(is_spare, slot)) and number < len(after):
+            continue  # its room may be put to use
         if number >= len(after) or slot.isdisjoint(after[number]):
             other = min(after[number]) if number < len(after) else "nothing"
             text = f"value {number + 1} in braces set {min(slot)}, and now sets {other}"

@@ -87,8 +87,12 @@ def _text(declaration: Declaration) -> str:
     return declaration.value if declaration.kind is Kind.VARIABLE else declaration.type
 
 
+def integer_value(text: str, context: TypeContext) -> int | None:
+    return _Evaluator().of(text, context)
+
+
 def _value(text: str, context: TypeContext) -> float | str | None:
-    if (number := _Evaluator().of(text, context)) is not None:
+    if (number := integer_value(text, context)) is not None:
         return number
     literal = text.strip("(){} ")
     if literal.startswith('"') and literal.endswith('"'):

@@ -38,6 +38,7 @@ _PARSER_MODULES = (
     "directives",
     "macros",
     "parser",
+    "records",
     "statements",
     "tokens",
 )

@@ -1,5 +1,6 @@
 """What a header declares."""
 
+from collections.abc import Sequence
 from enum import StrEnum
 from functools import partial
 from typing import Any, NamedTuple
@@ -50,7 +51,9 @@ class Declaration(NamedTuple):
     # defaulted, deleted, final, override, explicit, c (for C linkage), kernel, device, host, deprecated, scoped, union,
     # lvalue and rvalue (a ref-qualifier), friend (a function that stands in the class that befriends it),
     # consteval, a vector's attribute such as ext_vector_type(4), untagged (only a typedef names it),
-    # overlaid (a field of an unnamed union, after its first), and annotated (by another package's macro).
+    # overlaid (a field of an unnamed union, after its first), annotated (by another package's macro),
+    # virtual(1) (a class whose second base is virtual), callback(ms_abi) (a calling convention in its
+    # brackets), and the attributes that `records.layout_flags` reads.
     flags: tuple[str, ...] = ()
     arguments: tuple[str, ...] | None = None  # those of a specialisation
     condition: str = ""  # the #if conditions that it stands under
@@ -100,7 +103,8 @@ _parameter = partial(tuple.__new__, Parameter)
 class Parsed(NamedTuple):
     declarations: tuple[Declaration, ...]
     problems: tuple[str, ...]  # why it could not be read fully, with line numbers
+    bodies: Sequence[Any] = ()  # each a `records.Body`, left as the cache has it: few audits read them
 
     @classmethod
     def from_json(cls, row: list[Any]) -> "Parsed":
-        return cls(tuple(map(Declaration.from_json, row[0])), tuple(row[1]))
+        return cls(tuple(map(Declaration.from_json, row[0])), tuple(row[1]), *row[2:])

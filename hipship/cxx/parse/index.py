@@ -101,7 +101,8 @@ class HeaderIndex:
         for name in self._names[header]:
             self._declaring[name].remove(header)
         self._members.pop(header, None)
-        self._keep(header, Parsed((*found.values(), *macros), max(each.problems for each in passes)))
+        problems = max(each.problems for each in passes)
+        self._keep(header, Parsed((*found.values(), *macros), problems, passes[0].bodies))
 
     def _keep(self, header: str, parsed: Parsed) -> None:
         self.parsed[header] = parsed

@@ -21,6 +21,7 @@ from hipship.cxx.parse.declarators import (
 )
 from hipship.cxx.parse.directives import without_comments
 from hipship.cxx.parse.macros import EndlessExpansion, Macro, macros_in, redefinitions
+from hipship.cxx.parse.records import Body, Packing, Slot, bit_width, is_layout_flag
 from hipship.cxx.parse.statements import Reader, Statement
 from hipship.cxx.parse.tokens import (
     MAX_DEPTH,
@@ -49,6 +50,7 @@ class _Scope:
     class_word: str | None = None  # None in a namespace
     flags: tuple[str, ...] = ()  # those that everything in it has
     depth: int = 0
+    slots: list[Slot] | None = None  # those of the class, so far
 
     def inside(self, word: str) -> str:
         return f"{self.name}::{word}" if self.name and word else self.name or word
@@ -58,6 +60,7 @@ class _Scope:
 class _Parser:
     reader: Reader
     found: list[Declaration] = field(default_factory=list)
+    bodies: list[Body] = field(default_factory=list)
     assertions: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by scope
 
     def read_scope(self, scope: _Scope, access: str = "public") -> None:
@@ -203,6 +206,7 @@ class _Parser:
         own.flags.update(["untagged"] if word and not words else [])
         index = len(self.found)
         fields: list[Declaration] = []  # of an unnamed class, which belong to the variable that follows
+        body, unnamed = None, None
         if statement.opens == "enum":
             self._read_enum(word, own, scope, scoped=head[1:2] in (["class"], ["struct"]), base=bases)
         else:
@@ -213,7 +217,10 @@ class _Parser:
                     Kind.CLASS, word, own, scope, _bases(bases, access), arguments=arguments
                 ).name
             flags = tuple({"member", *scope.flags} - {"c", "static"})
-            self.read_scope(_Scope(name, word, flags, scope.depth + 1), access)
+            body = Body(name, statement.line, sorted(own.flags), [], [], bool(word))
+            unnamed = None if word else len(self.bodies)
+            self.bodies.append(body)
+            self.read_scope(_Scope(name, word, flags, scope.depth + 1, body.slots), access)
             if word:
                 shape, end = self._shape(statement, word), self.reader.last_line
                 asserted = " ; ".join(filter(None, self.assertions.pop(name, ())))
@@ -226,15 +233,24 @@ class _Parser:
                     one._replace(flags=tuple(sorted({*one.flags, "overlaid"})))
                     for one in self.found[index + 1 :]
                 ]
-        if self.reader.peek() != ";":
-            rest = self.reader.statement(None)
-            mark = rest.flags & {"deprecated"}
-            if rest.head and (rest.head != [word] or words):
-                self._read_declarators(replace(rest, flags=statement.flags | mark), scope, [word or "auto"])
-                self._add_fields(fields, self.found[index:][:1], scope)
-            elif mark and word:  # GNU's attribute may follow the body
-                flags = tuple(sorted(mark.union(self.found[index].flags)))
-                self.found[index] = self.found[index]._replace(flags=flags, notice=rest.notice)
+        rest = Statement([], statement.line) if self.reader.peek() == ";" else self.reader.statement(None)
+        # GNU's attributes may follow the body.
+        mark, placing = rest.flags & {"deprecated"}, set(filter(is_layout_flag, rest.flags))
+        if rest.head and (rest.head != [word] or words):
+            start, shared = len(self.found), {flag for flag in statement.flags if not is_layout_flag(flag)}
+            self._read_declarators(replace(rest, flags=shared | mark), scope, [word or "auto"], unnamed)
+            if body:
+                body.holders.extend(one.name for one in self.found[start:])
+            self._add_fields(fields, self.found[index:][:1], scope)
+            mark = set()
+        elif unnamed is not None and scope.slots is not None:
+            scope.slots.append(Slot("", "auto", statement.line, scope.flags, body=unnamed))
+        if body:
+            body.flags.extend(sorted(placing))
+        if word and (mark or placing):
+            was = self.found[index]
+            flags = tuple(sorted(mark.union(was.flags, placing)))
+            self.found[index] = was._replace(flags=flags, notice=rest.notice if mark else was.notice)
 
     def _add_fields(self, fields: list[Declaration], holders: list[Declaration], scope: _Scope) -> None:
         """`event::data::key`, for what code reaches as `event.data.key`."""
@@ -278,7 +294,9 @@ class _Parser:
             found = self._add(Kind.ENUMERATOR, part[0], enumerator, inner, value, shape=word)
             self.found[-1] = found._replace(end=found.line)
 
-    def _read_declarators(self, statement: Statement, scope: _Scope, base: Sequence[str]) -> None:
+    def _read_declarators(
+        self, statement: Statement, scope: _Scope, base: Sequence[str], unnamed: int | None = None
+    ) -> None:
         texts = [*base, *statement.head]
         is_typedef = "typedef" in statement.flags
         first = declarator(texts)
@@ -294,8 +312,9 @@ class _Parser:
             statement.flags = set(flags)
             if found.parameters is not None and not is_typedef:
                 self._read_function(found, statement, scope)
-            elif not found.name and ":" in part:
-                pass  # a bit field that only pads
+            elif not (found.name and found.type) and ":" in part and scope.slots is not None:
+                type_ = " ".join(found.type) or found.name  # of a bit field that only pads
+                scope.slots.append(Slot("", type_, statement.line, scope.flags, bit_width(part)))
             elif not found.name or not found.type or found.type == ["::"]:
                 self._report_unreadable(statement)
             elif not found.qualified:
@@ -304,7 +323,11 @@ class _Parser:
                 call = [] if found.parameters is None else ["(", *found.parameters, ")"]
                 kind, type_ = Kind.ALIAS if is_typedef else Kind.VARIABLE, _short([*found.type, *call])
                 value = _short(found.default or ())
-                self._add(kind, found.name, statement, scope, type_, arguments=found.arguments, value=value)
+                one = self._add(
+                    kind, found.name, statement, scope, type_, arguments=found.arguments, value=value
+                )
+                if scope.slots is not None and not is_typedef and "static" not in flags:
+                    scope.slots.append(Slot(one.word, type_, one.line, one.flags, bit_width(part), unnamed))
 
     def _read_function(self, found: Declarator, statement: Statement, scope: _Scope) -> None:
         tail, returns = found.tail, found.type
@@ -462,5 +485,8 @@ def parse(source: bytes, macros: Mapping[str, Macro], taken: Mapping[int, Taken]
         for macro in own_macros
         if macro.name != guard and not macro.undefined
     ]
+    packing = Packing(sections, tokens.taken)
+    for body in parser.bodies:
+        body.flags.extend(packing.flags_at(body.line))
     # A macro may repeat one declaration any number of times.
-    return Parsed((*dict.fromkeys(parser.found), *defined), tuple(reader.problems))
+    return Parsed((*dict.fromkeys(parser.found), *defined), tuple(reader.problems), parser.bodies)

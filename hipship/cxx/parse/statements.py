@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from hipship.cxx.parse.declarations import Parameter
 from hipship.cxx.parse.declarators import TYPE_CALLS, is_macro_name, template_parameters
 from hipship.cxx.parse.macros import MAX_EXPANDED_TOKENS, EndlessExpansion, Macro, expand
+from hipship.cxx.parse.records import CONVENTIONS, layout_flags
 from hipship.cxx.parse.tokens import (
     MAX_DEPTH,
     Tokens,
@@ -122,8 +123,10 @@ class Reader:
 
     def typedef_name(self) -> str:
         """The name in `typedef struct { ... } name;`, from just inside the braces."""
-        name = self.texts[after_brackets(self.texts, self.at - 1)]
-        return name if is_word(name) and name not in _ATTRIBUTES else ""
+        at = after_brackets(self.texts, self.at - 1)
+        while after := at if self._expand_at(at) else self._after_attribute(at, Statement([], 0)):
+            at = after
+        return self.texts[at] if is_word(self.texts[at]) and self.texts[at + 1] != "[" else ""
 
     def enum_body(self) -> list[Statement]:
         """The enumerators, from just inside the braces."""
@@ -193,7 +196,7 @@ class Reader:
         if "deprecated" in said or texts[at] in self._deprecating:
             said.add("deprecated")
             found.notice = "".join(text[1:-1] for text in texts[at:end] if text.startswith('"'))
-        flags |= said
+        flags.update(said, layout_flags(texts[at:end]))
         return end
 
     def _is_a_name(self, at: int) -> bool:
@@ -204,7 +207,9 @@ class Reader:
         has_name = len(before) == 2 and is_word(before[1]) and before[0] not in ("::", "const", "struct", ";")
         return not (has_name or before[-1:] == [")"])
 
-    def _bracketed(self, at: int, closing: Callable[[Sequence[str], int], int | None]) -> list[str]:
+    def _bracketed(
+        self, at: int, closing: Callable[[Sequence[str], int], int | None], found: Statement | None = None
+    ) -> list[str]:
         """The tokens from the bracket at `at` to its partner, which the reader then stands after."""
         texts = self.texts
         end = closing(texts, at) or at + 1
@@ -212,17 +217,19 @@ class Reader:
         if self._macros.keys().isdisjoint(inside) and _DROPPED.isdisjoint(inside):
             self.at = end
             return inside
-        inside = []
+        inside, dropped = [], Statement([], 0)
         while at < end:
             size = len(texts)
             if self._expand_at(at):
                 end += len(texts) - size
-            elif after := self._after_attribute(at, Statement([], 0)) if at + 1 < len(texts) else None:
+            elif after := self._after_attribute(at, dropped) if at + 1 < len(texts) else None:
                 at = after
             else:
                 inside += [] if _SPECIFIERS.get(texts[at]) == "" else [texts[at]]
                 at += 1
         self.at = end
+        if found:
+            found.flags.update(f"callback({flag})" for flag in dropped.flags.intersection(CONVENTIONS))
         return inside
 
     def statement(self, class_word: str | None) -> Statement:
@@ -266,7 +273,7 @@ class Reader:
                 head += self._bracketed(at, after_angles) if head and opens_arguments(texts, at) else [token]
             elif token in "([":
                 called |= token == "(" and not assigned and TYPE_CALLS.isdisjoint(head[-1:])
-                head += self._bracketed(at, after_brackets)
+                head += self._bracketed(at, after_brackets, found)
             elif token == ":" and called and not assigned and head[0] not in _TYPE_KEYS:
                 self._skip_initialisers()
             elif token == "{":
@@ -301,6 +308,8 @@ class Reader:
             self.at = after_brackets(self.texts, self.at)
         else:
             found.flags.add(_SPECIFIERS[token])
+            if token == "virtual" and ":" in found.head:  # a base, which goes by its place among them
+                found.flags.add(f"virtual({len(split_commas(found.head)) - 1})")
             if token == "extern" and self.peek().startswith('"'):
                 found.flags.add("c" if self.texts[self.at] == '"C"' else "c++")
                 self.at += 1

@@ -1,0 +1,91 @@
+"""Flags and codes that old programs have compiled in, and that the same shared library now reads otherwise."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+
+from hipship.checks.binaries.symbols import same_soname_pairs
+from hipship.checks.check import NotApplicable
+from hipship.checks.headers.declarations import DECLARATION_CHANGED, origin_of
+from hipship.checks.side import AuditSide
+from hipship.cxx.parse.declarations import Declaration, Kind
+from hipship.cxx.parse.index import Site
+from hipship.evidence.stage import Findings, Stage
+from hipship.findings import Finding, Severity
+from hipship.options import Depth
+
+# Limits, defaults, sums of other flags and settings of the build are meant to change.
+_NOT_A_CODE = re.compile(
+    r"(?i)max|min(?![a-z])|limit|default|last|count|num(?![a-z])|size|len(gth)?\b|mask|all\b|total|end\b|timeout"
+    r"|ver(sion)?\b|level|rev\b|revision|release|number|serial|config|have|has\b|use\b|enable|disable|with\b|support"
+)
+_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*")
+_NEAR = 2  # declarations
+
+
+def run(old: AuditSide, new: AuditSide, findings: Findings) -> Iterator[Finding]:
+    if not same_soname_pairs(old, new):
+        raise NotApplicable("no shared library changed under its SONAME")
+    from hipship.cxx.compare.compatibility import Aspect
+
+    for finding in findings.values():
+        origin = origin_of(old, new, finding) if finding.severity is Severity.WARNING else None
+        if (
+            origin is None
+            or (difference := origin.difference).aspect is not Aspect.VALUE
+            or not difference.new
+        ):
+            continue
+        was = Site(origin.header, difference.old)
+        before, after = _integer(old, was), _integer(new, difference.new)
+        if before is not None and after is not None and _is_a_code(old, was, before, after):
+            message = f"{finding.message} Programs built before still use the old value with the library."
+            yield replace(
+                finding,
+                severity=Severity.BREAK,
+                message=message,
+                remedy="Restore the value, or change the SONAME.",
+            )
+
+
+def _is_a_code(side: AuditSide, site: Site, before: int, after: int) -> bool:
+    """One bit that became another, or one of a run of constants that are named alike."""
+    header, one = site
+    words = _WORDS.findall(one.word)
+    if side.is_internal(header, one.name) or "private" in one.flags or _NOT_A_CODE.search(" ".join(words)):
+        return False
+    if "<<" in _text(one) and before.bit_count() == after.bit_count() == 1:
+        return True
+    alike = [
+        each for each in side.index.declarations(header) if each.kind is one.kind and each.scope == one.scope
+    ]
+    at = next((at for at, each in enumerate(alike) if each.line == one.line), 0)
+    stem = words[: max(min(len(words) - 1, 2), 1)]
+    near = (
+        each
+        for each in alike[max(at - _NEAR, 0) : at + _NEAR + 1]
+        if _WORDS.findall(each.word)[: len(stem)] == stem
+    )
+    return any(
+        _integer(side, Site(header, each)) not in (None, before)
+        for each in near
+        if not _NOT_A_CODE.search(" ".join(_WORDS.findall(each.word)))
+    )
+
+
+def _integer(side: AuditSide, site: Site) -> int | None:
+    from hipship.cxx.compare.lookup import View
+    from hipship.cxx.compare.types import TypeContext
+    from hipship.cxx.compare.values import integer_value
+
+    header, one = site
+    if one.kind not in (Kind.MACRO, Kind.VARIABLE) or one.parameters is not None:
+        return None
+    return integer_value(_text(one), TypeContext(View(side.index, header), one.scope))
+
+
+def _text(one: Declaration) -> str:
+    return one.value if one.kind is Kind.VARIABLE else one.type
+
+
+STAGE = Stage("compiled-constants", Depth.STATIC, run, needs=(DECLARATION_CHANGED,))
