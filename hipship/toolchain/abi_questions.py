@@ -25,7 +25,7 @@ from hipship.toolchain.passes import Pass
 from hipship.toolchain.probes import Probe, prepare
 
 _ROUNDS = 5  # each instantiates the templates that the one before met
-_UNITS = 6
+_UNITS = 3  # in each language
 _NAMESPACE = re.compile(r"\bnamespace\b([^{;=]*)\{")
 _OF_A_NAME = "__typeof__({name}) *{id}; void *{id}_address(void) {{ return (void *)&{name}; }}"
 _OF_AN_OVERLOAD = (
@@ -56,16 +56,14 @@ def compiled_abi(
     key = hashlib.sha256(repr((_source_digest(), digests, exports)).encode()).hexdigest()
     if stored := compiler.cache.get(key):
         return msgspec.convert(stored, Abi)
-    abi, left, failures = Abi(), list(headers), 0
-    for number in range(_UNITS):
-        if not (left and exports) or failures == len(languages):
-            break
-        host, is_cxx = languages[number % len(languages)]
-        unit = Unit(compiler, tree, host, is_cxx)
-        unit.include(left)
-        failures = 0 if unit.headers else failures + 1
-        if unit.headers:
-            answered = _Inquiry(unit, abi, _header_of(tree), f" in unit {number}", is_cxx).ask(exports)
+    abi, left = Abi(), list(headers)
+    for host, is_cxx in languages:
+        for _ in range(_UNITS):
+            unit = Unit(compiler, tree, host, is_cxx)
+            unit.include(left if exports else ())
+            if not unit.headers:
+                break
+            answered = _Inquiry(unit, abi, _header_of(tree), f" with {unit.headers[0]}", is_cxx).ask(exports)
             left = [header for header in left if header not in unit.headers]
             exports = [one for one in exports if one not in answered]
     compiler.cache.put({key: msgspec.to_builtins(abi)})

@@ -43,14 +43,15 @@ class Unit:
     def include(self, headers: Sequence[str]) -> None:
         """As many of them as compile together, which are then its `headers`."""
         wanted = list(headers)
-        for _ in range(_TRIES):
+        for number in range(_TRIES):
             if not wanted or self._compile(list(map(include_line, wanted)), "-fsyntax-only").passed:
                 self.headers = wanted
                 self._start += map(include_line, wanted)
                 return
             if not (blamed := {line for line in self._first_lines_of_errors() if line >= 0}):
                 return
-            wanted = [header for line, header in enumerate(wanted) if line not in blamed]
+            end = min(blamed) if 2 * number >= _TRIES else len(wanted)  # rather than run out of tries
+            wanted = [header for line, header in enumerate(wanted[:end]) if line not in blamed]
 
     def preprocessed(self) -> str:
         output = self._folder / "text"

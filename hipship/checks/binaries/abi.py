@@ -155,7 +155,7 @@ class _Findings:
             _message(change.changes),
             LayoutChange(
                 self._library,
-                "\n".join(one.text for one in change.changes[:SHOWN]),
+                "\n".join(one.text for one in [each for each in change.changes if each.harm][:SHOWN]),
                 [one.spelling for one, _ in routes[:SHOWN]],
             ),
             Layouts(

@@ -58,12 +58,8 @@ class AbiComparisons:
                 compiled = list(map(_with_conventions, self._ask_compiler(exports), texts))
             except ToolchainError as error:
                 self.problem = str(error)
-        answered = {
-            one.name
-            for abi in compiled[:1]
-            for key, one in abi.interfaces.items()
-            if key in compiled[1].interfaces
-        }
+        shared = compiled[0].interfaces.keys() & compiled[1].interfaces.keys() if compiled else ()
+        answered = {_plain(compiled[0].interfaces[key]) for key in shared}
         for library in self.libraries:
             library.by_compiler = self._compare(library, compiled, set()) if compiled else None
             library.by_text = self._compare(library, texts, answered)
@@ -104,7 +100,7 @@ class AbiComparisons:
             for key, one in before.interfaces.items()
             if key in after.interfaces
             and one.symbol in library.symbols
-            and one.name not in skipped
+            and _plain(one) not in skipped
             and (not one.is_private or self._inline.is_mentioned(one.name))
         ]
         return Comparison(before, after, keys, self._inline)
@@ -140,6 +136,11 @@ class AbiComparisons:
             except BaseException:
                 compiler.confinement.stop_all()
                 raise
+
+
+def _plain(interface: Interface) -> str:
+    """Its name, as the text and the compiler both spell it."""
+    return re.sub(r"(?<=\boperator)\b.*", "", interface.name)
 
 
 def _with_conventions(compiled: Abi, text: Abi) -> Abi:

@@ -8,13 +8,14 @@ from typing import TYPE_CHECKING
 
 from hipship.binaries.demangled import Name, parse_name
 from hipship.binaries.model import Binary
-from hipship.binaries.names import plain_name
+from hipship.binaries.names import family, plain_name
 from hipship.binaries.release import Binaries
 from hipship.checks.side import AuditSide
 
 if TYPE_CHECKING:
     from hipship.checks.binaries.extern_templates import ExternTemplates
     from hipship.checks.binaries.header_names import HeaderNames
+    from hipship.cxx.abi.inline_use import InlineUse
     from hipship.cxx.compare.linkage import Linkage
     from hipship.cxx.parse.declarations import Declaration
 
@@ -65,6 +66,16 @@ class SymbolUses:
             else Use.OWN_COPY
         )
 
+    def is_internal(self, name: str) -> bool:
+        """By its namespace, unless inline code calls it."""
+        return self.side.is_internal("", name) and not (self.has_headers and self._inline.is_called(name))
+
+    @cached_property
+    def _inline(self) -> "InlineUse":
+        from hipship.cxx.abi.inline_use import InlineUse
+
+        return InlineUse(self.side.index)
+
     @cached_property
     def has_headers(self) -> bool:
         """The headers of a release may all be for its other libraries."""
@@ -73,6 +84,8 @@ class SymbolUses:
             return bool(self.side.headers)
         names = (plain_name(symbol) for symbol in library.exports | library.weak)
         plain = [parts for parts in names if parts and parts[0] not in ("std", "__gnu_cxx", "operator")]
+        templates = {family(symbol) or "" for symbol in library.instantiations}
+        plain += [(name[:-2],) for name in templates if name.endswith("::") and not name.startswith("_")]
         return not plain or any(all(map(self.headers.spell, parts)) for parts in plain)
 
     @cached_property

@@ -152,7 +152,7 @@ def _removed(
         elif use is Use.PERHAPS:
             severity = Severity.WARNING
             message += " The old headers may leave this instantiation to the library."
-        elif soname or new.is_internal("", scoped_name(readable)):
+        elif soname or uses.is_internal(scoped_name(readable)):
             severity = Severity.WARNING
         yield SYMBOL_REMOVED.finding(
             severity,

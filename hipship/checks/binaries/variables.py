@@ -49,7 +49,7 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
                 continue
             if change := _change(was.variables.get(symbol), changed[symbol], _declared_types(uses, readable)):
                 yield SYMBOL_CHANGED.finding(
-                    Severity.WARNING if new.is_internal("", scoped_name(readable)) else Severity.BREAK,
+                    Severity.WARNING if uses.is_internal(scoped_name(readable)) else Severity.BREAK,
                     readable,
                     f"In {library}, {change}.",
                     ChangedSymbol(library, symbol),

@@ -61,12 +61,20 @@ class Crossings:
 
     def only_library_allocates(self, key: str) -> bool:
         """As far as the interface shows: users get one at a time from the library, and have no need to make one."""
-        uses, record = self.uses[key], self._abi.records[key]
-        if record.virtuals or record.virtual_bases:  # users may derive from it
+        uses = self.uses[key]
+        if self._has_own_vtable(self._abi.records[key]):  # users may derive from it
             return False
         if uses & (Use.PARAMETER | Use.RESULT | Use.EMBEDDED | Use.ARRAY | Use.INITIALISED):
             return False
         return Use.ACCEPTED not in uses or (Use.CREATED | Use.RELEASED) in uses
+
+    def _has_own_vtable(self, record: Record) -> bool:
+        """As against one that it only inherits from another package, as an exception does."""
+        base = self._abi.primary_base(record)
+        return bool(
+            record.header
+            and (record.virtuals or record.virtual_bases or (base and self._has_own_vtable(base)))
+        )
 
     def _open(self, key: str, record: Record) -> None:
         for argument in record.arguments:

@@ -22,6 +22,7 @@ from hipship.cxx.abi.model import (
     Record,
     Type,
     Virtual,
+    array_of,
     pointer_to,
 )
 
@@ -154,7 +155,7 @@ class DwarfReader:
     def _array(self, die: DIE, follows: bool) -> Type:
         found = element = self.type_of(die, follows)
         for length in reversed(_lengths(die)):
-            found = Type(Form.ARRAY, f"{found.spelling}[{length}]", found.size * length, parts=(found,))
+            found = array_of(found, length)
         if _value(die, "GNU_vector"):
             return Type(
                 Form.VECTOR, "", _value(die, "byte_size") or found.size, f"{element.form} {element.size}"

@@ -8,7 +8,8 @@ from hipship.binaries.names import demangle
 
 _TYPE_INFORMATION = "typeinfo for "
 _OF_THE_RUNTIME = re.compile(r"_Z(T[^I]|G|Z)|_Z(TI)?(N[rVK]*)?(S[tabsiod]|9__gnu_cxx|10__cxxabiv)")
-_NAME = re.compile(r"((?:[\w:]|<.*>)*?)(?:::)?(~?\w+|operator.*)")
+_OPERATOR = re.compile(r"(?:^|(?<=::))operator\b")
+_TOKEN = re.compile(r"::|[<>( )]")
 
 
 class Export(NamedTuple):
@@ -39,9 +40,22 @@ def exports_of(symbols: Iterable[str]) -> list[Export]:
         name, parameters = _split_call(text)
         if text.startswith(_TYPE_INFORMATION):
             found.append(Export(symbol, text.removeprefix(_TYPE_INFORMATION), ""))
-        elif (parts := _NAME.fullmatch(name)) and (readable != symbol or not symbol.startswith("_Z")):
-            found.append(Export(symbol, parts[1], parts[2], parameters))
+        elif (parts := _split_name(name)) and not readable.startswith("_Z"):
+            found.append(Export(symbol, *parts, parameters))
     return found
+
+
+def _split_name(name: str) -> tuple[str, str] | None:
+    """The scope and the last word. None for a function template, whose result comes before its name."""
+    operator = _OPERATOR.search(name)
+    depth = start = 0
+    for token in _TOKEN.finditer(name, 0, operator.start() if operator else len(name)):
+        depth += (token[0] in "<(") - (token[0] in ">)")
+        if not depth and token[0] == " ":
+            return None
+        start = token.end() if not depth and token[0] == "::" else start
+    word = name[start:]
+    return (name[: max(start - 2, 0)], word) if operator or word.lstrip("~").isidentifier() else None
 
 
 def _split_call(text: str) -> tuple[str, str | None]:

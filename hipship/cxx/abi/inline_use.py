@@ -1,7 +1,6 @@
-"""Whether code in the headers uses a private member, which users' programs then depend on."""
+"""Whether code in the headers uses a private member or an internal function, which programs then depend on."""
 
 import re
-from collections import Counter
 from functools import cache
 
 from hipship.cxx.abi.model import Field, Record
@@ -14,48 +13,53 @@ _ARGUMENTS = re.compile(r"<.*>")
 
 
 class InlineUse:
+    """It goes by words, so a namesake may make a member seem used."""
+
     def __init__(self, index: HeaderIndex) -> None:
-        self._index = index
-        self._words = cache(self._count_words)
+        self._index = index.as_plain_cxx()
+        self._text = cache(self._read)
+        self._has_code = cache(self._finds_code)
+        self.is_mentioned = cache(self._is_mentioned)
+        self.is_called = cache(self._is_called)
 
     def __call__(self, record: Record, one: Field) -> bool:
         if not one.is_private or not record.name:
             return True
-        return self.is_mentioned(f"{record.name}::{one.name.partition('.')[0]}") or (
-            one.is_base and self._has_code(record.name)
+        owner = _ARGUMENTS.sub("", record.name)
+        return (
+            self._has_code(owner)
+            if one.is_base
+            else self.is_mentioned(f"{owner}::{one.name.partition('.')[0]}")
         )
 
-    def is_mentioned(self, member: str) -> bool:
+    def _is_mentioned(self, member: str) -> bool:
         """Anywhere but in its own declaration, if its class or a friend has code in a header."""
         owner, _, word = _ARGUMENTS.sub("", member).rpartition("::")
         sites = self._index.lookup(f"{owner}::{word}", word)
-        if any(
-            one.kind is Kind.VARIABLE and "defined" in one.flags for _, one in sites
-        ) and not self._builds_itself(owner):
-            return True  # the implicit constructor sets it
+        if any(one.kind is Kind.VARIABLE and one.value for _, one in sites) and not self._builds_itself(
+            owner
+        ):
+            return True  # an inline constructor sets it
         headers = self._index.mentioning(word, owner.rpartition("::")[2])
-        return self._has_code(owner) and sum(self._words(header)[word] for header in headers) > len(sites)
+        return self._has_code(owner) and sum(self._count(header, word) for header in headers) > len(sites)
 
-    def is_called(self, name: str) -> bool:
-        """Of a function or a variable that is not for users: whether the headers do more than declare it."""
+    def _is_called(self, name: str) -> bool:
+        """Of a function or a variable: whether the headers do more than declare it."""
         word = name.rpartition("::")[2]
         headers = self._index.mentioning(word)
         declared = sum(one.word == word for header in headers for one in self._index.declarations(header))
-        return sum(self._words(header)[word] for header in headers) > declared
+        return sum(self._count(header, word) for header in headers) > declared
 
-    def _has_code(self, owner: str) -> bool:
-        owner = _ARGUMENTS.sub("", owner)
+    def _finds_code(self, owner: str) -> bool:
         word = owner.rpartition("::")[2]
         for header, _ in self._index.lookup(owner, word):
-            members = self._index.members(header).get(owner, ())
-            if any(
-                one.kind is Kind.FUNCTION and "defined" in one.flags and "defaulted" not in one.flags
-                for one in members
-            ):
+            functions = (
+                one for one in self._index.members(header).get(owner, ()) if one.kind is Kind.FUNCTION
+            )
+            if any("defined" in one.flags and "defaulted" not in one.flags for one in functions):
                 return True
-        outside = re.compile(
-            rf"\b{re.escape(word)}\s*(?:<[^;{{}}]*>\s*)?::\s*[^;{{}}()]+\([^;{{}}]*\{{|\bfriend\b"
-        )
+        member = rf"\b{re.escape(word)}\s*(?:<[^;{{}}]*>\s*)?::\s*[^;{{}}()]+\([^;{{}}]*\{{"
+        outside = re.compile(rf"{member}|\bfriend\b")
         return any(outside.search(self._text(header)) for header in self._index.mentioning(word))
 
     def _builds_itself(self, owner: str) -> bool:
@@ -64,9 +68,14 @@ class InlineUse:
         constructors = [one for _, one in self._index.lookup(f"{owner}::{word}", word) if is_constructor(one)]
         return bool(constructors) and not any("defined" in one.flags for one in constructors)
 
-    def _text(self, header: str) -> str:
+    def _count(self, header: str, word: str) -> int:
+        """In the #if branches that plain C++ may take."""
+        index, text = self._index, self._text(header)
+        lines = (
+            text.count("\n", 0, found.start()) + 1 for found in re.finditer(rf"\b{re.escape(word)}\b", text)
+        )
+        return sum(not index.branches.skips(header, line, index.configuration) for line in lines)
+
+    def _read(self, header: str) -> str:
         blob = self._index.inventory.headers[header].blob
         return without_comments(blob.read()) if blob else ""
-
-    def _count_words(self, header: str) -> Counter[str]:
-        return Counter(re.findall(r"\w+", self._text(header)))

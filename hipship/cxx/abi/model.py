@@ -46,6 +46,12 @@ def pointer_to(target: Type, spelling: str) -> Type:
     return Type(Form.POINTER, spelling, POINTER_SIZE, parts=(target,))
 
 
+def array_of(element: Type, length: int) -> Type:
+    inner = element.form is Form.ARRAY and element.spelling.endswith("]")
+    stem, bracket, rest = element.spelling.partition("[") if inner else (element.spelling, "", "")
+    return Type(Form.ARRAY, f"{stem}[{length or ''}]{bracket}{rest}", element.size * length, parts=(element,))
+
+
 class Field(Struct, frozen=True, array_like=True):
     """A data member or a base. An anonymous struct or union has no name."""
 

@@ -250,7 +250,9 @@ class RecordComparison:
                 )
                 yield from (Change(each.harm, f"{name} changed. {each.text}", cause) for each in changes)
             elif one.signature in slots:
-                yield Change(Harm.CERTAIN, f"{name} moved from slot {slot} to {slots[one.signature]}.", cause)
+                yield Change(
+                    Harm.CERTAIN, f"{name} moved from slot {slot} to slot {slots[one.signature]}.", cause
+                )
             else:
                 yield Change(Harm.CERTAIN, f"{name} lost its slot.", cause)
         if self.after.slots > self.before.slots > 0:

@@ -5,6 +5,7 @@ from difflib import SequenceMatcher
 from itertools import zip_longest
 
 from hipship.cxx.abi.model import VTABLE_POINTER, Abi, Field, Record
+from hipship.text import count
 
 _WIDEST = 44  # characters in a column
 _MOST_ROWS = 24
@@ -26,7 +27,9 @@ def layout_table(old: Abi, before: Record, new: Abi, after: Record) -> str:
         )
     ]
     heads = [
-        f"{word}: {one.size:,} bytes, aligned to {one.alignment}" if is_exact and one.alignment else word
+        f"{word}: {count(one.size, 'byte')}, aligned to {one.alignment}"
+        if is_exact and one.alignment
+        else word
         for word, one in (("Was", before), ("Now", after))
     ]
     shown = _shortened(pairs)

@@ -18,7 +18,7 @@ _HAS_NO_SYMBOL = frozenset(("inline", "deleted", "device"))
 
 def read_text(whole: HeaderIndex, exports: Sequence[Export], is_private: Callable[[str], bool]) -> Abi:
     """As plain C++ sees the headers. `is_private` is asked of a header."""
-    index = whole.seen_by(next(one for one in whole.branches.configurations if not one.is_hip))
+    index = whole.as_plain_cxx()
     index.load(index.outlines)
     reader = RecordReader(index, is_private)
     headers = sorted(index.outlines, key=is_private)

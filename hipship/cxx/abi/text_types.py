@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 import msgspec
 
-from hipship.cxx.abi.model import ELLIPSIS, POINTER_SIZE, Abi, Form, Type, pointer_to
+from hipship.cxx.abi.model import ELLIPSIS, POINTER_SIZE, Abi, Form, Type, array_of, pointer_to
 from hipship.cxx.abi.system_types import BUILT_IN, built_in, system_type
 from hipship.cxx.compare.lookup import View
 from hipship.cxx.compare.types import TypeContext
@@ -111,7 +111,9 @@ class TypeReader:
             return record.alignment
         if element.form is Form.UNKNOWN:
             return POINTER_SIZE
-        return max(element.size // (2 if element.key == "complex" else 1), 1)
+        # A complex number, and a pointer to a member function, are two halves.
+        is_pair = element.key == "complex" or (element.key == "enum" and element.size > POINTER_SIZE)
+        return max(element.size // (2 if is_pair else 1), 1)
 
     def is_exact(self, type_: Type) -> bool:
         record = self.abi.record(type_.element)
@@ -140,8 +142,14 @@ class TypeReader:
             return unknown(" ".join(tokens))
         spelled = [_spelling(place.given.get(token), token) for token in tokens]
         spelling = format_tokens(" ".join(spelled)).replace("auto", "{...}")
-        base = msgspec.structs.replace(base, spelling=format_tokens(" ".join(spelled[:at])))
-        return msgspec.structs.replace(self._declarator(base, tokens[at:], place), spelling=spelling)
+        base = msgspec.structs.replace(
+            base, spelling=format_tokens(" ".join(spelled[:at])).replace("auto", "{...}")
+        )
+        type_ = self._declarator(base, tokens[at:], place)
+        is_array = type_.form is Form.ARRAY and tokens[at : at + 1] == [
+            "["
+        ]  # which is spelled with its lengths
+        return type_ if is_array else msgspec.structs.replace(type_, spelling=spelling)
 
     def _declarator(self, type_: Type, tokens: list[str], place: Place) -> Type:
         """Of `int *(*)[4]`, all that follows `int`."""
@@ -175,9 +183,7 @@ class TypeReader:
             return Type(
                 Form.UNKNOWN, "", POINTER_SIZE, f"{element.key} {element.size}[{written}]", (element,)
             )
-        return Type(
-            Form.ARRAY, f"{element.spelling}[{length}]", element.size * max(length, 0), parts=(element,)
-        )
+        return array_of(element, max(length, 0))
 
     def _named(self, tokens: list[str], place: Place, is_tag: bool) -> Type:
         tokens = tokens[tokens[0] == "::" :]
@@ -234,9 +240,13 @@ class TypeReader:
         if one.kind is Kind.ENUM:
             return self._enum(site, inside)
         if one.kind is Kind.CLASS:
-            given = ", ".join(_spelling(inside.given[each.name], "?") for each in one.template or ())
+            given = ", ".join(self._qualified(inside.given[each.name]) for each in one.template or ())
             return self.own_class(site, inside, one.name + (f"<{given}>" if given else ""))
         return self._alias(site, inside)
+
+    def _qualified(self, argument: Argument) -> str:
+        inside = self.places.get(argument.key) if isinstance(argument, Type) else None
+        return inside.scope if inside and inside.scope and not inside.given else _spelling(argument, "?")
 
     def _alias(self, site: Site, place: Place) -> Type:
         one = site.declaration

@@ -49,6 +49,10 @@ class HeaderIndex:
             self._views[configuration] = _View(self, configuration)
         return self._views[configuration]
 
+    def as_plain_cxx(self) -> "HeaderIndex":
+        """As a compiler for the host sees it, which is how a library's symbols are used."""
+        return self.seen_by(next(one for one in self.branches.configurations if not one.is_hip))
+
     def shows(self, header: str, one: Declaration) -> bool:
         """A declaration that only starts in a branch, as with a choice of attributes, is there for all."""
         lines = (one.line, one.end or one.line) if one.condition else ()
