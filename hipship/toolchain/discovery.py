@@ -16,6 +16,10 @@ _HOW_TO_GET = "install ROCm, or run `apt-get install hipcc`, or name a compiler 
 _HIP_PROBE = "#include <hip/hip_runtime.h>\n__global__ void probe(int* out) { *out = threadIdx.x; }\n"
 
 
+class _Killed(ToolchainError):
+    """It may well work, so another compiler must not take its place."""
+
+
 @dataclass(frozen=True)
 class Toolchain:
     compiler: Path
@@ -74,6 +78,8 @@ def find_toolchain(compiler: str | None = None, *, hip: bool = True) -> Toolchai
     for candidate, made_for_hip in _hip_candidates():
         try:
             toolchain = _describe(candidate)
+        except _Killed:
+            raise
         except ToolchainError as error:
             problems.append(str(error))
             continue
@@ -141,7 +147,9 @@ def _run(*command: str | Path, source: str = "") -> subprocess.CompletedProcess[
     environment = {**os.environ, "HIP_PLATFORM": "amd", "LC_ALL": "C"}
     try:
         return run_tool(command, input=source, errors="replace", env=environment, timeout=120)
-    except (OSError, subprocess.TimeoutExpired) as error:
+    except (ChildProcessError, subprocess.TimeoutExpired) as error:
+        raise _Killed(f"{command[0]} does not run: {error}") from error
+    except OSError as error:
         raise ToolchainError(f"{command[0]} does not run: {error}") from error
 
 
@@ -149,6 +157,8 @@ def _clang_behind(hipcc: Path) -> Path | None:
     try:
         # Naming a target keeps hipcc from looking for a GPU.
         output = _run(hipcc, "--version", "--offload-arch=gfx90a").stdout
+    except _Killed:
+        raise
     except ToolchainError:
         return None
     match = re.search(r"clang version (\d+).*?^InstalledDir: (.+?)$", output, re.S | re.M)

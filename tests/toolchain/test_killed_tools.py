@@ -13,6 +13,7 @@ from hipship import AuditOptions, Depth, audit
 from hipship.cache import open_cache
 from hipship.checks.headers import compiles
 from hipship.cxx.parse import analysis
+from hipship.errors import ToolchainError
 from hipship.evidence.clang_format import formatted
 from hipship.packages import open_inventory
 from hipship.report.header_states import compare_headers
@@ -99,6 +100,24 @@ def test_a_header_that_did_not_change_may_crash_the_compiler_but_not_be_killed(
     tool = wrapper(tmp_path, "g++", 'grep -qs -- a.hpp "$last"', once, death)
     report = audit(*releases(tmp_path, files, files), options(tool))
     assert (report.verdict, standing(report)) == (verdict, [])
+
+
+def test_a_header_that_crashes_the_compiler_only_now_is_unchecked(tmp_path):
+    files = {"include/lib/a.hpp": "struct A;\n"}
+    tool = wrapper(tmp_path, "g++", on("new", "a.hpp"), False, CRASH)
+    assert audit(*marked(tmp_path, files, files), options(tool)).verdict == "incomplete"
+
+
+@pytest.mark.parametrize(("death", "is_passed_over"), [(SIGNAL, False), (ROCM, False), ("exit 127", True)])
+def test_a_killed_compiler_is_not_swapped_for_another(tmp_path, monkeypatch, death, is_passed_over):
+    write_tree(tmp_path, {"bin/amdclang++": f"#!/bin/sh\n{death}\n"})
+    (tmp_path / "bin/amdclang++").chmod(0o755)
+    monkeypatch.setenv("ROCM_PATH", str(tmp_path))
+    if is_passed_over:
+        assert not find_toolchain.__wrapped__(hip=False).compiler.is_relative_to(tmp_path)
+    else:
+        with pytest.raises(ToolchainError, match="was killed 3 times"):
+            find_toolchain.__wrapped__(hip=False)
 
 
 @pytest.mark.parametrize(("once", "status"), [(True, "pass"), (False, "fail")])

@@ -72,10 +72,11 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Output]:
     for header, failed in failures.items():
         results = []
         for result in failed:
-            gap = unanswered.get((header, result.target, result.std)) if result.settled else result
+            setup = header, result.target, result.std
+            gap = unanswered.get(setup) if result.settled else result
             if gap is None:
                 results.append(result)
-            elif header not in shared or header in affected_headers(old, new):
+            elif header not in shared or setup in passed or header in affected_headers(old, new):
                 gaps.append(gap)
         if not results:
             uncovered += len(failed) == len(compiler.setups)
