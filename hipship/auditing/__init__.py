@@ -14,6 +14,7 @@ from hipship.findings import Finding, Report, Subject
 from hipship.gate.verdict import excuse, judge
 from hipship.options import AuditOptions, Changelog, Depth, Paths, Release
 from hipship.packages import Package
+from hipship.packages.alternatives import with_alternatives
 from hipship.packages.opening import lay_out, open_packages
 from hipship.packages.release_names import baseline_names
 from hipship.packages.variants import split_variants
@@ -64,8 +65,8 @@ def _read(
     before, old_notes = split_variants(old_packages, options.old_paths)
     after, new_notes = split_variants(new_packages, options.new_paths, before)
     return (
-        lay_out(before, old_inputs, old_notes, options.old_paths),
-        lay_out(after, new_inputs, new_notes, options.new_paths),
+        lay_out(with_alternatives(before), old_inputs, old_notes, options.old_paths),
+        lay_out(with_alternatives(after, before), new_inputs, new_notes, options.new_paths),
     )
 
 

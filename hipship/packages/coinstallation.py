@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from fnmatch import fnmatchcase
 from itertools import combinations
 from typing import NamedTuple
 
@@ -21,7 +22,12 @@ def clashes(inventory: Inventory) -> Iterator[Clash]:
     """Among the packages of one variant."""
     for first, second, shared in _sharing(inventory.packages):
         if first.name != second.name and not is_declared(first, second):
-            paths = [one.path for one, other in shared if _is_refused(inventory, first, second, one, other)]
+            paths = [
+                one.path
+                for one, other in shared
+                if _is_refused(inventory, first, second, one, other)
+                and not is_diverted(first, second, one.path)
+            ]
             yield from [Clash(first, second, paths)] * bool(paths)
 
 
@@ -35,12 +41,21 @@ def multi_arch_clashes(packages: Sequence[Package]) -> Iterator[Clash]:
 
 def is_declared(first: Package, second: Package) -> bool:
     """Whether one keeps the other out, or may take its files."""
-    return first.format == second.format and any(
+    return first.format == second.format and (
+        exclude_each_other(first, second)
+        or any(_names(_rules(one).replaces, other) for one, other in ((first, second), (second, first)))
+    )
+
+
+def exclude_each_other(first: Package, second: Package) -> bool:
+    return first.name != second.name and any(
         _names(_rules(one).conflicts, other, _rules(other).provides)
-        or _names(_rules(one).replaces, other)
-        or _rules(one).diverts
         for one, other in ((first, second), (second, first))
     )
+
+
+def is_diverted(first: Package, second: Package, path: str) -> bool:
+    return any(fnmatchcase(path, pattern) for one in (first, second) for pattern in _rules(one).diverted)
 
 
 def one_breaks_the_other(first: Package, second: Package) -> bool:

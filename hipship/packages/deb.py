@@ -77,10 +77,19 @@ def _package(control: dict[str, bytes], data: BinaryIO, origin: str, intake: Int
             conflicts=_versioned(fields.get("conflicts", "")),
             breaks=_versioned(fields.get("breaks", "")),
             replaces=_versioned(fields.get("replaces", "")),
-            diverts=b"dpkg-divert" in control.get("preinst", b""),
+            diverted=_diverted(control.get("preinst", b"").decode(errors="replace")),
             is_multi_arch_same=fields.get("multi-arch") == "same",
         ),
     )
+
+
+def _diverted(script: str) -> tuple[str, ...]:
+    """The script is not run, so a call that is given a variable, or no path, may be for any."""
+    patterns: list[str] = []
+    for call in re.findall(r"^[^#\n]*?\bdpkg-divert\b(.*)", script.replace("\\\n", " "), re.M):
+        paths = re.findall(r"""(?<![^\s"'])/[^\s"';&|<>)]+""", call)
+        patterns += paths if paths and not re.search("[$`]", call) else ["*"]
+    return tuple(patterns)
 
 
 def _versioned(field: str) -> tuple[Relation, ...]:

@@ -19,7 +19,7 @@ class InstallRules:
     conflicts: tuple[Relation, ...] = ()
     breaks: tuple[Relation, ...] = ()
     replaces: tuple[Relation, ...] = ()  # a DEB's Replaces, or an RPM's Obsoletes
-    diverts: bool = False  # its preinst calls dpkg-divert, to move another package's files aside
+    diverted: tuple[str, ...] = ()  # patterns for the paths that its preinst moves aside with dpkg-divert
     is_multi_arch_same: bool = False
     # By path, an RPM's mode, user and group.
     attributes: Mapping[str, tuple[object, ...]] = field(default_factory=dict, repr=False)

@@ -103,10 +103,43 @@ def test_debs_with_other_files_and_links(tmp_path, files, fields, found):
     assert conflicts(deb(tmp_path, "oak-dev", "1.0"), pair) == found
 
 
-def test_a_diversion_makes_room(tmp_path):
-    script = f"#!/bin/sh\ndpkg-divert --package oak-more --add --rename /{HEADER}\n"
+@pytest.mark.parametrize(
+    ("path", "found"),
+    [
+        (f"/{HEADER}", []),
+        (f"\\\n'/{HEADER}'", []),
+        ('"$file"', []),
+        ("/usr/bin/oak", ["break package-conflict"]),
+    ],
+)
+def test_a_diversion_makes_room_for_its_path(tmp_path, path, found):
+    script = f"#!/bin/sh\ndpkg-divert --package oak-more --add --rename {path}\n"
     pair = [deb(tmp_path, "oak-dev"), deb(tmp_path, "oak-more", files=FILES | {"DEBIAN/preinst": script})]
-    assert conflicts(deb(tmp_path, "oak-dev", "1.0"), pair) == []
+    assert conflicts(deb(tmp_path, "oak-dev", "1.0"), pair) == found
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "lost"),
+    [
+        (("ab", "ab"), ("a", "ab"), ["oak/b.h"]),
+        (("ab", "ab"), ("ab", "a"), ["oak/b.h"]),
+        (("ab",), ("a", "ab"), ["oak/b.h"]),
+        (("a", "ab"), ("a", "ab"), []),
+        (("a", "ab"), ("ab", "ab"), []),
+        (("ab",), ("ab", "a"), []),
+    ],
+)
+def test_a_package_does_not_supply_what_its_rival_lost(tmp_path, old, new, lost):
+    def release(version, headers):
+        trees = ({f"usr/include/oak/{name}.h": "#pragma once" for name in names} for names in headers)
+        rules = "Provides: oak-api\nConflicts: oak-api"
+        return [
+            deb(tmp_path, name, version, files, rules)
+            for name, files in zip(("oak-dev", "oak-mpi-dev"), trees, strict=False)
+        ]
+
+    report = audit(release("1.0", old), release("1.1", new))
+    assert [one.subject for one in report.findings if one.severity != "info"] == lost
 
 
 def test_only_a_new_conflict_fails(tmp_path):

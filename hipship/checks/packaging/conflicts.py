@@ -19,6 +19,7 @@ from hipship.packages.coinstallation import (
     Clash,
     clashes,
     is_declared,
+    is_diverted,
     multi_arch_clashes,
     one_breaks_the_other,
 )
@@ -126,7 +127,12 @@ def _undeclared(inventory: Inventory) -> list[Conflict]:
     packages = {package.origin: package for package in inventory.packages}
     pairs = {conflict.packages for conflict in inventory.conflicts}
     declared = {pair for pair in pairs if is_declared(packages[pair[0]], packages[pair[1]])}
-    return [conflict for conflict in inventory.conflicts if conflict.packages not in declared]
+    return [
+        each
+        for each in inventory.conflicts
+        if each.packages not in declared
+        and not is_diverted(packages[each.packages[0]], packages[each.packages[1]], each.path)
+    ]
 
 
 def _different_files(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
