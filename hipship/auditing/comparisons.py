@@ -102,7 +102,8 @@ def _files(inventory: Inventory) -> Hashable:
     if any(entry.type is FileType.FILE and entry.digest is None for entry in entries):
         return object()
     rows = frozenset((layout.relative(entry.path), entry.link or entry.digest) for entry in entries)
-    return rows, tuple(map(layout.relative, layout.include_roots))
+    dwarf = {entry.digest for path, entry in inventory.files.items() if "/lib/debug/" in path and entry.blob}
+    return rows, frozenset(dwarf), tuple(map(layout.relative, layout.include_roots))
 
 
 def _repackaged(same_files: Report, packaging: Report) -> Report:

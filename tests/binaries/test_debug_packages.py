@@ -6,7 +6,7 @@ import pytest
 
 from hipship import AuditOptions, audit
 from tests.support.compiling import shell
-from tests.support.packaging import make_deb, write_tree
+from tests.support.packaging import make_deb, make_rpm, write_tree
 
 pytestmark = pytest.mark.skipif(
     not all(map(shutil.which, ("abidiff", "dwz", "eu-strip"))), reason="needs abidiff, dwz and elfutils"
@@ -85,6 +85,14 @@ def test_debug_packages_on_one_side_are_no_change(releases, form):
     for sides in ((whole, main), (main, whole)):
         report = audit(*sides)
         assert (standing(report), report.verdict) == (set(), "pass")
+
+
+def test_only_the_second_format_has_debug_packages(releases, tmp_path):
+    sides = [
+        [make_rpm(side / "main", tmp_path / f"{side.name}.rpm", "k", architecture="x86_64"), side / "deb"]
+        for side in releases
+    ]
+    assert layouts(audit(*sides)).status == "ran"
 
 
 def test_lost_debug_sources_do_not_empty_a_release(releases, tmp_path):
