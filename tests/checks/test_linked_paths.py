@@ -35,6 +35,9 @@ def found(old, new):
         (CONFIG, f"set(zlib {RED_HAT})\n{target('${zlib}')}", "break"),
         (CONFIG, f"set_property(TARGET oak::oak APPEND PROPERTY INTERFACE_LINK_LIBRARIES {DEBIAN})", "break"),
         (CONFIG, f"target_link_libraries(oak::oak INTERFACE {DEBIAN})", "break"),
+        (CONFIG, f"list(APPEND deps {RED_HAT})\nlist(APPEND deps m)\n{target('${deps}')}", "break"),
+        (CONFIG, f"list(APPEND oak_LIBRARIES {DEBIAN})", "break"),
+        (CONFIG, f"list(APPEND hints {RED_HAT})\n{target('m')}", None),
         (CONFIG, f"set(oak_LIBRARIES oak::oak {DEBIAN})", "break"),
         (CONFIG, target("/opt/rocm/lib/libamdhip64.so"), "warning"),
         (CONFIG, target("z;-L/usr/lib64;${_IMPORT_PREFIX}/lib/libz.so;/usr/lib/liboak.so.1"), None),
@@ -54,6 +57,15 @@ def test_what_counts(tmp_path, file, text, severity):
     assert found(release(tmp_path / "old"), release(tmp_path / "new", file, text)) == [severity] * bool(
         severity
     )
+
+
+@pytest.mark.parametrize(
+    ("path", "severities"),
+    [("/opt/rh/gcc-toolset-12/root/usr/lib64/libgomp.so", ["warning"]), ("/opt/oak/lib/liboak.so.1", [])],
+)
+def test_a_path_in_opt_from_a_tree_with_no_prefix(tmp_path, path, severities):
+    old, new = release(tmp_path / "old", prefix=""), release(tmp_path / "new", text=target(path), prefix="")
+    assert found(old, new) == severities
 
 
 @pytest.mark.parametrize(

@@ -93,22 +93,32 @@ def _links(inventory: Inventory) -> Iterator[_Link]:
     for link in (*_in_cmake(inventory), *_in_pkg_config(inventory)):
         is_in_prefix = prefix not in ("/", "/usr", "/usr/local") and is_below(link.path, prefix)
         stem = _stem(link.path)
-        if stem and stem not in own and is_system_path(link.path) and not is_in_prefix:
+        # With no prefix, only the library's name shows that a path in /opt is not the release's own.
+        is_outside = is_system_path(link.path) or (prefix == "/" and link.path.startswith("/opt/"))
+        if stem and stem not in own and is_outside and not is_in_prefix:
             yield link
 
 
 def _in_cmake(inventory: Inventory) -> Iterator[_Link]:
     for file, commands in consumer_files(inventory).items():
-        variables = {
-            command.arguments[0]: ";".join(command.arguments[1:])
-            for command in commands
-            if command.name == "set" and command.arguments and not command.is_conditional
-        }
+        variables: dict[str, str] = {}
+        for name, value in filter(None, map(_assigned, commands)):
+            variables[name] = value.replace(f"${{{name}}}", variables.get(name, ""))
         tested = {word for command in commands if "EXISTS" in command.arguments for word in command.arguments}
         for owner, where, value in (found for command in commands for found in _linked(command)):
             words = ";".join([value, *(variables.get(name, "") for name in _untested(value, tested))])
             paths = (posixpath.normpath(path) for path in absolute_paths(words) if path not in tested)
             yield from (_Link(file, owner, where, path) for path in paths)
+
+
+def _assigned(command: Command) -> tuple[str, str] | None:
+    """The variable and its new value, unless a block decides whether it is set."""
+    words = () if command.is_conditional else command.arguments
+    if command.name == "set" and words:
+        return words[0], ";".join(words[1:])
+    if command.name == "list" and len(words) > 2 and words[0] in ("APPEND", "PREPEND"):
+        return words[1], ";".join((f"${{{words[1]}}}", *words[2:]))
+    return None
 
 
 def _untested(value: str, tested: set[str]) -> list[str]:
@@ -122,8 +132,8 @@ def _linked(command: Command) -> Iterator[tuple[str, str, str]]:
         return
     if command.name == "target_link_libraries":
         yield words[0], "target_link_libraries()", ";".join(words[1:])
-    elif command.name == "set" and not command.is_conditional and _LINKS.fullmatch(words[0]):
-        yield words[0], "value", ";".join(words[1:])
+    elif (assigned := _assigned(command)) and _LINKS.fullmatch(assigned[0]):
+        yield assigned[0], "value", assigned[1].replace(f"${{{assigned[0]}}}", "")
     target = words[command.name == "set_property"]
     yield from ((target, key, value) for key, value in command.properties() if _LINKS.fullmatch(key))
 
