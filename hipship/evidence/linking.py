@@ -17,6 +17,7 @@ from hipship.options import Depth
 
 
 def run(old: AuditSide, new: AuditSide, findings: Findings) -> Iterator[Finding]:
+    from hipship.cxx.compare.linkage import Linkage
     from hipship.toolchain.linker import link_errors
 
     fresh = [
@@ -43,9 +44,9 @@ def run(old: AuditSide, new: AuditSide, findings: Findings) -> Iterator[Finding]
         uses = [f"auto use{number} = &::{finding.subject};" for number, finding in enumerate(declared)]
         errors, problem = link_errors(new.compiler, new_tree(old, new), header, uses, libraries)
         for use, finding in zip(uses, declared, strict=True):
-            word = finding.subject.rpartition("::")[2]
+            words = Linkage(new.index).words(undefined_functions(old, new)[finding.subject][1])
             # The linker's name differs in C linkage and in inline namespaces.
-            namesakes = (error for name, error in errors.items() if name.rpartition("::")[2] == word)
+            namesakes = (error for name, error in errors.items() if name.rpartition("::")[2] in words)
             witness = Witness(
                 f"#include <{header}>\n{use}", errors.get(finding.subject) or next(namesakes, None)
             )

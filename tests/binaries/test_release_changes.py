@@ -52,6 +52,34 @@ def test_a_namesake_is_no_definition(tmp_path):
     assert "no library defines one of its overloads" in report.changelog
 
 
+@pytest.mark.parametrize(
+    "macros",
+    [
+        "#define k_add k_add_72",
+        "#define paste(a, b) a##b\n#define join(a, b) paste(a, b)\n#define V _72\n#define k_add join(k_add, V)",
+        "#ifdef K_WIDE\n#define k_add k_add_wide\n#else\n#define k_add k_add_72\n#endif",
+    ],
+)
+@pytest.mark.parametrize("is_defined", [True, False])
+def test_a_macro_renames_a_function(tmp_path, macros, is_defined):
+    start, added = 'extern "C" void k_run()', f'\n{macros}\nextern "C" void k_add()'
+    files = {
+        "include/k.h": (f"{start};", f"{start};{added};"),
+        "k.cpp": (f"{start} {{}}", f"{start} {{}}" + f"{added} {{}}" * is_defined),
+    }
+    report = compare(tmp_path, files, options=AuditOptions(depth=Depth.COMPILE, targets=("host",)))
+    assert lines(report) == ([] if is_defined else ["break symbol-undefined k_add"])
+    assert report.verdict == ("pass" if is_defined else "fail")
+
+
+@pytest.mark.parametrize("keyword", ["asm", "__asm__"])
+def test_an_asm_label_is_no_definition(tmp_path, keyword):
+    header = ("void run();\n", f'void run();\nvoid add() {keyword}("add_v2");\n')
+    source = [f'#include "include/k.h"\nvoid run() {{}} {more}' for more in ("", "void add() {}")]
+    report = compare(tmp_path, {"include/k.h": header, "k.cpp": tuple(source)})
+    assert [one.message for one in report.findings if one.severity != "info"] == []
+
+
 def test_options_reach_a_fragment_through_its_includer(tmp_path):
     config = "#define K_F16 1\n#ifndef K_LEVEL\n#define K_LEVEL -1\n#define K_ONE 1\n#endif\n#define K_INT8 "
     files = {
@@ -155,6 +183,26 @@ def test_what_an_unversioned_dependency_may_define_is_no_break(tmp_path, called,
     files = {"k.cpp": (start + "}", f"{start}{called}; }}"), "z.cpp": zip_code}
     script = f"$CXX -shared -fPIC z.cpp -o libz9.so; {SHARED} -L. -lz9"
     assert lines(compare(tmp_path, files, script)) == expected
+
+
+def test_a_program_does_not_hide_the_glibc_that_a_library_needs(tmp_path):
+    files = {
+        "k.cpp": ("int run() { return 1; }", "#include <unistd.h>\nint run() { return gettid(); }"),
+        "main.cpp": "#include <unistd.h>\nint main() { return gettid(); }",
+    }
+    report = compare(tmp_path, files, f"{SHARED}; mkdir bin; $CXX main.cpp -o bin/tool")
+    assert lines(report, "runtime") == ["warning runtime-raised GLIBC"]
+
+
+@pytest.mark.parametrize(("new_flags", "loads"), [("", False), ("-lkit", True)])
+def test_a_library_that_no_longer_loads_its_sibling(tmp_path, new_flags, loads):
+    files = {"k.cpp": "int half(); int run() { return half(); }", "kit.cpp": "int half() { return 0; }"}
+    script = f"""$CXX -shared -fPIC kit.cpp -o lib/libkit.so
+        {SHARED} -Llib $([ $SIDE = OLD ] && echo -lkit || echo {new_flags})"""
+    assert lines(compare(tmp_path, files, script)) == ([] if loads else ["break symbol-undefined half()"])
+    assert (
+        "undefined symbol" not in shell("LD_LIBRARY_PATH=lib ldd -r lib/libk.so 2>&1", tmp_path / "NEW")
+    ) == loads
 
 
 def test_a_plugin_may_take_more_from_its_program(tmp_path):

@@ -39,6 +39,40 @@ def undefined_imports(
             caused_by=undefined_cause(old, new, "::".join(plain_name(symbol) or ())),
             id=SYMBOL_UNDEFINED.id_of(symbol, "needed"),
         )
+    if before is not None:
+        yield from _no_longer_loaded(old, new, before, after, problems)
+
+
+def _no_longer_loaded(
+    old: AuditSide, new: AuditSide, before: str, after: str, problems: list[str]
+) -> Iterator[Finding]:
+    """The release defines them, but in a library that this one does not load any more."""
+    was, now, name = old.binaries, new.binaries, new.layout.portable(after)
+    library = now.files[after]
+    if not was.files[before].kind == library.kind == "shared":
+        return
+    had, has = was.loaded_with(before), now.loaded_with(after)
+    definers = {
+        symbol: shared[0]
+        for symbol in library.undefined - library.import_versions.keys()
+        if has.isdisjoint(found := now.definers.get(symbol, ()))
+        and not had.isdisjoint(was.definers.get(symbol, ()))
+        and (shared := [path for path in found if path in now.definitions])
+    }
+    has_other_source = any(
+        not _RUNTIME.match(one) for one in _outside(now, _gained(was.files[before], library))
+    )
+    for symbol, readable in demangle_or_keep(sorted(definers), problems).items():
+        # A library that loads this one supplies the symbol to the programs that link it.
+        may_load = has_other_source or after in now.loaded_with(definers[symbol])
+        yield SYMBOL_UNDEFINED.finding(
+            Severity.WARNING if may_load else Severity.BREAK,
+            readable,
+            f"{name} needs it, and does not load {new.layout.portable(definers[symbol])}, which defines it.",
+            NeededSymbol(name, symbol),
+            remedy="Link the library that defines it.",
+            id=SYMBOL_UNDEFINED.id_of(symbol, "needed"),
+        )
 
 
 def _own(

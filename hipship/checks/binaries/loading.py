@@ -60,13 +60,18 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
             yield STACK_EXECUTABLE.finding(
                 Severity.WARNING, name, message, id=STACK_EXECUTABLE.id_of(unversioned(name))
             )
-    if old.binaries.definitions:
-        yield from _raised(old, new)
+    # Libraries are installed without the programs, which nearly always need the glibc that they were built with.
+    raised = (
+        finding for kinds in (("shared",), ("shared", "executable")) for finding in _raised(old, new, kinds)
+    )
+    yield from {finding.subject: finding for finding in raised}.values()
 
 
-def _raised(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
-    before = _highest(old.binaries)
-    for runtime, (numbers, version, path) in _highest(new.binaries).items():
+def _raised(old: AuditSide, new: AuditSide, kinds: tuple[str, ...]) -> Iterator[Finding]:
+    if not any(binary.kind in kinds for binary in old.binaries.files.values()):
+        return
+    before, whole = _highest(old.binaries, kinds), "release" if "executable" in kinds else "libraries"
+    for runtime, (numbers, version, path) in _highest(new.binaries, kinds).items():
         old_numbers, old_version, _ = before.get(runtime, ((), None, ""))
         if numbers > max(old_numbers, _EVERYWHERE[runtime]):
             name, imports = new.layout.portable(path), new.binaries.files[path].import_versions
@@ -75,20 +80,20 @@ def _raised(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
             yield RUNTIME_RAISED.finding(
                 Severity.WARNING,
                 runtime,
-                f"{name} needs {version}, and does not load on an older system. The old release needed {earlier}.",
+                f"{name} needs {version}, and does not load on an older system. The old {whole} needed {earlier}.",
                 RequiredVersion(old_version, version, name, symbols),
                 id=RUNTIME_RAISED.id_of(version),
             )
 
 
-def _highest(binaries: Binaries) -> dict[str, tuple[tuple[int, ...], str, str]]:
+def _highest(binaries: Binaries, kinds: tuple[str, ...]) -> dict[str, tuple[tuple[int, ...], str, str]]:
     """For each runtime that the release does not ship: the version as numbers and as text, and a file that needs it."""
     shipped = {version for library in binaries.libraries.values() for version in library.versions}
     needs = sorted(
         (tuple(map(int, match[2].split("."))), version, path, match[1])
         for path, binary in binaries.files.items()
         for version in binary.required_versions - shipped
-        if (match := _VERSION.fullmatch(_SAME_AS.get(version, version)))
+        if binary.kind in kinds and (match := _VERSION.fullmatch(_SAME_AS.get(version, version)))
     )
     return {runtime: (numbers, version, path) for numbers, version, path, runtime in needs}
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from hipship.binaries.release import Binaries
+from hipship.cxx.compare.renaming_macros import symbol_words
 from hipship.cxx.parse.declarations import Declaration, Kind
 from hipship.cxx.parse.index import HeaderIndex
 
@@ -34,7 +35,16 @@ class Linkage:
 
     def symbols(self, overloads: Sequence[Declaration], binaries: Binaries) -> set[str]:
         """What defines these namesakes, with one symbol for each overload."""
-        function = overloads[0]
+        renamed = (overloads[0]._replace(word=word) for word in self.words(overloads[0]))
+        return max((self._symbols(function, overloads, binaries) for function in renamed), key=len)
+
+    def words(self, function: Declaration) -> list[str]:
+        """What the linker may have for the last part of its name."""
+        return sorted(symbol_words(self.index.macros, function.word))
+
+    def _symbols(
+        self, function: Declaration, overloads: Sequence[Declaration], binaries: Binaries
+    ) -> set[str]:
         # In the global scope, another package's macro such as __BEGIN_DECLS may give C linkage unseen.
         may_be_c = not function.scope or any("c" in one.flags for one in overloads)
         may_be_cxx = any("c" not in one.flags for one in overloads)

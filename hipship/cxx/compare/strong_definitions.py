@@ -25,6 +25,7 @@ _ATTRIBUTE = re.compile(
     r"\[\[.*?\]\]|__(?:attribute__|declspec)\s*\((?:[^()]|\((?:[^()]|\([^()]*\))*\))*\)", re.S
 )
 _STRING = re.compile(r'"[^"\n]*"')
+_ASM_LABEL = re.compile(r"\b(?:asm|__asm|__asm__)\b")
 _LINKAGE_ATTRIBUTE = re.compile(r"weak|gnu_inline|always_inline|internal_linkage|selectany|target|common|asm")
 _LINKAGE_WORD = re.compile(r"inline|static|const|extern|template|typedef")
 _SPACES = frozenset(("__host__", "__device__", "__global__", "__inline", "__inline__"))
@@ -231,7 +232,7 @@ def is_read_surely(index: HeaderIndex, header: str, name: str, line: int) -> boo
 
 
 def _has_linkage_attribute(text: str) -> bool:
-    return any(map(_LINKAGE_ATTRIBUTE.search, _ATTRIBUTE.findall(text))) or "asm" in text.split()
+    return any(map(_LINKAGE_ATTRIBUTE.search, _ATTRIBUTE.findall(text))) or bool(_ASM_LABEL.search(text))
 
 
 def _bodies(index: HeaderIndex, name: str) -> set[str]:
