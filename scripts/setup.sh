@@ -6,7 +6,7 @@ cd "$(dirname "$0")/.."
 
 # Each is a command or a path, and the Debian or Ubuntu package that has it.
 readonly TOOLS=(
-    abidiff:abigail-tools dwz:dwz eu-strip:elfutils
+    abidiff:abigail-tools
     bwrap:bubblewrap ccache:ccache clang-format:clang-format dpkg-shlibdeps:dpkg-dev file:file
     g++:g++ git:git rpmbuild:rpm xz:xz-utils bzip2:bzip2 zstd:zstd /usr/share/rocm/cmake:rocm-cmake
     apt-ftparchive:apt-utils createrepo_c:createrepo-c gpg:gpg gpg-agent:gpg-agent
@@ -47,7 +47,7 @@ install_packages() {
     if ! have apt-get; then
         fail "install your system's equivalents of these Debian packages, then try again: $*" \
             $'\n'"On Fedora: dnf install bubblewrap ccache dpkg-dev file gcc-c++ git hipcc rocm-hip-devel" \
-            "rpm-build xz zstd apt-utils createrepo_c gnupg2 libabigail dwz elfutils"
+            "rpm-build xz zstd apt-utils createrepo_c gnupg2 libabigail"
     fi
     if ((EUID != 0)) && ! have sudo; then
         fail "there is no sudo. As root, run: apt-get install --no-install-recommends $*"

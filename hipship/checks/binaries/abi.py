@@ -38,7 +38,8 @@ class LayoutChange(Evidence, frozen=True):
     interfaces: list[str]
 
     def explain(self) -> Iterator[Fact]:
-        if self.changes:
+        # The check's own sentences are in its message already, if they are few. abidiff's lines end in no full stop.
+        if self.changes and (self.changes.count("\n") >= _IN_A_MESSAGE or not self.changes.endswith(".")):
             yield Fact("Changes", self.changes)
 
 

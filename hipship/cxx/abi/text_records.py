@@ -51,7 +51,6 @@ class RecordReader:
         self._index = index
         self._waiting: dict[str, _Source] = {}
         self._data_sizes: dict[str, int] = {}  # of the classes whose padding a subclass may use
-        self._bodies: dict[str, list[Body]] = {}
 
     def finish(self) -> Abi:
         while self._waiting:
@@ -87,10 +86,8 @@ class RecordReader:
     def members(self, place: Place) -> list[Declaration]:
         return self._index.members(place.header).get(place.scope, [])
 
-    def _bodies_of(self, header: str) -> list[Body]:
-        if header not in self._bodies:
-            self._bodies[header] = [Body(*row) for row in self._index.parsed[header].bodies]
-        return self._bodies[header]
+    def _bodies_of(self, header: str) -> Sequence[Body]:
+        return self._index.parsed[header].bodies
 
     def _own(self, site: Site, place: Place, name: str) -> Type:
         header, one = site
@@ -228,7 +225,7 @@ class RecordReader:
     def _slots(self, body: Body, header: str) -> list[Slot]:
         """Of two with one name, in branches that may both be taken, the first."""
         index, found = self._index, dict[object, Slot]()
-        for slot in (Slot(*row) for row in body.slots):
+        for slot in body.slots:
             if not index.branches.skips(header, slot.line, index.configuration):
                 found.setdefault(slot.word or object(), slot)
         return list(found.values())

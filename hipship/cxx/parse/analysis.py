@@ -93,7 +93,7 @@ def _analyse(job: _Job) -> Any:
     blob, setting = job
     is_too_large = blob and blob.size > _LARGEST
     if is_too_large and setting:
-        return [[], [f"it is larger than {_LARGEST >> 20} MiB"]]
+        return [[], [f"it is larger than {_LARGEST >> 20} MiB"], []]
     source = blob.read() if blob and not is_too_large else b""
     if setting:
         return parse(source, *setting)

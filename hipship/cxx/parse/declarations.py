@@ -5,6 +5,8 @@ from enum import StrEnum
 from functools import partial
 from typing import Any, NamedTuple
 
+from hipship.cxx.parse.records import Body
+
 
 class Kind(StrEnum):
     NAMESPACE = "namespace"
@@ -103,8 +105,10 @@ _parameter = partial(tuple.__new__, Parameter)
 class Parsed(NamedTuple):
     declarations: tuple[Declaration, ...]
     problems: tuple[str, ...]  # why it could not be read fully, with line numbers
-    bodies: Sequence[Any] = ()  # each a `records.Body`, left as the cache has it: few audits read them
+    bodies: Sequence[Body] = ()
 
     @classmethod
     def from_json(cls, row: list[Any]) -> "Parsed":
-        return cls(tuple(map(Declaration.from_json, row[0])), tuple(row[1]), *row[2:])
+        return cls(
+            tuple(map(Declaration.from_json, row[0])), tuple(row[1]), list(map(Body.from_json, row[2]))
+        )

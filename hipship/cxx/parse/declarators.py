@@ -91,6 +91,11 @@ def find_outside_brackets(texts: Sequence[str], wanted: str, at: int) -> int | N
     return None
 
 
+def bit_width(texts: Sequence[str]) -> str:
+    colon, equals = (find_outside_brackets(texts, sign, 0) for sign in ":=")
+    return "" if colon is None else " ".join(texts[colon + 1 : equals])
+
+
 def _with_parentheses(texts: Sequence[str], name_at: int, at: int, end: int, typed: bool) -> Declarator:
     inside = texts[at + 1 : end - 1]
     follows = texts[end] if end < len(texts) else ""

@@ -14,6 +14,7 @@ from itertools import pairwise
 from hipship.cxx.parse.declarations import Declaration, Kind, Parameter, Parsed
 from hipship.cxx.parse.declarators import (
     Declarator,
+    bit_width,
     declarator,
     find_outside_brackets,
     function_parameters,
@@ -21,7 +22,7 @@ from hipship.cxx.parse.declarators import (
 )
 from hipship.cxx.parse.directives import without_comments
 from hipship.cxx.parse.macros import EndlessExpansion, Macro, macros_in, redefinitions
-from hipship.cxx.parse.records import Body, Packing, Slot, bit_width, is_layout_flag
+from hipship.cxx.parse.records import Body, Packing, Slot, is_layout_flag
 from hipship.cxx.parse.statements import Reader, Statement
 from hipship.cxx.parse.tokens import (
     MAX_DEPTH,

@@ -3,9 +3,8 @@
 import re
 from bisect import bisect_left
 from collections.abc import Container, Iterator, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from hipship.cxx.parse.declarators import find_outside_brackets
 from hipship.cxx.parse.tokens import Section, after_brackets
 
 CONVENTIONS = ("ms_abi", "regcall", "vectorcall", "preserve_most", "preserve_all")  # those of x86-64
@@ -34,6 +33,11 @@ class Body(NamedTuple):
     holders: list[str]  # the qualified names that are declared with an unnamed class
     is_named: bool
 
+    @classmethod
+    def from_json(cls, row: list[Any]) -> "Body":
+        row[3] = [Slot(word, type_, line, tuple(flags), *rest) for word, type_, line, flags, *rest in row[3]]
+        return cls(*row)
+
 
 def layout_flags(attribute: Sequence[str]) -> Iterator[str]:
     """Those that an attribute's tokens set: `packed`, `aligned(2 * 8)`, a calling convention and so on."""
@@ -48,11 +52,6 @@ def layout_flags(attribute: Sequence[str]) -> Iterator[str]:
 
 def is_layout_flag(flag: str) -> bool:
     return flag in _PLAIN or flag.startswith("aligned(")
-
-
-def bit_width(declarator: Sequence[str]) -> str:
-    colon, equals = (find_outside_brackets(declarator, sign, 0) for sign in ":=")
-    return "" if colon is None else " ".join(declarator[colon + 1 : equals])
 
 
 class Packing:
