@@ -10,16 +10,24 @@ from hipship.checks.headers.declarations import DECLARATION_CHANGED, origin_of
 from hipship.checks.side import AuditSide
 from hipship.cxx.parse.declarations import Declaration, Kind
 from hipship.cxx.parse.index import Site
+from hipship.cxx.parse.spelling import words_of
 from hipship.evidence.stage import Findings, Stage
 from hipship.findings import Finding, Severity
 from hipship.options import Depth
 
-# Limits, defaults, sums of other flags and settings of the build are meant to change.
-_NOT_A_CODE = re.compile(
-    r"(?i)max|min(?![a-z])|limit|default|last|count|num(?![a-z])|size|len(gth)?\b|mask|all\b|total|end\b|timeout"
-    r"|ver(sion)?\b|level|rev\b|revision|release|number|serial|config|have|has\b|use\b|enable|disable|with\b|support"
+# Limits, sizes, defaults, sums of other flags and settings of the build are meant to change.
+_BOUNDS = frozenset(
+    ("max", "maximum", "min", "minimum", "last", "count", "num", "total", "end", "all", "mask")
 )
-_WORDS = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*")
+_QUANTITIES = frozenset(
+    re.findall(
+        r"\w+",
+        """limit default size len length timeout ver version level rev revision release number serial config have has
+        use enable enabled disable with support supported chunk buffer buf block dim tile width height depth capacity
+        align alignment stride threads page batch threshold bytes bits""",
+    )
+)
+_RESULTS = frozenset(("err", "error", "status", "result"))
 _NEAR = 2  # declarations
 
 
@@ -51,26 +59,30 @@ def run(old: AuditSide, new: AuditSide, findings: Findings) -> Iterator[Finding]
 def _is_a_code(side: AuditSide, site: Site, before: int, after: int) -> bool:
     """One bit that became another, or one of a run of constants that are named alike."""
     header, one = site
-    words = _WORDS.findall(one.word)
-    if side.is_internal(header, one.name) or "private" in one.flags or _NOT_A_CODE.search(" ".join(words)):
+    if side.is_internal(header, one.name) or "private" in one.flags or _is_a_quantity(one):
         return False
     if "<<" in _text(one) and before.bit_count() == after.bit_count() == 1:
         return True
     alike = [
-        each for each in side.index.declarations(header) if each.kind is one.kind and each.scope == one.scope
+        each for each in side.index.declarations(header) if (each.kind, each.scope) == (one.kind, one.scope)
     ]
     at = next((at for at, each in enumerate(alike) if each.line == one.line), 0)
-    stem = words[: max(min(len(words) - 1, 2), 1)]
-    near = (
-        each
-        for each in alike[max(at - _NEAR, 0) : at + _NEAR + 1]
-        if _WORDS.findall(each.word)[: len(stem)] == stem
-    )
+    stem = words_of(one.word)[:-1][:2]
     return any(
-        _integer(side, Site(header, each)) not in (None, before)
-        for each in near
-        if not _NOT_A_CODE.search(" ".join(_WORDS.findall(each.word)))
+        words_of(each.word)[: len(stem)] == stem and _integer(side, Site(header, each)) not in (None, before)
+        for each in alike[max(at - _NEAR, 0) : at + _NEAR + 1]
+        if not _is_a_quantity(each)
     )
+
+
+def _is_a_quantity(one: Declaration) -> bool:
+    """`ERROR_BAD_SIZE` is none."""
+    words = words_of(one.word)
+    if not _RESULTS.isdisjoint(words[:-1]):
+        return not _BOUNDS.isdisjoint(words) or (
+            words[-1] in _QUANTITIES and words[-2] in (*_RESULTS, "buf", "buffer")
+        )
+    return not (_BOUNDS.isdisjoint(words) and _QUANTITIES.isdisjoint(words))
 
 
 def _integer(side: AuditSide, site: Site) -> int | None:

@@ -137,6 +137,49 @@ EDITS = {
         "namespace detail { «int|float» f(); } inline int g() { return detail::f(); }",
         "«int|float» detail::f() { return 21; }", "return g() != 21;", "break signature-changed detail::f",
     ),
+    "packed-by-a-macro": Edit(
+        '#define PUSH _Pragma("pack(push, 1)")\n«|PUSH»\n' + struct("char a; int b;"), SET_B, GET_B, S_BREAKS
+    ),
+    "named-like-padding": Edit(
+        struct("«int pad_h, b;|int b, pad_h;»"), "void fill(S *s) { s->pad_h = 5; }",
+        "S s = {}; fill(&s); return s.pad_h != 5;", S_BREAKS, "pad_h moved",
+    ),
+    "a-query-that-says-free": Edit(
+        "struct S { int a; «|int b;» }; void get_free_memory(S *);", "void get_free_memory(S *s) { *s = S(); }",
+        "Guarded<S> s; get_free_memory(s.it); return s.hit();", S_BREAKS,
+    ),
+    "made-by-the-library-and-taken-as-an-array": Edit(
+        "struct S { int b; «|int c;» }; S *s_new(); void s_free(S *); int last(int, const S *);",
+        "S *s_new() { return 0; } void s_free(S *) {} int last(int n, const S *s) { return s[n - 1].b; }",
+        "S all[] = {{1}, {2}, {3}}; return last(2, all) != 2;", S_BREAKS,
+    ),
+    "listener-in-a-smart-pointer": Edit(
+        "#include <memory>\nstruct S { virtual int a() = 0; «|virtual int b() = 0;» }; int run(std::shared_ptr<S>);",
+        "int run(std::shared_ptr<S> s) { return s->«a|b»(); }",
+        "struct Mine : S { int a() { return 1; } virtual int c() { return 9; } };"
+        "return run(std::make_shared<Mine>()) != 1;", S_BREAKS,
+    ),
+    "private-member-no-longer-trivial": Edit(
+        "#include <string>\nclass S { «char text[32]|std::string text»; public: S(); int get(); };",
+        'S::S() : text("a") {} int S::get() { return text[0]; }',
+        "S a, b = a; memset(&a, 0, sizeof a); return b.get() != 97;", S_BREAKS, "copy it as bytes",
+    ),
+    "array-parameter": Edit(
+        c("void f(char out[«4|8»]);"), c("void f(char *out) { out[«3|7»] = 0; }"),
+        "Guarded<int> x; f((char *)x.it); return x.hit();", F_BREAKS, "from char[4] to char[8]",
+    ),
+    "handle-by-address": Edit(
+        c("typedef struct H *handle; int f(handle «|*»);"), c("int f(handle «|*»h) { return *(int *)«|*»h; }"),
+        "long state[] = {5}; return f((handle)state) != 5;", F_BREAKS,
+    ),
+    "versioned-by-a-macro": Edit(
+        "«|#define fill fill_v2»\n" + c("struct S { «|int a;» int b; }; void fill(S *);"),
+        SET_B + "\n«|#undef fill»\n«|" + c("void fill(int *b) { *b = 5; }") + "»", GET_B,
+    ),
+    "room-in-a-union": Edit(
+        "struct K { int b; «|int c;» }; union S { K key; long padding[7]; }; void fill(S *);", FILL, OVERRUN
+    ),
+    "became-flexible": Edit(struct("int b; int data[«1|»];"), SET_B, GET_B),
     "internal": Edit(
         "namespace detail { «int|float» f(); } int g();", "«int|float» detail::f() { return 1; } int g() { return 1; }",
         "return g() != 1;", "warning signature-changed detail::f",
@@ -271,6 +314,41 @@ def test_the_compiler_reads_headers_that_clash_or_need_another_first(tmp_path):
     assert not [note for note in report.notes if "not by the compiler" in note]
 
 
+@pytest.mark.parametrize("options", [AuditOptions(), compiling()])
+def test_an_internal_header_that_a_public_one_includes_is_public_and_no_sibling_changes_it(options, tmp_path):
+    sides = built(tmp_path, "", c("void fill(void *) {}"))
+    for side, number in zip(sides, ("int", "long"), strict=True):
+        header = f"#ifndef NUMBER\n#define NUMBER {number}\n#endif\nvoid fill(NUMBER *);"
+        files = {
+            "internal/api.h": header,
+            "k.h": '#include "internal/api.h"',
+            "ilp64.h": "#define NUMBER long",
+        }
+        write_tree(side / "include", files)
+    assert [(f.severity, f.subject) for f in findings(audit(*sides, options))] == [("break", "fill")]
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "template <int N> struct R { R<N + 1> *a; R<N + 2> *b; }; struct S { R<0> *r; int a; «|int b;» };",
+        "typedef void (*F0)();"
+        + "".join(f"typedef void (*F{n + 1})(F{n}, F{n});" for n in range(12))
+        + "struct S { F12 f; «|long b;» };",
+    ],
+    ids=["instances", "callbacks"],
+)
+def test_types_that_multiply_come_to_an_end(header, tmp_path):
+    sides = built(tmp_path, header + "void fill(S *);", FILL)
+    assert [f.subject for f in findings(audit(*sides))] == ["S"]
+
+
+def test_types_that_lead_too_deep_are_not_passed(tmp_path):
+    chain = "".join(f"struct «A|B»{n} {{ struct «A|B»{n + 1} *next; }};" for n in range(200))
+    report = audit(*built(tmp_path, chain + c("void f(«A|B»0 *);"), c("void f(«A|B»0 *) {}")))
+    assert [check.id for check in report.checks if check.is_gap] == ["abi"]
+
+
 def test_a_compiler_that_dies_leaves_the_answer_of_the_text_and_no_pass(tmp_path):
     sides = built(tmp_path, struct("char a; «|char c;» int b;"), SET_B)
     report = audit(*sides, compiling(compiler=wrapper(tmp_path, "g++", "given -gdwarf-5", once=False)))
@@ -285,7 +363,9 @@ def test_a_compiler_that_dies_leaves_the_answer_of_the_text_and_no_pass(tmp_path
         ("#define K_MODE_FAST «1|2»\n#define K_MODE_SAFE «2|1»", "break"),
         ("constexpr int quiet = 1 << «3|5»;", "break"),
         ("#define K_MAX_THREADS «8|16»\n#define K_MAX_FILES 4", "warning"),
-        ("#define K_TILE «8|16»", "warning"),
+        ("#define K_ERROR_BAD_SIZE «1|2»\n#define K_ERROR_ADMIN «2|1»", "break"),
+        ("#define K_CHUNK (1 << «12|14»)", "warning"),
+        ("#define K_SEED «8|16»", "warning"),
     ],
 )
 def test_a_renumbered_code_is_a_break_and_a_limit_is_not(constants, severity, tmp_path):

@@ -51,7 +51,8 @@ class Layouts(Evidence, frozen=True):
     crosses_through: list[str]
 
     def explain(self) -> Iterator[Fact]:
-        note = f"through {', '.join(self.crosses_through)}" if self.crosses_through else ""
+        names = self.crosses_through
+        note = f"through {', '.join([names[0], '...', names[-1]] if names[3:] else names)}" if names else ""
         yield Fact("Crosses in", self.crosses_in, note, brief=True)
         yield Fact("Layout", self.layouts, brief=True)
 
@@ -89,7 +90,10 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Output]:
         raise NotApplicable("there are no headers; audit the development package with the library")
     if not edited_headers(old, new):
         return
-    compared = _compared(old, new)
+    try:
+        compared = _compared(old, new)
+    except RecursionError:
+        raise CannotRun("the types of the headers lead to each other too deeply to be compared") from None
     for library in compared.libraries:
         # Where both tell of one type, the compiler's word stands.
         for comparison in reversed(library.comparisons):

@@ -1,9 +1,11 @@
 """Compares the ABI that the headers give to the symbols which old programs bind to in each shared library."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from msgspec.structs import replace
 
@@ -15,8 +17,9 @@ from hipship.checks.side import AuditSide
 from hipship.cxx.abi.comparison import Comparison
 from hipship.cxx.abi.exports import Export, exports_of, is_the_runtimes
 from hipship.cxx.abi.inline_use import InlineUse
-from hipship.cxx.abi.model import Abi, Form, Interface
+from hipship.cxx.abi.model import Abi, Form, Interface, Type
 from hipship.cxx.abi.text import read_text
+from hipship.cxx.parse.include_graph import reachable
 from hipship.errors import ToolchainError
 from hipship.options import Depth
 
@@ -55,7 +58,7 @@ class AbiComparisons:
         compiled = []
         if exports and new.options.depth.reaches(Depth.COMPILE):
             try:
-                compiled = list(map(_with_conventions, self._ask_compiler(exports), texts))
+                compiled = list(map(_with_what_dwarf_lacks, self._ask_compiler(exports), texts))
             except ToolchainError as error:
                 self.problem = str(error)
         shared = compiled[0].interfaces.keys() & compiled[1].interfaces.keys() if compiled else ()
@@ -69,9 +72,17 @@ class AbiComparisons:
         name = interface.name
         sites = self.old.index.lookup(name, name.rpartition("::")[2])
         is_internal = self.old.is_internal("", name) or (
-            sites and all(self._is_private(one.header) for one in sites)
+            sites and all(one.header not in self._offered for one in sites)
         )
         return not is_internal or self._inline.is_called(name)
+
+    @cached_property
+    def _offered(self) -> set[str]:
+        """The public headers, and those that they include."""
+        index = self.old.index
+        return reachable(
+            (one for one in index.outlines if not self._is_private(one)), index.includes.__getitem__
+        )
 
     def _is_private(self, header: str) -> bool:
         return self.old.is_internal(header) or bool(_PRIVATE.search(header))
@@ -118,12 +129,26 @@ class AbiComparisons:
         if not any(one.is_mangled for one in exports):
             languages.reverse()
 
+        words = {one.word or one.scope.rpartition("::")[2] for one in exports}
+
         def entries(side: AuditSide) -> list[str]:
-            """One that does not compile alone may do so after the others. One that is new must not change them."""
-            headers = (one for one in side.index.outlines if one.endswith(_HEADERS) or "." not in one)
+            """Those that declare exports come first, so that no other's macros or pragmas change them.
+
+            One that does not compile alone may do so after the others.
+            """
+            index = side.index
+            declaring = {
+                one for one, outline in index.outlines.items() if not words.isdisjoint(outline.words)
+            }
+            headers = (one for one in index.outlines if one.endswith(_HEADERS) or "." not in one)
             return sorted(
                 (one for one in headers if one not in lacking and not self._is_private(one)),
-                key=lambda one: (not (old.find_header(one) and new.find_header(one)), one in failing),
+                key=lambda one: (
+                    one in failing,
+                    not (old.find_header(one) and new.find_header(one)),
+                    one not in declaring,
+                    declaring.isdisjoint(index.closure(one)),
+                ),
             )
 
         new.options.on_progress("Asking the compiler for layouts")
@@ -143,10 +168,18 @@ def _plain(interface: Interface) -> str:
     return re.sub(r"(?<=\boperator)\b.*", "", interface.name)
 
 
-def _with_conventions(compiled: Abi, text: Abi) -> Abi:
-    """GCC's DWARF has no calling conventions."""
-    said = {one.name: one.type.key for one in text.interfaces.values() if one.type.form is Form.FUNCTION}
+def _with_what_dwarf_lacks(compiled: Abi, text: Abi) -> Abi:
+    """The length of an array parameter, and with GCC the calling convention."""
+    overloads = Counter(one.name for one in text.interfaces.values())
+    written = {one.name: one.type for one in text.interfaces.values() if overloads[one.name] == 1}
     for key, one in compiled.interfaces.items():
-        if said.get(one.name) and not one.type.key:
-            compiled.interfaces[key] = replace(one, type=replace(one.type, key=said[one.name]))
+        compiled.interfaces[key] = replace(one, type=_annotated(one.type, written.get(one.name, one.type)))
     return compiled
+
+
+def _annotated(type_: Type, written: Type) -> Type:
+    is_alike = type_.form is written.form and len(type_.parts) == len(written.parts)
+    if not is_alike or type_.form not in (Form.POINTER, Form.FUNCTION):
+        return type_
+    parts = tuple(map(_annotated, type_.parts, written.parts))
+    return replace(written if written.key and not type_.key else type_, parts=parts)

@@ -46,7 +46,7 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Output]:
         )
         yield Note(f"DWARF is missing on one side or both of {libraries}, so {unless}.")
     if not (pairs or problems):
-        raise NotApplicable("no changed shared library has DWARF on both sides")
+        raise NotApplicable("no changed shared library has DWARF on both sides, which only abidiff needs")
     for (before, after), sides in pairs.items():
         abidiff = _abidiff(old, new)
         new.options.on_progress(f"Comparing the types of {new.layout.portable(after)}")

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from hipship.cxx.abi.crossings import Crossings
 from hipship.cxx.abi.model import Abi, Field, Form, Interface, Record, Type
 from hipship.cxx.abi.records import RecordComparison
-from hipship.cxx.abi.types import Callee, Change, Harm, TypeComparison, retyped
+from hipship.cxx.abi.types import Callee, Change, Harm, TypeComparison
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,10 @@ class Comparison:
             if before.form is after.form is Form.ARRAY:  # the symbol tells its length
                 before, after = before.parts[0], after.parts[0]
             changes = [
-                Change(self._types.in_memory(before, after), f"Its type {retyped(was.type, now.type)}.")
+                Change(
+                    self._types.in_memory(before, after),
+                    f"Its type {self._types.retyped(was.type, now.type)}.",
+                )
             ]
         if any(one.harm for one in changes):
             yield InterfaceChange(was, now, changes)

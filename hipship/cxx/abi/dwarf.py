@@ -10,6 +10,7 @@ from elftools.dwarf.die import DIE
 from msgspec.structs import replace
 
 from hipship.cxx.abi.model import (
+    CALLBACK_DEPTH,
     DESTRUCTOR_SLOTS,
     ELLIPSIS,
     POINTER_SIZE,
@@ -51,6 +52,7 @@ class DwarfReader:
     def __init__(self, unit: CompileUnit, abi: Abi, header_of: Callable[[str], str], tag: str) -> None:
         self._abi = abi
         self._tag = tag
+        self._depth = 0  # of the function types that are being read
         self._first = len(
             abi.records
         )  # it keeps the keys of unnamed classes apart from those of an earlier unit
@@ -137,17 +139,23 @@ class DwarfReader:
         match die.tag:
             case "DW_TAG_base_type" if sign := _INTEGERS.get(_value(die, "encoding")):
                 return Type(Form.INTEGER, "", size, sign)
+            case "DW_TAG_base_type" if _value(die, "encoding") == _COMPLEX:
+                name = {8: "float", 16: "double"}.get(size, "long double")
+                return array_of(Type(Form.FLOAT, name, size // 2, name), 2)
             case "DW_TAG_base_type":
-                return Type(
-                    Form.FLOAT, "", size, "complex" if _value(die, "encoding") == _COMPLEX else name_of(die)
-                )
+                return Type(Form.FLOAT, "", size, name_of(die))
             case "DW_TAG_enumeration_type":
                 return Type(Form.INTEGER, "", size or self.type_of(die).size, "enum")
             case "DW_TAG_ptr_to_member_type":
                 is_function = (target := _bare(_target(die))) and target.tag == "DW_TAG_subroutine_type"
                 return Type(Form.INTEGER, "", POINTER_SIZE * (2 if is_function else 1), "enum")
+            case "DW_TAG_subroutine_type" if self._depth > CALLBACK_DEPTH:
+                return VOID
             case "DW_TAG_subroutine_type":
-                return self.function(die)
+                self._depth += 1
+                function = self.function(die)
+                self._depth -= 1
+                return function
             case "DW_TAG_array_type":
                 return self._array(die, follows)
         return pointer_to(VOID, "")  # the type of nullptr

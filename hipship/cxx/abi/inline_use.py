@@ -41,7 +41,14 @@ class InlineUse:
         ):
             return True  # an inline constructor sets it
         headers = self._index.mentioning(word, owner.rpartition("::")[2])
-        return self._has_code(owner) and sum(self._count(header, word) for header in headers) > len(sites)
+        functions = (
+            one
+            for header in headers
+            for one in self._index.declarations(header)
+            if "defined" not in one.flags
+        )
+        declared = len(sites) + sum(each.name == word for one in functions for each in one.parameters or ())
+        return self._has_code(owner) and sum(self._count(header, word) for header in headers) > declared
 
     def _is_called(self, name: str) -> bool:
         """Of a function or a variable: whether the headers do more than declare it."""

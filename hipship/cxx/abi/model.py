@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from enum import StrEnum
+from itertools import islice
 
 from msgspec import Struct, field
 from msgspec.structs import replace
@@ -9,6 +10,9 @@ from msgspec.structs import replace
 POINTER_SIZE = 8
 VTABLE_POINTER = "(vtable pointer)"
 DESTRUCTOR_SLOTS = 2  # in a vtable
+# Each of these could otherwise double the work at every level.
+CALLBACK_DEPTH = 4  # of functions that take or give functions
+_MOST_MEMBERS = 1000  # of an unnamed class
 
 
 class Form(StrEnum):
@@ -27,10 +31,15 @@ class Type(Struct, frozen=True, array_like=True):
     form: Form
     spelling: str
     size: int = 0  # bytes
-    # A record's key. For an integer: signed, unsigned, bool or enum. A function's calling convention, if not the usual.
+    # A record's key. For an integer: signed, unsigned, bool or enum. A function's calling convention, if it is not
+    # the usual one. For a parameter that is written as an array, its length.
     key: str = ""
     # What it points to, its element, or a function's result and then its parameters.
     parts: tuple["Type", ...] = ()
+
+    @property
+    def callback_depth(self) -> int:
+        return (self.form is Form.FUNCTION) + max((one.callback_depth for one in self.parts), default=0)
 
     @property
     def element(self) -> "Type":
@@ -134,7 +143,7 @@ class Abi(Struct):
         for one in record.fields:
             inner = self.record(one.type)
             if inner and not inner.name and not one.is_base:
-                for part in self.members(inner):
+                for part in islice(self.members(inner), _MOST_MEMBERS):
                     yield part.within(one, f"{one.name}.{part.name}".lstrip("."))
             else:
                 yield one

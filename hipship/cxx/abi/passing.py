@@ -17,7 +17,7 @@ def passing(abi: Abi, type_: Type, is_result: bool) -> str:
     registers: dict[int, str] = {}
     for one in abi.scalars(type_):
         form, size = one.type.form, one.type.size
-        if not one.bits and size and one.offset % (8 * min(size, 8)) and one.type.key != "complex":
+        if not one.bits and size and one.offset % (8 * min(size, 8)):
             return in_memory
         if one.type.key == "long double":
             return "on the x87 stack" if is_result else in_memory

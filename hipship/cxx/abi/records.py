@@ -6,16 +6,16 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
 
-from hipship.cxx.abi.crossings import Crossings, Use
+from hipship.cxx.abi.crossings import BY_VALUE, Crossings, Use
 from hipship.cxx.abi.model import VTABLE_POINTER, Field, Form, Record, Type
 from hipship.cxx.abi.passing import passing
-from hipship.cxx.abi.types import Callee, Change, Harm, TypeComparison, length, retyped
+from hipship.cxx.abi.types import MOST_SCALARS, Callee, Change, Harm, TypeComparison, length
+from hipship.cxx.parse.spelling import words_of
 
-_SPARE = re.compile(r"(?i)(^|[_.])(reserved|unused|spare|rsvd|resv|pad|padding|future|filler)(_|\d|$)")
+_SPARE = frozenset(("reserved", "unused", "spare", "rsvd", "resv", "pad", "padding", "future", "filler"))
 _OWN_SIZE = re.compile(r"(?i)_*(struct(ure)?_?size|cb_?size|size_?of\w*)")
 _OWN_VERSION = re.compile(r"(?i)_*(i|struct_?|abi_?)?version")
 _ALIGNED_MOVES = 16  # bytes; from here on, compilers use instructions that fault on a lesser alignment
-_MOST_SCALARS = 4096
 
 
 @dataclass
@@ -28,7 +28,7 @@ class RecordComparison:
 
     def __post_init__(self) -> None:
         self.before, self.after = self.types.old.records[self.was.key], self.types.new.records[self.now.key]
-        self.uses = self.crossings.uses[self.was.key]
+        self.uses = self.crossings.uses.get(self.was.key, Use.ACCEPTED)
 
     def changes(self) -> list[Change]:
         found = [*self._size(), *self._fields(), *self._alignment(), *self._virtual_bases()]
@@ -75,9 +75,11 @@ class RecordComparison:
         )
 
     def _matters(self, one: Field) -> bool:
-        return not _SPARE.search(one.name) and (
-            self.is_used(self.before, one) or self._is_handled_inline(one)
+        # Room that is put to use loses its name or its length. A number that keeps both may well mean something.
+        is_spare = _is_spare(one) and (
+            one.bits or one.type.form is Form.ARRAY or one.name not in self._new_fields
         )
+        return not is_spare and (self.is_used(self.before, one) or self._is_handled_inline(one))
 
     def _is_handled_inline(self, one: Field) -> bool:
         """An implicit destructor or copy constructor is compiled into users' code, and knows each such member."""
@@ -96,14 +98,13 @@ class RecordComparison:
                 yield from self._lost(name, one)
                 continue
             if one.offset != other.offset:
-                yield Change(
-                    Harm.CERTAIN, f"{name} moved from {_place(one)} to {_place(other)}.", self._cause
-                )
+                places = f" from {_place(one)} to {_place(other)}" * self._is_exact
+                yield Change(Harm.CERTAIN, f"{name} moved{places}.", self._cause)
             if one.bits != other.bits:
                 widths = (each.bits or 8 * each.type.size for each in (one, other))
                 yield Change(Harm.CERTAIN, "{} went from {} to {} bits.".format(name, *widths))
             elif harm := self._retyping(one, other):
-                yield Change(harm, f"{name} {retyped(one.type, other.type)}.")
+                yield Change(harm, f"{name} {self.types.retyped(one.type, other.type)}.")
         yield from self._added()
 
     def _retyping(self, one: Field, other: Field) -> Harm:
@@ -114,16 +115,23 @@ class RecordComparison:
             return Harm.NONE if len(templates) == 1 or (before and before.header) else Harm.CERTAIN
         if one.bits:
             return Harm.POSSIBLE if {was.key, now.key} == {"signed", "unsigned"} else Harm.NONE
+        if was.form is now.form is Form.ARRAY and self._became_flexible and not length(now):
+            return self.types.in_memory(was.parts[0], now.parts[0])
         if was.form is now.form is Form.ARRAY and length(was) < length(now):
             return self.types.in_memory(was.parts[0], now.parts[0]) or Harm.POSSIBLE
         return self.types.in_memory(was, now)
 
+    @cached_property
+    def _fresh(self) -> list[Field]:
+        known = {one.name for one in self._old_fields}
+        return [one for one in self._new_fields.values() if one.name not in known and not one.is_base]
+
     def _lost(self, name: str, one: Field) -> Iterator[Change]:
         """It may be there under another name, or inside another field."""
-        known = {each.name for each in self._old_fields}
-        fresh = [each for each in self._new_fields.values() if each.name not in known and not each.is_base]
-        heirs = [each for each in fresh if each.offset <= one.offset <= each.offset + 8 * each.type.size]
-        scalars = list(islice(self.types.old.scalars(one.type, one.offset, one.bits), _MOST_SCALARS))
+        heirs = [
+            each for each in self._fresh if each.offset <= one.offset <= each.offset + 8 * each.type.size
+        ]
+        scalars = list(islice(self.types.old.scalars(one.type, one.offset, one.bits), MOST_SCALARS))
         if not self.types.covers(scalars, self.now) and (heirs or not scalars):
             for heir in heirs:  # for what it points to
                 if heir.offset == one.offset and heir.type.size == one.type.size:
@@ -139,11 +147,7 @@ class RecordComparison:
         }
         is_same_size = self.before.size == self.after.size
         for one in self.types.new.members(self.after):
-            if (
-                one.name in known
-                or _SPARE.search(one.name)
-                or (one.is_base and self.types.new.is_empty(one.type))
-            ):
+            if one.name in known or _is_spare(one) or (one.is_base and self.types.new.is_empty(one.type)):
                 continue
             is_padding = not any(
                 each.offset <= one.offset < each.offset + (each.bits or 8 * each.type.size)
@@ -159,8 +163,7 @@ class RecordComparison:
 
     @property
     def _may_be_allocated(self) -> bool:
-        by_value = Use.PARAMETER | Use.RESULT | Use.EMBEDDED | Use.ARRAY
-        return self.before.is_constructible or bool(self.uses & by_value)
+        return self.before.is_constructible or bool(self.uses & (BY_VALUE | Use.ARRAY))
 
     @cached_property
     def _cause(self) -> str:
@@ -175,8 +178,12 @@ class RecordComparison:
         before, after = self.before.size, self.after.size
         if before == after:
             return
-        text = f"It {'grew' if after > before else 'shrank'} from {before:,} to {after:,} bytes"
-        if not self._may_be_allocated:
+        text = (
+            f"It {'grew' if after > before else 'shrank'}"
+            + f" from {before:,} to {after:,} bytes" * self._is_exact
+        )
+        # A union's own size says whether there is room for its members.
+        if not self._may_be_allocated or self.uses == Use.OVERLAID or self._became_flexible:
             yield Change(Harm.NONE, f"{text}.")
         elif self.crossings.only_library_allocates(self.was.key):
             yield Change(Harm.POSSIBLE, f"{text}, but the library seems to allocate each one.", self._cause)
@@ -189,10 +196,20 @@ class RecordComparison:
         else:
             yield Change(Harm.CERTAIN, f"{text}.", self._cause)
 
+    @property
+    def _is_exact(self) -> bool:
+        return self.before.is_exact and self.after.is_exact
+
+    @cached_property
+    def _became_flexible(self) -> bool:
+        """`data[1]` at its end is now written `data[]`."""
+        ends = [each.fields[-1].type for each in (self.before, self.after) if each.fields]
+        return [length(one) for one in ends if one.form is Form.ARRAY] == [1, 0]
+
     def _states_its_size(self) -> bool:
         """In a struct that the library fills in, a version is the library's, and says nothing of the caller's."""
         first = self.before.fields[0].name if self.before.fields else ""
-        if self.uses & (Use.PARAMETER | Use.RESULT | Use.EMBEDDED):
+        if self.uses & BY_VALUE:
             return False
         return bool(
             _OWN_SIZE.fullmatch(first) or (_OWN_VERSION.fullmatch(first) and Use.WRITTEN not in self.uses)
@@ -229,6 +246,15 @@ class RecordComparison:
                     why = f" {'now' if self.after.is_trivial else 'no longer'} trivial for calls, so it is"
                 yield Change(Harm.CERTAIN, f"It is{why} {verb} {after}, and not {before}.")
                 return
+        parts = (self.types.new.record(one.type.element) for one in self.after.fields)
+        if (
+            self.before.is_trivial
+            and self.before.is_constructible
+            and any(one and not one.is_trivial for one in parts)
+        ):
+            yield Change(
+                Harm.CERTAIN, "It now has a member that is not trivial, and old programs copy it as bytes."
+            )
 
     def _virtuals(self) -> Iterator[Change]:
         before, after = self.types.old.vtable(self.before), self.types.new.vtable(self.after)
@@ -260,7 +286,7 @@ class RecordComparison:
             if not is_derivable:
                 yield Change(Harm.NONE, f"{text}.")
             else:
-                is_taken = self.uses & (Use.ACCEPTED | Use.EMBEDDED)
+                is_taken = self.uses & (Use.ACCEPTED | Use.EMBEDDED | Use.LINKED)
                 harm = Harm.CERTAIN if is_taken else Harm.POSSIBLE
                 yield Change(harm, f"{text}, which users' subclasses lack.", base * self._base_grew)
         elif self.after.slots < self.before.slots and len(after) >= len(before):
@@ -270,6 +296,15 @@ class RecordComparison:
     def _base_grew(self) -> bool:
         before, after = self.types.old.primary_base(self.before), self.types.new.primary_base(self.after)
         return bool(before and after and before.slots != after.slots)
+
+
+def _is_spare(one: Field) -> bool:
+    """`reserved2`, `pReserved` or `uv_reserved[4]`, and not `bytes_reserved` or `pad_left`."""
+    words = words_of(one.name.rpartition(".")[2])
+    is_bare = sum(len(word) > 2 for word in words) == 1 and words[-1] in _SPARE
+    return is_bare or (
+        not _SPARE.isdisjoint(words) and (one.type.form in (Form.ARRAY, Form.POINTER) or one.name[0] == "_")
+    )
 
 
 def _place(one: Field) -> str:

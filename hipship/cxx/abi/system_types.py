@@ -4,12 +4,14 @@ import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from hipship.cxx.abi.model import VOID, Form, Type
+from hipship.cxx.abi.model import VOID, Form, Type, array_of
 
 BUILT_IN = frozenset(
     ("void", "bool", "_Bool", "char", "short", "int", "long", "signed", "unsigned", "float", "double")
 ) | {"__int128", "_Complex"}
 _SIZED = re.compile(r"_*(u_?)?int(?:_least|_fast(?=8|64))?(8|16|32|64|128)_t|__([su])(8|16|32|64)")
+_HIP_VECTOR = re.compile(r"u?(char|short|int|long|float|double)([24])")
+_HIP_NAMES = {"hipFloatComplex": "float2", "hipComplex": "float2", "hipDoubleComplex": "double2"}
 _INTEGERS = {
     (1, "unsigned"): "byte char8_t u_char",
     (2, "unsigned"): "char16_t ushort u_short in_port_t sa_family_t",
@@ -34,6 +36,7 @@ _NAMED = {
         for name in ("nullptr_t", "hipStream_t", "hipEvent_t", "hipDeviceptr_t")
     },
     **{name: Type(Form.FLOAT, name, 2, name) for name in ("_Float16", "__bf16")},
+    "dim3": array_of(Type(Form.INTEGER, "uint32_t", 4, "unsigned"), 3),
     "__float128": Type(Form.FLOAT, "__float128", 16, "__float128"),
 }
 
@@ -67,7 +70,8 @@ def built_in(words: Sequence[str], spelling: str) -> Type:
     if "float" in words or "double" in words:
         name = "float" if "float" in words else "long double" if "long" in words else "double"
         size = {"float": 4, "double": 8}.get(name, 16)
-        return Type(Form.FLOAT, spelling, *((2 * size, "complex") if "_Complex" in words else (size, name)))
+        number = Type(Form.FLOAT, spelling, size, name)
+        return array_of(number, 2) if "_Complex" in words else number
     if "bool" in words or "_Bool" in words:
         return Type(Form.INTEGER, spelling, 1, "bool")
     sizes = {"char": 1, "short": 2, "long": 8, "__int128": 16}
@@ -76,9 +80,12 @@ def built_in(words: Sequence[str], spelling: str) -> Type:
 
 
 def system_type(name: str) -> Type | None:
-    """A number or a handle."""
+    """A number, a vector or a handle."""
     word = name.removeprefix("std::")
     if sized := _SIZED.fullmatch(word):
         sign = "unsigned" if sized[1] or sized[3] == "u" else "signed"
         return Type(Form.INTEGER, name, int(sized[2] or sized[4]) // 8, sign)
+    if vector := _HIP_VECTOR.fullmatch(_HIP_NAMES.get(name, name)):
+        element = built_in([vector[1]], "")
+        return Type(Form.VECTOR, name, element.size * int(vector[2]), f"{element.form} {element.size}")
     return _NAMED.get(word)

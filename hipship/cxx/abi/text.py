@@ -17,8 +17,9 @@ _HAS_NO_SYMBOL = frozenset(("inline", "deleted", "device"))
 
 
 def read_text(whole: HeaderIndex, exports: Sequence[Export], is_private: Callable[[str], bool]) -> Abi:
-    """As plain C++ sees the headers. `is_private` is asked of a header."""
-    index = whole.as_plain_cxx()
+    """As C sees the headers where no symbol is mangled, and else as plain C++. `is_private` is asked of a header."""
+    in_c = whole.seen_by(next(one for one in whole.branches.configurations if one.is_c))
+    index = whole.as_plain_cxx() if any(one.is_mangled for one in exports) else in_c
     index.load(index.outlines)
     reader = RecordReader(index, is_private)
     headers = sorted(index.outlines, key=is_private)
@@ -35,10 +36,10 @@ def read_text(whole: HeaderIndex, exports: Sequence[Export], is_private: Callabl
             continue
         scope = one.scope.rpartition("::")[0] if one.is_member else one.scope
         # A C function may be inline in its header, and exported as well.
-        is_c = one.word in unmangled and (not scope or "c" in one.flags)
-        symbol = one.word if is_c else _has_a_symbol(one) and scopes.get(scope, {}).get(_short(one.word))
-        if symbol and "static" not in one.flags:
-            key = one.word if is_c else f"{scope}::{reader.signature(one, header)}"
+        is_c = (c_symbol := _c_symbol(index, one)) in unmangled and (not scope or "c" in one.flags)
+        symbol = c_symbol if is_c else _has_a_symbol(one) and scopes.get(scope, {}).get(_short(one.word))
+        if symbol and "static" not in one.flags and (is_c or symbol.startswith("_Z")):
+            key = symbol if is_c else f"{scope}::{reader.signature(one, header)}"
             if key not in found:
                 found[key] = _interface(reader, one, Place(header, one.scope), scope, symbol)
     classes = {
@@ -69,6 +70,19 @@ def _of_class(
                 f"{name}::{reader.signature(one, place.header)}",
                 _interface(reader, one, place, name, symbol, owner),
             )
+
+
+def _c_symbol(index: HeaderIndex, one: Declaration) -> str:
+    """An `asm` label or a macro may give it another than its name."""
+    labels = [flag[len("symbol(") : -1] for flag in one.flags if flag.startswith("symbol(")]
+    macros = [
+        macro.body
+        for header, macro in index.macros.get(one.word, ())
+        if macro.parameters is None
+        and macro.body.isidentifier()
+        and not index.branches.skips(header, macro.line, index.configuration)
+    ]
+    return next(iter(labels or macros), one.word)
 
 
 def _has_a_symbol(one: Declaration) -> bool:

@@ -1,5 +1,6 @@
 """Lays out the classes of a release from their text."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -29,7 +30,8 @@ from hipship.cxx.parse.records import Body, Slot
 from hipship.cxx.parse.spelling import format_tokens
 from hipship.cxx.parse.tokens import split_commas
 
-_LONGEST_NAME = 300  # characters; a template may point to ever larger instances of itself
+# A template may point to ever more, or ever larger, instances of itself.
+_LONGEST_NAME, _MOST_INSTANCES = 300, 200
 _VTABLE_POINTER = Field(VTABLE_POINTER, pointer_to(VOID, "void*"), 0)
 
 
@@ -49,6 +51,7 @@ class RecordReader:
             index, self.abi, is_private, self._own, self.held_by, self._other, self.complete
         )
         self._index = index
+        self._instances: defaultdict[str, set[str]] = defaultdict(set)  # by template
         self._waiting: dict[str, _Source] = {}
         self._data_sizes: dict[str, int] = {}  # of the classes whose padding a subclass may use
 
@@ -93,7 +96,8 @@ class RecordReader:
         header, one = site
         found = (body for body in self._bodies_of(header) if (body.name, body.line) == (one.name, one.line))
         body = next((body for body in found if body.is_named), None)
-        if body is None or len(name) > _LONGEST_NAME:
+        self._instances[one.name].add(name)
+        if body is None or len(name) > _LONGEST_NAME or len(self._instances[one.name]) > _MOST_INSTANCES:
             return Type(Form.RECORD, name)
         return self._wait(_Source(name, body, replace(place, scope=one.name, depth=0), one))
 

@@ -7,7 +7,17 @@ from dataclasses import dataclass, field, replace
 
 import msgspec
 
-from hipship.cxx.abi.model import ELLIPSIS, POINTER_SIZE, Abi, Form, Type, array_of, pointer_to
+from hipship.cxx.abi.model import (
+    CALLBACK_DEPTH,
+    ELLIPSIS,
+    POINTER_SIZE,
+    VOID,
+    Abi,
+    Form,
+    Type,
+    array_of,
+    pointer_to,
+)
 from hipship.cxx.abi.system_types import BUILT_IN, built_in, system_type
 from hipship.cxx.compare.lookup import View
 from hipship.cxx.compare.types import TypeContext
@@ -23,9 +33,11 @@ Argument = Type | int | None  # of a template; None is a value that is not known
 
 _TAGS = ("struct", "class", "union", "enum")
 _SILENT = frozenset(("const", "volatile", "typename", "template", "register", "_Atomic", "noexcept", *_TAGS))
-_TYPES = (Kind.CLASS, Kind.ENUM, Kind.ALIAS, Kind.USING)
+_OTHER_NAMES = (Kind.ALIAS, Kind.USING)
+_TYPES = (Kind.CLASS, Kind.ENUM, *_OTHER_NAMES)
 _VECTOR = re.compile(r"(ext_vector_type|vector_size)\((\d+)\)")
-_DEPTH = 24  # of aliases and templates that lead to others
+_OPAQUE = pointer_to(VOID, "void*")
+_DEPTH = 40  # of aliases and templates that lead to others
 
 
 @dataclass(frozen=True)
@@ -87,6 +99,9 @@ class TypeReader:
             _decayed(ELLIPSIS if one.type == "..." else self.read(one.type, place)) for one in parameters
         ]
         parts = [with_convention(one, [flag for flag in flags if flag not in CONVENTIONS]) for one in parts]
+        result, *parts = (
+            _OPAQUE if one.callback_depth >= CALLBACK_DEPTH else one for one in (result, *parts)
+        )
         convention = next((flag for flag in flags if flag in CONVENTIONS), "")
         spelling = f"{result.spelling}({', '.join(one.spelling for one in parts)})"
         return Type(Form.FUNCTION, spelling, key=convention, parts=(result, *parts))
@@ -111,9 +126,8 @@ class TypeReader:
             return record.alignment
         if element.form is Form.UNKNOWN:
             return POINTER_SIZE
-        # A complex number, and a pointer to a member function, are two halves.
-        is_pair = element.key == "complex" or (element.key == "enum" and element.size > POINTER_SIZE)
-        return max(element.size // (2 if is_pair else 1), 1)
+        # A pointer to a member function is two words.
+        return min(element.size, POINTER_SIZE) if element.key == "enum" else max(element.size, 1)
 
     def is_exact(self, type_: Type) -> bool:
         record = self.abi.record(type_.element)
@@ -123,7 +137,10 @@ class TypeReader:
         at, numbers, found = 0, [], None
         while at < len(tokens):
             token = tokens[at]
-            if token in BUILT_IN or token in _SILENT:
+            if tokens[at : at + 2] == ["_Atomic", "("]:
+                end = after_brackets(tokens, at + 1)
+                found, at = self._read(tokens[at + 2 : end - 1], place), end
+            elif token in BUILT_IN or token in _SILENT:
                 numbers += [token] * (token in BUILT_IN)
                 at += 1
             elif token == "auto":
@@ -211,10 +228,13 @@ class TypeReader:
 
     def _of_name(self, name: str, arguments: list[Argument], place: Place, is_tag: bool) -> Type:
         spelling = name + (f"<{', '.join(_spelling(one, '?') for one in arguments)}>" if arguments else "")
+        site = self._lookup(name, place, is_tag)
         # A header may define `uint32_t` for old compilers.
-        if known := system_type(name):
+        if (site is None or name.endswith("_t")) and (known := system_type(name)):
             return known
-        if (site := self._lookup(name, place, is_tag)) is None:
+        if site and site.declaration.kind in _OTHER_NAMES and (is_tag or _names_itself(site.declaration)):
+            return Type(Form.RECORD, name)  # `typedef struct handle handle;` is all that is known of it
+        if site is None:
             bodies = {
                 one.body
                 for one in View(self.index, place.header).macros_named(name)
@@ -292,19 +312,25 @@ class TypeReader:
         ]
 
         def rank(site: Site) -> tuple[bool, ...]:
-            one = site.declaration
-            names_itself = [word for word in one.type.split() if word not in _TAGS] == [one.word]
-            is_alias = one.kind in (Kind.ALIAS, Kind.USING)
-            is_wrong = is_alias and (is_tag or names_itself)
+            header, one = site
+            is_alias = one.kind in _OTHER_NAMES
+            is_wrong, is_forward = (
+                is_alias and (is_tag or _names_itself(one)),
+                not is_alias and "defined" not in one.flags,
+            )
             return (
                 is_wrong,
-                not is_alias and "defined" not in one.flags,
-                site.header not in reach,
+                is_forward,
+                header not in reach,
+                bool(self.index.parsed[header].problems),
                 not is_alias,
             )
 
-        best = min(sites, key=rank, default=None)
-        return None if best is None or rank(best)[0] else best
+        return min(sites, key=rank, default=None)
+
+
+def _names_itself(alias: Declaration) -> bool:
+    return [word for word in alias.type.split() if word not in _TAGS] == [alias.word]
 
 
 def with_convention(type_: Type, flags: Sequence[str]) -> Type:
@@ -347,8 +373,15 @@ def _is_nested(inside: Sequence[str]) -> bool:
 def _decayed(type_: Type) -> Type:
     if type_.form is Form.FUNCTION:
         return pointer_to(type_, type_.spelling)
-    is_array = type_.form is Form.ARRAY or (type_.form is Form.UNKNOWN and type_.parts)
-    return pointer_to(type_.parts[0], type_.spelling) if is_array else type_
+    if type_.form is Form.ARRAY:
+        return Type(
+            Form.POINTER,
+            type_.spelling,
+            POINTER_SIZE,
+            str(type_.size // (type_.parts[0].size or 1) or ""),
+            type_.parts,
+        )
+    return pointer_to(type_.parts[0], type_.spelling) if type_.form is Form.UNKNOWN and type_.parts else type_
 
 
 def _spelling(argument: Argument, otherwise: str) -> str:

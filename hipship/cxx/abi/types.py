@@ -1,7 +1,7 @@
 """Whether code that was built for one type works with another in its place."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import Enum, IntEnum, auto
 from itertools import islice, zip_longest
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from hipship.cxx.abi.model import ELLIPSIS, THIS, Abi, Field, Form, Record, Type
 from hipship.cxx.abi.passing import is_returned_in_registers, passing
 
-_MOST_SCALARS = 4096
+MOST_SCALARS = 4096
 _DOUBLE = Type(Form.FLOAT, "...", 8, "double")
 _PROMOTED = 4  # bytes; callers extend a smaller integer to this
 
@@ -38,10 +38,11 @@ class Callee(Enum):
 class TypeComparison:
     old: Abi
     new: Abi
-    meet: Callable[
-        [Type, Type], None
-    ]  # told of each record that keeps its name, which is compared on its own
+    meet: Callable[[Type, Type], None]  # told of each record that keeps its name
     differ: Callable[[Type, Type], Harm]  # asked about two records of different names
+    _places: dict[Type, dict[tuple[int, int], list[Type]]] = field(
+        default_factory=dict
+    )  # of new types' scalars
 
     def in_memory(self, was: Type, now: Type, callee: Callee = Callee.EITHER) -> Harm:
         """Of an object that both sides read or write."""
@@ -53,6 +54,8 @@ class TypeComparison:
         if len(forms) > 1:
             return self._other_form(was, now)
         match was.form:
+            case Form.POINTER if was.key and now.key and int(was.key) < int(now.key):
+                return Harm.CERTAIN  # a parameter that is written as an array, and is now longer
             case Form.POINTER:
                 return self._pointees(was.parts[0], now.parts[0], callee)
             case Form.FUNCTION:
@@ -99,7 +102,7 @@ class TypeComparison:
         if is_integer and callee is not Callee.EITHER and sent.size < received.size <= _PROMOTED:
             harm = Harm.POSSIBLE if (sent.key, received.key) == ("signed", "unsigned") else Harm.NONE
         if harm:
-            yield Change(harm, f"{name} {retyped(was, now)}.")
+            yield Change(harm, f"{name} {self.retyped(was, now)}.")
 
     def _result(self, was: Type, now: Type, callee: Callee) -> Iterator[Change]:
         if (was.form is Form.VOID) == (now.form is Form.VOID):
@@ -111,19 +114,24 @@ class TypeComparison:
             is_ignored = callee is gives and is_returned_in_registers(abi, value)
             harm = Harm.NONE if is_ignored else Harm.CERTAIN
         if harm:
-            yield Change(harm, f"The result {retyped(was, now)}.")
+            yield Change(harm, f"The result {self.retyped(was, now)}.")
 
     def _value(self, was: Type, now: Type, callee: Callee, is_result: bool) -> Harm:
+        """A class that keeps its name is asked on its own how it is passed."""
         harm = self.in_memory(was, now, callee)
         before, after = self.old.record(was), self.new.record(now)
-        if harm or not (before or after) or (before and after and _is_same(before, after)):
+        if (
+            not (before or after)
+            or (before and after and _is_same(before, after))
+            or not self.is_exact(was, now)
+        ):
             return harm
         is_alike = passing(self.old, was, is_result) == passing(self.new, now, is_result)
-        return Harm.NONE if is_alike else Harm.CERTAIN
+        return harm if is_alike else Harm.CERTAIN
 
     def _pointees(self, was: Type, now: Type, callee: Callee) -> Harm:
         if _is_opaque(self.old, was) or _is_opaque(self.new, now):
-            return Harm.NONE
+            return Harm.CERTAIN if {was.form, now.form} == {Form.RECORD, Form.POINTER} else Harm.NONE
         if was.form is now.form is Form.INTEGER and was.size == now.size == 1:
             return Harm.NONE  # bytes, however they are spelled
         # A pointer to an object is one to its first base, too.
@@ -151,7 +159,9 @@ class TypeComparison:
             return max((self.in_memory(*pair) for pair in pairs), default=Harm.NONE) or self._same_scalars(
                 was, now
             )
-        return self._same_scalars(was, now) if before.is_trivial or after.is_trivial else Harm.CERTAIN
+        if not (before.is_trivial or after.is_trivial):
+            return Harm.CERTAIN
+        return self._same_scalars(was, now) or (Harm.NONE if before.header or after.header else Harm.POSSIBLE)
 
     def _other_form(self, was: Type, now: Type) -> Harm:
         if Form.ARRAY in (was.form, now.form):
@@ -166,13 +176,14 @@ class TypeComparison:
         """For types that are put together in different ways, as `int[2]` and `struct { int x, y; }`."""
         if was.size != now.size:
             return Harm.CERTAIN if self.is_exact(was, now) else Harm.POSSIBLE
-        return self.covers(list(islice(self.old.scalars(was), _MOST_SCALARS)), now)
+        return self.covers(list(islice(self.old.scalars(was), MOST_SCALARS)), now)
 
     def covers(self, wanted: list[Field], now: Type) -> Harm:
         """Whether the new type has each of these scalars in its place."""
-        found: dict[tuple[int, int], list[Type]] = {}
-        for one in islice(self.new.scalars(now), 4 * _MOST_SCALARS):
-            found.setdefault((one.offset, one.bits), []).append(one.type)
+        if (found := self._places.get(now)) is None:
+            found = self._places[now] = {}
+            for one in islice(self.new.scalars(now), 4 * MOST_SCALARS):
+                found.setdefault((one.offset, one.bits), []).append(one.type)
         harms = (
             min(
                 (self.in_memory(one.type, other) for other in found.get((one.offset, one.bits), ())),
@@ -181,6 +192,17 @@ class TypeComparison:
             for one in wanted
         )
         return max(harms, default=Harm.NONE)
+
+    def retyped(self, was: Type, now: Type) -> str:
+        """Completes a sentence about what has the type."""
+        was, now = self.old.sized(was), self.new.sized(now)
+        if was.spelling != now.spelling:
+            return f"changed from {was.spelling} to {now.spelling}"
+        if was.size != now.size and self.is_exact(was, now):
+            return f"is {now.spelling}, which went from {was.size:,} to {now.size:,} bytes"
+        if self.is_exact(was, now) and (before := _described(was)) != (after := _described(now)):
+            return f"is {now.spelling}, which was {before} and is now {after}"
+        return f"is {now.spelling}, which now stands for another type"
 
     def is_exact(self, was: Type, now: Type) -> bool:
         for abi, one in ((self.old, was.element), (self.new, now.element)):
@@ -193,13 +215,18 @@ def length(array: Type) -> int:
     return array.size // (array.parts[0].size or 1)
 
 
-def retyped(was: Type, now: Type) -> str:
-    """Completes a sentence about what has the type."""
-    if was.spelling != now.spelling:
-        return f"changed from {was.spelling} to {now.spelling}"
-    if was.size != now.size:
-        return f"is {now.spelling}, which went from {was.size:,} to {now.size:,} bytes"
-    return f"is {now.spelling}, which now stands for another type"
+def _described(type_: Type) -> str:
+    if type_.form is Form.POINTER:
+        return f"a pointer to {type_.key + ' of ' if type_.key else ''}{_described(type_.parts[0])}"
+    if type_.form is Form.INTEGER:
+        return f"{'an' if type_.size == 8 else 'a'} {type_.size}-byte {'unsigned ' * (type_.key == 'unsigned')}integer"
+    return (
+        type_.key
+        if type_.form is Form.FLOAT
+        else "a function"
+        if type_.form is Form.FUNCTION
+        else type_.spelling
+    )
 
 
 def _is_same(before: Record, after: Record) -> bool:

@@ -55,7 +55,7 @@ class Declaration(NamedTuple):
     # consteval, a vector's attribute such as ext_vector_type(4), untagged (only a typedef names it),
     # overlaid (a field of an unnamed union, after its first), annotated (by another package's macro),
     # virtual(1) (a class whose second base is virtual), callback(ms_abi) (a calling convention in its
-    # brackets), and the attributes that `records.layout_flags` reads.
+    # brackets), symbol(name) (an `asm` label), and the attributes that `records.layout_flags` reads.
     flags: tuple[str, ...] = ()
     arguments: tuple[str, ...] | None = None  # those of a specialisation
     condition: str = ""  # the #if conditions that it stands under

@@ -62,6 +62,7 @@ class _Parser:
     reader: Reader
     found: list[Declaration] = field(default_factory=list)
     bodies: list[Body] = field(default_factory=list)
+    braces: list[int] = field(default_factory=list)  # the line on which each of those opens
     assertions: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by scope
 
     def read_scope(self, scope: _Scope, access: str = "public") -> None:
@@ -221,6 +222,7 @@ class _Parser:
             body = Body(name, statement.line, sorted(own.flags), [], [], bool(word))
             unnamed = None if word else len(self.bodies)
             self.bodies.append(body)
+            self.braces.append(self.reader.last_line)
             self.read_scope(_Scope(name, word, flags, scope.depth + 1, body.slots), access)
             if word:
                 shape, end = self._shape(statement, word), self.reader.last_line
@@ -486,8 +488,9 @@ def parse(source: bytes, macros: Mapping[str, Macro], taken: Mapping[int, Taken]
         for macro in own_macros
         if macro.name != guard and not macro.undefined
     ]
-    packing = Packing(sections, tokens.taken)
-    for body in parser.bodies:
-        body.flags.extend(packing.flags_at(body.line))
+    pragmas = [*((one.line, one.rest) for one in sections if one.keyword == "pragma"), *reader.pragmas]
+    packing = Packing(one for one in pragmas if one[0] not in tokens.taken)
+    for body, line in zip(parser.bodies, parser.braces, strict=True):
+        body.flags.extend(packing.flags_at(line))
     # A macro may repeat one declaration any number of times.
     return Parsed((*dict.fromkeys(parser.found), *defined), tuple(reader.problems), parser.bodies)

@@ -2,10 +2,10 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from hipship.cxx.parse.tokens import Section, after_brackets
+from hipship.cxx.parse.tokens import after_brackets
 
 CONVENTIONS = ("ms_abi", "regcall", "vectorcall", "preserve_most", "preserve_all")  # those of x86-64
 _PLAIN = ("packed", "no_unique_address", "trivial_abi", *CONVENTIONS)
@@ -57,12 +57,13 @@ def is_layout_flag(flag: str) -> bool:
 class Packing:
     """The value of `#pragma pack` at each line."""
 
-    def __init__(self, sections: Sequence[Section], skipped: Container[int]) -> None:
+    def __init__(self, pragmas: Iterable[tuple[int, str]]) -> None:
+        """Each is a line, and the text after `#pragma` or inside `_Pragma`."""
         self._lines: list[int] = []
         self._values = [""]
         stack = []
-        for _, keyword, rest, line in sections:
-            if keyword == "pragma" and line not in skipped and (found := _PACK.match(rest)):
+        for line, text in sorted(pragmas, key=lambda pragma: pragma[0]):
+            if found := _PACK.match(text):
                 first, *others = (word.strip() for word in found[1].split(","))
                 value = self._values[-1]
                 if first == "push":

@@ -19,6 +19,11 @@ def format_tokens(tokens: str) -> str:
     return text.replace("\0", " ").replace("\1", "")
 
 
+def words_of(name: str) -> list[str]:
+    """In small letters: `get` and `stats` for `getStats`, `get_stats` and `GET_STATS`."""
+    return [word.lower() for word in re.findall(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*", name)]
+
+
 def shorten(text: str) -> str:
     return text if len(text) <= 2 * _LONG else f"{text[: 2 * _LONG]}..."
 

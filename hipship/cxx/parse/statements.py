@@ -81,6 +81,7 @@ class Reader:
         self.taken = tokens.taken
         self.at = 0
         self.problems = tokens.problems
+        self.pragmas: dict[tuple[int, str], None] = {}  # the line and the text of each _Pragma
         self._lines = tokens.lines
         self._macros = macros
         self._redefined = redefined
@@ -179,8 +180,11 @@ class Reader:
             end = after_brackets(texts, at)
         elif texts[at] in _ATTRIBUTES and texts[at + 1] == "(":
             end = after_brackets(texts, at + 1)
-            if texts[at].strip("_") == "asm":  # it names a symbol of the compiler's or of another library
-                flags.add("defined")
+            if texts[at] == "_Pragma":
+                self.pragmas[self._lines[at], texts[at + 2].strip('"')] = None
+            elif texts[at].strip("_") == "asm":  # it names a symbol of the compiler's or of another library
+                label = "".join(text[1:-1] for text in texts[at:end] if text.startswith('"'))
+                flags.update(("defined", f"symbol({label})"))
         elif texts[at] in self._deprecating and not self._is_a_name(at):  # another package's macro
             end = after_brackets(texts, at + 1) if texts[at + 1] == "(" else at + 1
         else:
