@@ -12,7 +12,7 @@ from hipship.cxx.parse.spelling import contrast, format_tokens
 from hipship.cxx.parse.tokens import TOKEN, after_brackets, split_commas
 
 # The last enumerator often counts the others, and is meant to grow.
-_SENTINEL = re.compile(r"(?i:(^|_)(last[a-z]*|count|max|end|num|nb))$|[a-z](Last|Count|Max|End)$")
+_SENTINEL = re.compile(r"(?i:(^|_)(last[a-z]*|count|max|end|num|nb))_*$|[a-z](Last|Count|Max|End)$")
 _VERSION = re.compile(r"(?i)version|_ver_|commit|build|major|minor|patch|tweak|hash|git_|_date$")
 _TYPE = r"(?:(?:const|unsigned|signed|long|short|\w+ ::|::) )*\w+"
 _CAST = re.compile(
