@@ -349,6 +349,12 @@ def test_types_that_lead_too_deep_are_not_passed(tmp_path):
     assert [check.id for check in report.checks if check.is_gap] == ["abi"]
 
 
+@pytest.mark.parametrize("options", [AuditOptions(), compiling()])
+def test_an_enumerator_before_the_one_that_counts_them_is_no_break(options, tmp_path):
+    sides = built(tmp_path, "enum E { FIRST, «|SECOND,» E_MAX_ }; int f(E);", "int f(E e) { return e; }")
+    assert audit(*sides, options).verdict == "pass"
+
+
 def test_a_compiler_that_dies_leaves_the_answer_of_the_text_and_no_pass(tmp_path):
     sides = built(tmp_path, struct("char a; «|char c;» int b;"), SET_B)
     report = audit(*sides, compiling(compiler=wrapper(tmp_path, "g++", "given -gdwarf-5", once=False)))

@@ -11,7 +11,6 @@ from hipship.cxx.parse.expressions import evaluate
 from hipship.cxx.parse.spelling import contrast, format_tokens
 from hipship.cxx.parse.tokens import TOKEN, after_brackets, split_commas
 
-# The last enumerator often counts the others, and is meant to grow.
 _SENTINEL = re.compile(r"(?i:(^|_)(last[a-z]*|count|max|end|num|nb))_*$|[a-z](Last|Count|Max|End)$")
 _VERSION = re.compile(r"(?i)version|_ver_|commit|build|major|minor|patch|tweak|hash|git_|_date$")
 _TYPE = r"(?:(?:const|unsigned|signed|long|short|\w+ ::|::) )*\w+"
@@ -87,6 +86,11 @@ def _text(declaration: Declaration) -> str:
     return declaration.value if declaration.kind is Kind.VARIABLE else declaration.type
 
 
+def is_sentinel(enumerator: Declaration) -> bool:
+    """The last enumerator often counts the others, and is meant to grow."""
+    return bool(_SENTINEL.search(enumerator.word))
+
+
 def integer_value(text: str, context: TypeContext) -> int | None:
     return _Evaluator().of(text, context)
 
@@ -144,7 +148,7 @@ def value_changes(old: Declaration, new: Declaration, sides: Sides) -> Iterator[
         elif values[0] == values[1] or _same_bits(*values):
             fit = Fit.SAME
         else:
-            fit = Fit.DOUBTFUL if _SENTINEL.search(old.word) else Fit.BROKEN
+            fit = Fit.DOUBTFUL if is_sentinel(old) else Fit.BROKEN
             texts = str(values[0]), str(values[1])
     else:
         fit = (

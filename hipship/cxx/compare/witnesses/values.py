@@ -1,16 +1,13 @@
 """The uses of variables, fields, enumerators and macros."""
 
-import re
 from collections.abc import Iterator
 
+from hipship.cxx.compare.values import is_sentinel
 from hipship.cxx.compare.witnesses.arguments import Arguments
 from hipship.cxx.compare.witnesses.places import Place, declare, own_name
 from hipship.cxx.compare.witnesses.use import Use
 from hipship.cxx.parse.declarations import Declaration
 from hipship.cxx.parse.spelling import format_tokens
-
-# An enumerator that counts the others is meant to grow.
-_SENTINEL = re.compile(r"(?i:(^|_)(last|count|max|end|num))$|[a-z](Last|Count|Max|End)$")
 
 
 def variable_uses(old: Declaration, place: Place, arguments: Arguments) -> Iterator[Use]:
@@ -80,7 +77,7 @@ def enumerator_uses(old: Declaration, place: Place, siblings: dict[str, str]) ->
 
 
 def is_fixed(enumerator: Declaration) -> bool:
-    return not _SENTINEL.search(enumerator.word)
+    return not is_sentinel(enumerator)
 
 
 def old_value(old: Declaration, siblings: dict[str, str]) -> str:
