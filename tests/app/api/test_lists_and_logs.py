@@ -1,9 +1,11 @@
+from functools import partial
+
 import pytest
 
 from app.api.build_log import RESTART_NOTE
 from hipship.service.builds import attempts, logs
 from hipship.store.database import open_store
-from tests.support.service import header_package
+from tests.support.service import header_package, wait_for
 
 
 @pytest.fixture
@@ -17,19 +19,25 @@ def queue_build(api_service, project, tmp_path):
         api_service.api.post(f"/builds/{build_id}/cancel")
 
 
+def walk(api, path):
+    """A list by its pages, and whole. None if it changed meanwhile, as the queue does when an earlier job ends."""
+    whole, walked, url = api.get(path), [], f"{path}&limit=2"
+    assert "link" not in whole.headers
+    while url:
+        page = api.get(url)
+        assert len(page.json()) <= 2
+        walked, url = walked + page.json(), page.links.get("next", {}).get("url")
+    return (walked, whole.json()) if api.get(path).json() == whole.json() else None
+
+
 def test_links_lead_through_each_list(api_service, project, queue_build):
     ids = [queue_build() for _ in range(3)]
     for _ in range(3):
         api_service.post("/audits", old=ids[0], new=ids[1])
     own = f"?project={project}"
     for path in (f"/builds{own}", f"/audits{own}", f"/events{own}", "/tokens?", "/queue?"):
-        whole, walked, url = api_service.api.get(path), [], f"{path}&limit=2"
-        assert "link" not in whole.headers
-        while url:
-            page = api_service.api.get(url)
-            assert len(page.json()) <= 2
-            walked, url = walked + page.json(), page.links.get("next", {}).get("url")
-        assert walked == whole.json(), path
+        walked, whole = wait_for(partial(walk, api_service.api, path), f"{path} to stand still")
+        assert walked == whole, path
         assert len(walked) > 2
 
 
