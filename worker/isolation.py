@@ -11,11 +11,12 @@ import logging
 import os
 import pickle
 import signal
+import subprocess
 import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
+from typing import IO, TypeVar
 
 from hipship.errors import HipshipError
 
@@ -24,6 +25,7 @@ log = logging.getLogger("hipship.worker")
 Result = TypeVar("Result")
 
 _PROGRESS_SECONDS = 0.2
+_EXIT_SECONDS = 0.01
 _STDERR_TAIL_BYTES = 16 << 10
 _DISK_FULL = os.EX_IOERR  # An exit status, since there is no room to write an answer.
 
@@ -43,11 +45,11 @@ async def run_isolated(
     exchange.write_bytes(pickle.dumps(work))
     errors = folder / "stderr.txt"  # Not the worker's own stream, in which each line is a log record.
     with errors.open("wb") as stderr:
-        process = await asyncio.create_subprocess_exec(
+        process = subprocess.Popen(
             # -P: a folder named `worker` in the current directory must not stand in for this package.
-            *(sys.executable, "-P", "-m", __name__, exchange),
-            stdin=asyncio.subprocess.PIPE,
-            stdout=asyncio.subprocess.PIPE,
+            [sys.executable, "-P", "-m", __name__, exchange],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
             stderr=stderr,
             env={**os.environ, "TMPDIR": str(scratch), "PYTHONIOENCODING": "utf-8:backslashreplace"},
             start_new_session=True,
@@ -55,12 +57,14 @@ async def run_isolated(
     assert process.stdin is not None and process.stdout is not None
     try:
         await _follow_progress(process.stdout, on_progress)
-        status = await process.wait()
+        while (status := process.poll()) is None:
+            await asyncio.sleep(_EXIT_SECONDS)
     finally:
+        # It awaits nothing: a worker that stops may cancel this task again, and then close its loop.
         with contextlib.suppress(ProcessLookupError):
             os.killpg(process.pid, signal.SIGKILL)
         process.stdin.close()
-        await process.communicate()
+        process.wait()
         _log_stderr(errors)
     if status == -signal.SIGKILL:
         raise HipshipError("The job's process was killed, which is what happens when memory runs out.")
@@ -83,14 +87,17 @@ def _log_stderr(path: Path) -> None:
             log.warning("The process of %s wrote to standard error", path.parent.name, extra={"stderr": text})
 
 
-async def _follow_progress(output: asyncio.StreamReader, on_progress: Callable[[str], None]) -> None:
+async def _follow_progress(pipe: IO[bytes], on_progress: Callable[[str], None]) -> None:
     """Pass on only the newest line, a few times a second: each one is a write to the database."""
-    rest = b""
-    while chunk := await output.read(1 << 20):
-        *lines, rest = (rest + chunk).split(b"\n")
-        if lines:
-            await asyncio.to_thread(on_progress, lines[-1].decode(errors="replace"))
-            await asyncio.sleep(_PROGRESS_SECONDS)
+    output, rest = asyncio.StreamReader(), b""
+    protocol = asyncio.StreamReaderProtocol(output)
+    transport, _ = await asyncio.get_running_loop().connect_read_pipe(lambda: protocol, pipe)
+    with contextlib.closing(transport):
+        while chunk := await output.read(1 << 20):
+            *lines, rest = (rest + chunk).split(b"\n")
+            if lines:
+                await asyncio.to_thread(on_progress, lines[-1].decode(errors="replace"))
+                await asyncio.sleep(_PROGRESS_SECONDS)
 
 
 def _die_with_parent() -> None:

@@ -1,4 +1,5 @@
 import asyncio
+import os
 import signal
 from functools import partial
 
@@ -61,3 +62,18 @@ def test_work_that_dies_is_an_error_of_that_job_alone(tmp_path, work, message, l
         asyncio.run(run_isolated(work, tmp_path, print))
     assert "Traceback" not in capfd.readouterr().err
     assert [record.stderr.splitlines()[-1].partition(":")[0] for record in caplog.records] == logged
+
+
+def test_work_is_gone_when_its_task_ends_however_often_that_is_cancelled(tmp_path):
+    async def cancelled():
+        said = []
+        work = partial(exec, "import os, signal; print(os.getpid(), flush=True); signal.pause()", {})
+        task = asyncio.create_task(run_isolated(work, tmp_path, said.append))
+        while not said:
+            await asyncio.sleep(0.01)
+        while task.cancel():
+            await asyncio.sleep(0)
+        with pytest.raises(ProcessLookupError):
+            os.kill(int(said[0]), 0)
+
+    asyncio.run(cancelled())
