@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from hipship.binaries.names import demangle
 from hipship.checks.binaries.symbol_use import Use, uses_of
 from hipship.checks.changes import new_tree, old_tree
+from hipship.checks.headers.affected import is_for_including
 from hipship.checks.headers.compiles import header_results
 from hipship.checks.side import AuditSide
 from hipship.cxx.abi.comparison import Comparison
@@ -23,7 +24,6 @@ from hipship.cxx.parse.include_graph import reachable
 from hipship.errors import ToolchainError
 from hipship.options import Depth
 
-_HEADERS = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".h++")
 _PRIVATE = re.compile(r"(?i)(^|[/_-])(private|priv|internal|impl|p)([/.]|$)")
 
 
@@ -140,7 +140,7 @@ class AbiComparisons:
             declaring = {
                 one for one, outline in index.outlines.items() if not words.isdisjoint(outline.words)
             }
-            headers = (one for one in index.outlines if one.endswith(_HEADERS) or "." not in one)
+            headers = filter(is_for_including, index.outlines)
             return sorted(
                 (one for one in headers if one not in lacking and not self._is_private(one)),
                 key=lambda one: (

@@ -22,6 +22,11 @@ def affected_headers(old: AuditSide, new: AuditSide) -> dict[str, str]:
     return {header: now for header in kept if (now := new.index.header(header) or "") in reached}
 
 
+def is_for_including(header: str) -> bool:
+    """As against a source or a fragment that is installed beside the headers."""
+    return header.endswith((".h", ".hh", ".hpp", ".hxx", ".cuh", ".h++")) or "." not in header
+
+
 def severity_for(old: AuditSide, header: str, name: str = "") -> Severity:
     """Of a fault that meets those who include a header: a break, if the old release offered it to them."""
     return (

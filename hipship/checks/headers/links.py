@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from hipship.checks.changes import changed_headers, new_tree, old_tree
 from hipship.checks.check import CannotRun, Check
-from hipship.checks.headers.affected import edited_headers, severity_for
+from hipship.checks.headers.affected import edited_headers, is_for_including, severity_for
 from hipship.checks.headers.c_language import c_headers, is_for_c, tree_for_c
 from hipship.checks.side import AuditSide
 from hipship.findings import Finding, Kind, Severity
@@ -17,7 +17,6 @@ if TYPE_CHECKING:
     from hipship.cxx.compare.strong_definitions import Definition
     from hipship.toolchain.header_links import Linked
 
-_HEADERS = (".h", ".hh", ".hpp", ".hxx", ".cuh", ".h++")  # as against sources that are installed beside them
 _TRIES = 3  # includers through which to link a header that does not compile alone
 
 DEFINITION_NOT_INLINE = Kind(
@@ -117,7 +116,7 @@ def _entries(old: AuditSide, new: AuditSide, header: str) -> list[str]:
     from hipship.cxx.compare.inclusion import includers_of
 
     index = new.index
-    reaching = [one for one in includers_of(index, [header]) if one.endswith(_HEADERS) or "." not in one]
+    reaching = filter(is_for_including, includers_of(index, [header]))
     return sorted(
         reaching,
         key=lambda one: (severity_for(old, one).rank, one != header, one not in index.includers[header], one),
