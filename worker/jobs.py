@@ -125,6 +125,8 @@ async def _run_and_send_log(
         require_sandbox=not settings.allow_unsandboxed,
         allowed_hosts=settings.allowed_hosts,
         private=(settings.home,),
+        number=build.id,
+        roots_dir=settings.cache_dir / "roots",
         earlier_peaks=await with_retries(partial(attempts.earlier_peaks, context.store, build)),
     )
     ccache_dir = settings.cache_dir / "ccache" / str(build.project_id)
@@ -173,6 +175,7 @@ def _outcome_of(result: BuildResult) -> attempts.Outcome:
         units=[asdict(unit) for unit in result.units],
         tests=[asdict(test) for test in result.tests],
         provenance=asdict(result.provenance) if result.provenance else None,
+        installs=[asdict(check) for check in result.installs],
     )
 
 

@@ -1,26 +1,22 @@
 """`hipship build`: build and package a CMake project, with no server."""
 
-import json
 import os
 import shutil
-import sys
 import tempfile
-from collections import Counter
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from app.cli.build_records import write_records
+from app.cli.build_summary import explain_failure, say, summarise
 from hipship.errors import InputError
-from hipship.text import printable
 
 if TYPE_CHECKING:
     from hipship.recipe import Recipe
     from hipship.settings import Settings
     from worker.build import BuildRequest, BuildResult
-
-_SLOWEST_SHOWN = 5
 
 
 def build(
@@ -101,13 +97,13 @@ def build(
     )
     _check_writable(out)
     result = _build_into(out, request, settings.cache_dir)
-    _summarise(result)
+    summarise(result)
     if not result.succeeded:
-        _explain_failure(result)
-        _say(f"The full log is in {result.log}")
+        explain_failure(result)
+        say(f"The full log is in {result.log}")
         raise typer.Exit(1)
     built_for = ", ".join(result.gpu_targets) or "the host alone"
-    _say(f"Built for {built_for} in {result.seconds:.1f} s. The log is in {result.log}")
+    say(f"Built for {built_for} in {result.seconds:.1f} s. The log is in {result.log}")
     for package in result.packages:
         print(package)
 
@@ -140,7 +136,7 @@ def _build_into(out: Path, request: "BuildRequest", cache_dir: Path) -> "BuildRe
     ):
         peaks = cache.get("peaks") or {}
         request = replace(request, earlier_peaks=peaks)
-        result = run_build(request, Path(workdir), ccache_dir=project_cache, on_progress=_say)
+        result = run_build(request, Path(workdir), ccache_dir=project_cache, on_progress=say)
         measured = {
             unit.name: unit.peak_bytes for unit in result.units if unit.peak_bytes and not unit.cached
         }
@@ -148,7 +144,7 @@ def _build_into(out: Path, request: "BuildRequest", cache_dir: Path) -> "BuildRe
         out.mkdir(parents=True, exist_ok=True)
         log, *packages = (Path(shutil.move(path, out / path.name)) for path in (result.log, *result.packages))
     result = replace(result, log=log, packages=tuple(packages))
-    _write_provenance(result, out / "provenance.json")
+    write_records(result, out)
     return result
 
 
@@ -161,41 +157,3 @@ def _project_key(recipe: "Recipe") -> str:
     source = recipe.source or ""
     origin = os.path.realpath(source) if os.path.isdir(source) else hide_credentials(source)
     return hashlib.sha256(os.fsencode(f"{origin}\0{recipe.subfolder or ''}")).hexdigest()[:16]
-
-
-def _write_provenance(result: "BuildResult", path: Path) -> None:
-    from worker.build.provenance import file_sha256
-
-    if result.provenance is None:
-        path.unlink(missing_ok=True)
-        return
-    record: dict[str, Any] = asdict(result.provenance)
-    record["packages"] = [{"name": one.name, "sha256": file_sha256(one)} for one in result.packages]
-    path.write_text(json.dumps(record, indent=2) + "\n")
-
-
-def _summarise(result: "BuildResult") -> None:
-    compiled = [unit for unit in result.units if unit.seconds is not None and not unit.cached]
-    if compiled:
-        _say("Slowest compiles:")
-    for unit in sorted(compiled, key=lambda unit: -(unit.seconds or 0))[:_SLOWEST_SHOWN]:
-        peak = f"{unit.peak_bytes / (1 << 20):,.0f} MiB" if unit.peak_bytes else ""
-        _say(f"  {unit.seconds:7.1f} s {peak:>11}  {unit.name}")
-    if cached := sum(unit.cached for unit in result.units):
-        _say(f"ccache had {cached} of {len(result.units)} compiles.")
-    if result.tests:
-        counts = Counter(test.status for test in result.tests)
-        _say(f"Tests: {counts['pass']} passed, {counts['fail']} failed, {counts['skipped']} skipped.")
-
-
-def _explain_failure(result: "BuildResult") -> None:
-    _say(f"Build failed: {result.error}")
-    failed = [unit for unit in result.units if unit.status == "fail"]
-    if failed:
-        _say(f"{len(failed)} of {len(result.units)} source files did not compile:")
-    for unit in failed:
-        _say(f"  {unit.name}" if unit.error == result.error else f"  {unit.name}: {unit.error}")
-
-
-def _say(text: str) -> None:
-    print(printable(text), file=sys.stderr, flush=True)

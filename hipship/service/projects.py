@@ -11,7 +11,7 @@ from hipship.credentials import hide_address_secrets, hide_credentials
 from hipship.errors import in_field
 from hipship.options import AuditOptions, CompileSetup, Depth
 from hipship.recipe import Recipe
-from hipship.recipe_validation import check_recipe
+from hipship.recipe.validation import check_recipe
 from hipship.service import events
 from hipship.service.idempotency import IdempotencyKey, recall, remember
 from hipship.service.names import check_name

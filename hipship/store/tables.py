@@ -180,6 +180,7 @@ class Build(SQLModel, table=True):
     retry_of_id: int | None = None
 
     recipe: Recipe | None = Field(default=None, sa_type=RecipeJson)  # As it was when the build was queued.
+    overrides: dict[str, Any] | None = Field(default=None, sa_type=JSON)  # What it chose of that recipe.
     ref: str | None = None
     gpu_targets: list[str] | None = Field(default=None, sa_type=JSON)  # As asked for, then as built.
     commit: str | None = None
@@ -231,6 +232,7 @@ class BuildDetail(SQLModel, table=True):
     units: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)  # One a compiled source file.
     tests: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
     provenance: dict[str, Any] | None = Field(default=None, sa_type=JSON)
+    installs: list[dict[str, Any]] | None = Field(default=None, sa_type=JSON)  # One a package format.
 
 
 class LogChunk(SQLModel, table=True):

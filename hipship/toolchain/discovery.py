@@ -1,4 +1,7 @@
-"""Finds a compiler, and the flags with which it compiles HIP."""
+"""Finds a compiler, and the flags with which it compiles HIP.
+
+This also runs inside a build root, where there is only Python's standard library.
+"""
 
 import os
 import re
@@ -27,6 +30,7 @@ class Toolchain:
     hip_version: str | None = None  # None: a plain C++ compiler
     rocm_path: Path | None = None
     device_libraries: Path | None = None
+    launch: tuple[str, ...] = ()  # For one in a build root: what goes before a command to run it there.
 
     @property
     def is_hip(self) -> bool:
@@ -97,9 +101,9 @@ def find_toolchain(compiler: str | None = None, *, hip: bool = True) -> Toolchai
 
 
 @cache
-def gpu_processors(compiler: Path) -> tuple[str, ...]:
+def gpu_processors(compiler: Path, launch: tuple[str, ...] = ()) -> tuple[str, ...]:
     """The GPUs that its back end has. Empty if it does not say."""
-    result = _run(compiler, "--target=amdgcn-amd-amdhsa", "-nogpulib", "--print-supported-cpus")
+    result = _run(*launch, compiler, "--target=amdgcn-amd-amdhsa", "-nogpulib", "--print-supported-cpus")
     listed = re.findall(r"^\s+(gfx\S+)", result.stdout + result.stderr, re.M)
     return tuple(listed) if result.returncode == 0 else ()
 

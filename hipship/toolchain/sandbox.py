@@ -3,7 +3,7 @@
 import os
 import shutil
 import subprocess
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
@@ -13,15 +13,21 @@ from hipship.processes import run_tool
 _SYSTEM = ("/usr", "/bin", "/lib", "/lib32", "/lib64", "/etc/alternatives", "/etc/ld.so.cache")
 
 
-def sandbox_command(readable: Iterable[Path] = (), writable: Iterable[Path] = ()) -> list[str]:
-    """What to put before a command to confine it. Each folder keeps its path inside."""
-    command = [shutil.which("bwrap") or "bwrap", "--unshare-all", "--die-with-parent", "--new-session"]
-    command += ["--cap-drop", "ALL"]
+def system_mounts() -> Iterator[str]:
     for place in _SYSTEM:
-        if os.path.islink(place):
-            command += ["--symlink", os.readlink(place), place]
-        else:
-            command += ["--ro-bind-try", place, place]
+        yield from ("--symlink", os.readlink(place)) if os.path.islink(place) else ("--ro-bind-try", place)
+        yield place
+
+
+def sandbox_command(
+    readable: Iterable[Path] = (), writable: Iterable[Path] = (), system: Iterable[str] | None = None
+) -> list[str]:
+    """What to put before a command to confine it. Each folder keeps its path inside.
+
+    `system` has bubblewrap's options that show another system in place of this machine's.
+    """
+    command = [shutil.which("bwrap") or "bwrap", "--unshare-all", "--die-with-parent", "--new-session"]
+    command += ["--cap-drop", "ALL", *(system_mounts() if system is None else system)]
     command += ["--proc", "/proc", "--dev", "/dev", "--tmpfs", "/tmp"]
     for option, folders in (("--ro-bind", readable), ("--bind", writable)):
         for folder in folders:

@@ -60,7 +60,7 @@ def check_known(targets: Iterable[str], toolchain: Toolchain) -> None:
         if processor in (*KNOWN, SPIRV):
             continue
         # A compiler that does not list its GPUs answers for itself when it is run.
-        if (offered := gpu_processors(toolchain.compiler)) and processor not in offered:
+        if (offered := gpu_processors(toolchain.compiler, toolchain.launch)) and processor not in offered:
             raise InputError(
                 f"unknown GPU target {target!r}, which {toolchain.description} does not have; "
                 + _hint(processor, (*offered, *KNOWN))

@@ -9,7 +9,6 @@ from worker.build.commands import CommandFailed, Runner
 from worker.build.diagnostics import FirstError
 from worker.build.model import Plan
 from worker.build.targets import target_entries, target_flags
-from worker.build.tools import launcher_command, require_tool
 from worker.build.untrusted import read_plain
 
 _CACHE_ENTRY = re.compile(r"^(\w+):[A-Z]+=(.*)$", re.MULTILINE)
@@ -23,9 +22,9 @@ _OFFLINE_ADVICE = (
 def configure_arguments(plan: Plan, ccache: Path | None, runner: Runner) -> tuple[str, ...]:
     """Of two values for one entry the later holds, and any here holds over a preset's."""
     recipe = plan.recipe
-    launcher = ";".join([*launcher_command(), *([str(ccache)] if ccache else [])])
+    launcher = ";".join([*plan.root.launcher(), *([str(ccache)] if ccache else [])])
     defaults = {
-        "CMAKE_MAKE_PROGRAM": str(require_tool("ninja")),
+        "CMAKE_MAKE_PROGRAM": str(plan.root.require("ninja")),
         "CMAKE_EXPORT_COMPILE_COMMANDS": "ON",
         "CMAKE_INSTALL_PREFIX": recipe.prefix,
         **_compilers(plan),
@@ -43,7 +42,7 @@ def configure_arguments(plan: Plan, ccache: Path | None, runner: Runner) -> tupl
     )
 
 
-def configure(arguments: Sequence[str], runner: Runner) -> None:
+def configure(plan: Plan, arguments: Sequence[str], runner: Runner) -> None:
     # A project's helpers may complain and do no harm, as git does of a copy with no .git.
     own_error = FirstError()
     started = offline = False
@@ -57,7 +56,8 @@ def configure(arguments: Sequence[str], runner: Runner) -> None:
 
     try:
         # The variable is the default for a preset that names no build type.
-        runner.run([require_tool("cmake"), *arguments], env={"CMAKE_BUILD_TYPE": "Release"}, on_line=read)
+        env = {"CMAKE_BUILD_TYPE": "Release"} | dict(runner.env)
+        runner.run([plan.root.require("cmake"), *arguments], env=env, on_line=read)
     except CommandFailed as failure:
         if not own_error.text:
             raise
@@ -76,7 +76,9 @@ def _is_hip_flags(option: str) -> bool:
 def _compilers(plan: Plan) -> dict[str, str]:
     recipe, compiler = plan.recipe, str(plan.toolchain.compiler)
     flags = [*plan.toolchain.codegen_flags, *target_flags(plan)]
-    own_flags = [option.partition("=")[2] for option in recipe.cmake_options if _is_hip_flags(option)]
+    # CMake reads HIPFLAGS only where the entry is not given.
+    own_flags = [value for name, value in plan.env.items() if name == "HIPFLAGS"]
+    own_flags += [option.partition("=")[2] for option in recipe.cmake_options if _is_hip_flags(option)]
     entries = {
         "CMAKE_HIP_COMPILER": compiler,
         "CMAKE_HIP_PLATFORM": "amd",

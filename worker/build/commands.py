@@ -55,7 +55,7 @@ class Runner:
 
     def inside(self, path: Path) -> Path:
         """A path as commands see it. Use it for paths written into files; `run` maps arguments itself."""
-        return Path(self._translate(str(path)))
+        return Path(self.translate(str(path)))
 
     def note(self, text: str) -> None:
         print(hide_credentials(text), file=self.log, flush=True)
@@ -78,7 +78,7 @@ class Runner:
         With `gpu` it can use the machine's GPUs. With `quiet` its output stays out of the log.
         """
         self.check_time()
-        arguments = [self._translate(str(argument)) for argument in command]
+        arguments = [self.translate(str(argument)) for argument in command]
         self.note(f"$ {shlex.join(arguments)}")
         first_error = FirstError()
         with self._start(arguments, {**self.env, **(env or {})}, gpu) as process:
@@ -112,14 +112,14 @@ class Runner:
         self.run(command, on_line=output.append, quiet=quiet)
         return output
 
-    def _translate(self, text: str) -> str:
+    def translate(self, text: str) -> str:
         return self.sandbox.translate(text) if self.sandbox else text
 
     def _start(self, arguments: list[str], env: Mapping[str, str], gpu: bool) -> subprocess.Popen[str]:
         if self.sandbox:
             # Set by bubblewrap, so that they act on the command and not on what starts it out here.
             settings = [
-                part for name, value in env.items() for part in ("--setenv", name, self._translate(value))
+                part for name, value in env.items() for part in ("--setenv", name, self.translate(value))
             ]
             arguments, env = [*self.sandbox.command(gpu=gpu), *settings, "--", *arguments], {}
         return subprocess.Popen(

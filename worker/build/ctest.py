@@ -11,7 +11,6 @@ from xml.etree import ElementTree
 from hipship.recipe import Tier
 from worker.build.commands import CommandFailed, Runner
 from worker.build.model import CTestResult, Plan
-from worker.build.tools import require_tool
 from worker.build.untrusted import is_plain_file
 
 _TIERS = [tier.value for tier in Tier]
@@ -35,7 +34,7 @@ def run_tier(plan: Plan, runner: Runner, jobs: int) -> tuple[CTestResult, ...]:
     tier = plan.recipe.tests
     if tier is None:
         return ()
-    ctest = [str(require_tool("ctest")), "--test-dir", str(plan.build)]
+    ctest = [str(plan.root.require("ctest")), "--test-dir", str(plan.build)]
     listed = _list_tests(ctest, runner)
     chosen = [test for test in listed if _in_tier(test, tier)]
     if not chosen:

@@ -11,14 +11,18 @@ from hipship.toolchain.sandbox import sandbox_problem
 from worker.build.commands import Runner
 from worker.build.model import BuildRequest, Plan
 from worker.build.sandbox import make_sandbox
-from worker.build.tools import find_tool, launcher_files, tool_home
 
-_SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin", "/usr/sbin", "/sbin")
+# A recipe's folders go before hipship's own, which the build still needs.
+_SEARCH_PATHS = ("PATH", "CMAKE_PREFIX_PATH")
 
 
 def why_no_sandbox(request: BuildRequest) -> str | None:
     """Why this build has to go without a sandbox, if it may."""
     problem = sandbox_problem()
+    if problem and request.recipe.build_root:
+        raise ToolchainError(
+            f"build_root: It needs a sandbox, and {problem}. `hipship doctor` says what to do."
+        )
     if problem and request.require_sandbox:
         raise ToolchainError(
             f"Builds must run in a sandbox, and {problem}. `hipship doctor` says what to do."
@@ -42,11 +46,9 @@ def build_runner(
     sandboxed: bool,
 ) -> Runner:
     """The runner for all that follows the checkout."""
-    programs = [path for name in (*tools, "ccache") if (path := find_tool(name))]
+    programs = [path for name in (*tools, "ccache") if (path := plan.root.find(name))]
     rocm = plan.toolchain.rocm_path
-    folders = [*(program.parent for program in programs), *([rocm / "bin"] if rocm else [])]
-    search = [str(folder) for folder in folders if str(folder) not in _SYSTEM_PATH]
-    search += _SYSTEM_PATH if sandboxed else os.get_exec_path()
+    search = plan.root.search_path([*programs, *([rocm / "bin/hipcc"] if rocm else [])], sandboxed=sandboxed)
     scratch = str(runner.workdir / "tmp")
     env = {
         "PATH": os.pathsep.join(dict.fromkeys(search)),
@@ -69,8 +71,11 @@ def build_runner(
         objects.mkdir(parents=True, exist_ok=True)
         # Without a sandbox each build has its own folder, which must stay out of the cache's keys.
         env |= {"CCACHE_DIR": str(objects), "CCACHE_BASEDIR": str(runner.workdir), "CCACHE_NOHASHDIR": "1"}
+    for name, value in plan.env.items():
+        env[name] = os.pathsep.join(filter(None, (value, env.get(name)))) if name in _SEARCH_PATHS else value
     if not sandboxed:
         return replace(runner, env=env)
-    readable = [*plan.toolchain.folders, *map(tool_home, programs), *launcher_files()]
-    readable += map(Path, plan.recipe.readable)
-    return replace(runner, env=env, sandbox=make_sandbox(runner.workdir, objects, readable, private))
+    readable = plan.root.to_show(plan.toolchain, programs, map(Path, plan.recipe.readable))
+    return replace(
+        runner, env=env, sandbox=make_sandbox(runner.workdir, objects, readable, private, plan.root)
+    )

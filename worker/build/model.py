@@ -6,7 +6,9 @@ from pathlib import Path
 from typing import Literal
 
 from hipship.recipe import Recipe
+from hipship.recipe.placeholders import fill, valid_version
 from hipship.toolchain.discovery import Toolchain
+from worker.build.root import Root
 
 DEFAULT_GPU_TARGETS = ("gfx90a", "gfx1030")
 
@@ -34,6 +36,10 @@ class BuildRequest:
     """Where submodules may be, beside the source's own host. None: anywhere, and redirects are followed."""
     private: tuple[Path, ...] = ()
     """What no build may see, beyond HIPSHIP_HOME and hipship.toml: a home that a flag or the file names."""
+    number: int | None = None
+    """For {build} in the recipe."""
+    roots_dir: Path | None = None
+    """Where build roots are kept once unpacked. None: in the build's own folder."""
 
 
 @dataclass(frozen=True)
@@ -51,6 +57,25 @@ class Plan:
     build: Path
     stage: Path
     out: Path
+    root: Root
+    placeholders: Mapping[str, str]
+    """The values of those that the recipe uses, but for {version}."""
+
+    @property
+    def env(self) -> dict[str, str]:
+        """The recipe's variables."""
+        return {name: fill(value, self.placeholders) for name, value in self.recipe.env.items()}
+
+    def version(self, own: str) -> str:
+        """The packages' version, given the one that the project states."""
+        return self._filled(self.recipe.version or "{version}", own)
+
+    def release(self, own_version: str) -> str | None:
+        """The packages' release number, if the recipe states one."""
+        return self.recipe.release and self._filled(self.recipe.release, own_version)
+
+    def _filled(self, template: str, own_version: str) -> str:
+        return fill(template, {**self.placeholders, "version": valid_version(own_version)})
 
 
 @dataclass(frozen=True)
@@ -79,6 +104,34 @@ class CTestResult:
 
 
 @dataclass(frozen=True)
+class Patch:
+    name: str
+    sha256: str
+
+
+@dataclass(frozen=True)
+class InstalledPackage:
+    format: Literal["rpm", "deb"]
+    name: str
+    version: str
+    architecture: str
+
+
+@dataclass(frozen=True)
+class RootRecord:
+    """The build root that a recipe named."""
+
+    path: str
+    sha256: str
+    """An archive's own. A folder's is over the paths, modes and contents of its files."""
+    system: str | None
+    """PRETTY_NAME from its os-release."""
+    distribution: str | None
+    """ID from its os-release, such as debian."""
+    packages: tuple[InstalledPackage, ...]
+
+
+@dataclass(frozen=True)
 class Provenance:
     """What a build was made from. The checksums of what it made are on its artifacts."""
 
@@ -96,6 +149,31 @@ class Provenance:
     """Every argument that CMake was configured with."""
     gpu_targets: tuple[str, ...]
     sandboxed: bool
+    environment: Mapping[str, str] = field(default_factory=dict)
+    """Every variable that the build's commands started with."""
+    patches: tuple[Patch, ...] = ()
+    """In the order in which they were applied. `source_sha256` is of the files before them."""
+    build_root: RootRecord | None = None
+
+
+@dataclass(frozen=True)
+class Requirement:
+    package: str
+    needs: str
+    """As the package states it."""
+    provider: str | None
+    """What satisfies it. None: it cannot be resolved."""
+
+
+@dataclass(frozen=True)
+class InstallCheck:
+    """What happened when one format's packages were installed into an empty root."""
+
+    format: Literal["rpm", "deb"]
+    status: Literal["pass", "unresolved", "fail", "skipped"]
+    detail: str | None = None
+    """Why the tool refused the packages, or why it was not run."""
+    requirements: tuple[Requirement, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -114,3 +192,4 @@ class BuildResult:
     units: tuple[Unit, ...] = ()
     tests: tuple[CTestResult, ...] = ()
     provenance: Provenance | None = None
+    installs: tuple[InstallCheck, ...] = ()

@@ -7,7 +7,6 @@ from contextlib import suppress
 from worker.build.commands import CommandFailed, Runner
 from worker.build.diagnostics import FirstError
 from worker.build.model import Plan
-from worker.build.tools import require_tool
 from worker.build.units import UnitLog, relative_to_project
 
 _STATUS = re.compile(r"\[\d+/\d+\] ")
@@ -64,7 +63,15 @@ class _Attempt:
 
     def run(self, jobs: int) -> str | None:
         """Returns the first error."""
-        command = [str(require_tool("ninja")), "-C", str(self._plan.build), "-k", "0", "-j", str(jobs)]
+        command = [
+            str(self._plan.root.require("ninja")),
+            "-C",
+            str(self._plan.build),
+            "-k",
+            "0",
+            "-j",
+            str(jobs),
+        ]
         command += self._plan.recipe.build_targets
         try:
             self._runner.run(command, env={"NINJA_STATUS": "[%f/%t] "}, on_line=self._read)
@@ -112,7 +119,7 @@ class _Attempt:
 
 def _wanted(plan: Plan, runner: Runner) -> set[str]:
     """The compile database also lists targets that this build leaves out."""
-    command = [str(require_tool("ninja")), "-C", str(plan.build), "-t", "inputs", "--no-shell-escape"]
+    command = [str(plan.root.require("ninja")), "-C", str(plan.build), "-t", "inputs", "--no-shell-escape"]
     with suppress(CommandFailed):
         return set(runner.lines([*command, *(plan.recipe.build_targets or ["all"])], quiet=True))
     return set()

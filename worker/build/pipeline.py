@@ -12,21 +12,31 @@ from pathlib import Path
 from hipship.cache import open_cache
 from hipship.credentials import hide_credentials
 from hipship.errors import InputError
-from hipship.recipe_validation import check_recipe, check_source
-from hipship.toolchain.discovery import Toolchain, find_toolchain
+from hipship.recipe.validation import check_recipe, check_source
+from hipship.toolchain.discovery import Toolchain
 from worker.build import cmake, ctest, ninja
 from worker.build.capacity import choose_jobs, measure_capacity
 from worker.build.ccache import key_variables
 from worker.build.commands import CommandFailed, Runner, TimedOut, build_environment
 from worker.build.compiler_detection import detection_key, keep_detection, restore_detection
 from worker.build.environment import build_runner, private_paths, why_no_sandbox
-from worker.build.model import UNITS_NAME, BuildRequest, BuildResult, CTestResult, Plan, Provenance, Unit
+from worker.build.model import (
+    UNITS_NAME,
+    BuildRequest,
+    BuildResult,
+    CTestResult,
+    InstallCheck,
+    Plan,
+    Provenance,
+    Unit,
+)
 from worker.build.packaging.programs import required_tools
+from worker.build.placeholders import find_placeholders
 from worker.build.provenance import newest_change, record_provenance
+from worker.build.root import Root
 from worker.build.sandbox import check_readable
 from worker.build.source import check_out
 from worker.build.targets import choose_targets
-from worker.build.tools import find_tool, require_tool
 from worker.build.units import UnitLog, relative_to_project
 from worker.build.untrusted import is_plain_file
 
@@ -51,12 +61,13 @@ def run_build(
     private = private_paths(request, workdir, cache_dir)
     check_readable(recipe.readable, private)
     no_sandbox_reason = why_no_sandbox(request)
-    toolchain = find_toolchain(request.compiler)
+    root = Root()
+    toolchain = root.find_toolchain(request.compiler)
     targets = choose_targets(request.gpu_targets, recipe, toolchain)
     # Better to learn of these now than after hours of compiling.
     tools = ["cmake", "ninja", *required_tools(recipe), *(["ctest"] if recipe.tests else [])]
     for tool in tools:
-        require_tool(tool)
+        root.require(tool)
 
     tree = _fresh_tree(workdir)
     log_path = workdir / "build.log"
@@ -65,7 +76,7 @@ def run_build(
         runner = Runner(log, tree, build_environment({}), deadline=started + recipe.timeout_seconds)
         build = _Build(request, cache_dir, private, runner, on_progress or (lambda _: None))
         try:
-            plan = build.check_out(origin, ref, toolchain, targets)
+            plan = build.check_out(origin, ref, root, toolchain, targets)
             if no_sandbox_reason:
                 build.step(f"Building without a sandbox, since {no_sandbox_reason}")
             build.runner = build_runner(
@@ -93,6 +104,7 @@ def run_build(
         units=build.units,
         tests=build.tests,
         provenance=build.provenance,
+        installs=build.installs,
     )
 
 
@@ -110,13 +122,16 @@ class _Build:
     units: tuple[Unit, ...] = ()
     tests: tuple[CTestResult, ...] = ()
     packages: tuple[Path, ...] = ()
+    installs: tuple[InstallCheck, ...] = ()
 
     def step(self, text: str) -> None:
         self.stage = text
         self.runner.note(f"==> {text}")
         self.on_progress(text)
 
-    def check_out(self, origin: str, ref: str | None, toolchain: Toolchain, targets: tuple[str, ...]) -> Plan:
+    def check_out(
+        self, origin: str, ref: str | None, root: Root, toolchain: Toolchain, targets: tuple[str, ...]
+    ) -> Plan:
         self.step(f"Checking out {hide_credentials(origin)}")
         recipe = self.request.recipe
         source, build, stage, out = (
@@ -125,14 +140,15 @@ class _Build:
         commit = check_out(origin, ref, source, self.runner, self.private, self.request.allowed_hosts)
         project = _project_folder(source, origin, recipe.subfolder)
         name, epoch = (commit.name, commit.time) if commit else (None, newest_change(source))
-        return Plan(recipe, targets, toolchain, name, epoch, project, build, stage, out)
+        placeholders = find_placeholders(recipe, source, name, epoch, self.request.number, self.runner)
+        return Plan(recipe, targets, toolchain, name, epoch, project, build, stage, out, root, placeholders)
 
     def configure(self, plan: Plan, tools: list[str]) -> None:
         self.step(
             f"Configuring for {', '.join(plan.targets) or 'the host alone'} with {plan.toolchain.description}"
         )
         source = self.runner.workdir / "source"
-        ccache = find_tool("ccache") if self.cache_dir else None
+        ccache = plan.root.find("ccache") if self.cache_dir else None
         arguments = cmake.configure_arguments(plan, ccache, self.runner)
         used = dict.fromkeys([*tools, *(["ccache"] if ccache else [])])
         self.provenance = record_provenance(plan, source, arguments, used, self.runner)
@@ -143,7 +159,7 @@ class _Build:
                 self.runner.note("What CMake knows of the compilers comes from an earlier build.")
             # CMake leaves a core idle, on which the readers of packages and binaries can load.
             threading.Thread(target=import_module, args=("worker.build.packaging.steps",)).start()
-            cmake.configure(arguments, self.runner)
+            cmake.configure(plan, arguments, self.runner)
             if key and not restored:
                 keep_detection(cache, key, plan.build)
 

@@ -40,6 +40,7 @@ def record_provenance(
         options=tuple(hide_credentials(option) for option in options),
         gpu_targets=plan.targets,
         sandboxed=runner.sandbox is not None,
+        environment={name: hide_credentials(runner.translate(value)) for name, value in runner.env.items()},
     )
 
 

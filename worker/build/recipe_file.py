@@ -12,9 +12,16 @@ from hipship.config_file import read_config
 from hipship.credentials import hide_credentials
 from hipship.errors import InputError
 from hipship.recipe import Recipe
-from hipship.recipe_validation import is_git_url
+from hipship.recipe.validation import is_git_url
 
-_EXPECTED_LIST = "tuple_type"
+# In TOML's words, by the type of pydantic's error.
+_REASONS = {
+    "tuple_type": "Input should be a list",
+    "dict_type": "Input should be a table",
+    "model_type": "Input should be a table",
+    "string_type": "Input should be text, in quotes",
+    "extra_forbidden": "A recipe has no such field",
+}
 
 
 def load_recipe(path: Path | None, flags: Mapping[str, Any], cmake_options: Sequence[str]) -> Recipe:
@@ -32,10 +39,17 @@ def _read(path: Path) -> Recipe:
         hint = f"; did you mean {close[0]!r}?" if close else ""
         raise InputError(f"{path}: a recipe has no field {key!r}{hint}")
     recipe = _validate(stated, f"{path}: ")
-    if not recipe.source or "://" in recipe.source or is_git_url(recipe.source):
-        return recipe
+
     # A recipe means the same from whichever folder it is used.
-    return recipe.model_copy(update={"source": os.path.join(path.parent, recipe.source)})
+    def located(file: str) -> str:
+        return file if "://" in file or not file else os.path.abspath(path.parent / os.path.expanduser(file))
+
+    files: dict[str, Any] = {"patches": tuple(map(located, recipe.patches))}
+    if recipe.build_root:
+        files["build_root"] = located(recipe.build_root)
+    if recipe.source and "://" not in recipe.source and not is_git_url(recipe.source):
+        files["source"] = os.path.join(path.parent, recipe.source)
+    return recipe.model_copy(update=files)
 
 
 def _validate(stated: Mapping[str, Any], where: str) -> Recipe:
@@ -43,9 +57,8 @@ def _validate(stated: Mapping[str, Any], where: str) -> Recipe:
         return Recipe.model_validate(stated)
     except ValidationError as error:
         first = error.errors()[0]
-        reason = "Input should be a list" if first["type"] == _EXPECTED_LIST else first["msg"]
-        raise InputError(
-            hide_credentials(f"{where}{first['loc'][0]} = {first['input']!r}: {reason}")
-        ) from error
+        key = ".".join(part for part in first["loc"] if isinstance(part, str))
+        reason = _REASONS.get(first["type"], first["msg"])
+        raise InputError(hide_credentials(f"{where}{key} = {first['input']!r}: {reason}")) from error
     except InputError as error:
-        raise InputError(f"{where}{error}") from error
+        raise InputError(f"{where}gpu_targets: {error}") from error

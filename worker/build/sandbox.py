@@ -8,24 +8,13 @@ from pathlib import Path
 
 from hipship.errors import InputError
 from hipship.toolchain.sandbox import sandbox_command
+from worker.build.root import Root
 
 # The same for every build: ccache's keys and clang's HIP symbol names both hash the real paths.
 TREE = Path("/build")
 CCACHE = Path("/ccache")
+_VAR_TMP = Path("/var/tmp")
 
-# Beyond what a compiler needs: how tools tell the distribution, and what rpmbuild and dpkg-shlibdeps read.
-_SYSTEM = (
-    "/sbin",
-    "/etc/os-release",
-    "/etc/debian_version",
-    "/etc/redhat-release",
-    "/etc/ld.so.conf",
-    "/etc/ld.so.conf.d",
-    "/etc/magic",
-    "/etc/rpm",
-    "/etc/dpkg",
-    "/var/lib/dpkg",
-)
 # The HIP runtime finds the GPUs through /sys.
 _GPU_DEVICES = ("/dev/kfd", "/dev/dri")
 _GPU_TOPOLOGY = ("/sys/class", "/sys/devices", "/sys/bus", "/sys/dev", "/sys/module")
@@ -47,6 +36,7 @@ class Sandbox:
     private: tuple[Path, ...]
     """Covered up where they lie within a folder that is in view, such as a home under /usr."""
     identity: Path
+    root: Root
 
     def translate(self, text: str) -> str:
         """Spell this machine's paths in `text` as they are inside."""
@@ -55,8 +45,15 @@ class Sandbox:
         return re.sub(rf"(?:{pattern})(?![\w.-])", lambda found: spellings[found[0]], text)
 
     def command(self, *, gpu: bool) -> list[str]:
-        command = [*sandbox_command(self.readable), "--uid", "0", "--gid", "0", "--hostname", "hipship"]
-        for place in (*_SYSTEM, *(_GPU_TOPOLOGY if gpu and os.path.exists(_GPU_DEVICES[0]) else ())):
+        taken = [
+            *self.readable,
+            *self.writable.values(),
+            _VAR_TMP,
+            *(Path("/etc", name) for name in _IDENTITY),
+        ]
+        command = sandbox_command(self.readable, system=self.root.mounts(taken))
+        command += ["--uid", "0", "--gid", "0", "--hostname", "hipship"]
+        for place in _GPU_TOPOLOGY if gpu and os.path.exists(_GPU_DEVICES[0]) else ():
             command += ["--ro-bind-try", place, place]
         for device in _GPU_DEVICES if gpu else ():
             command += ["--dev-bind-try", device, device]
@@ -67,28 +64,26 @@ class Sandbox:
                 command += ["--tmpfs", seen] if path.is_dir() else ["--ro-bind", os.devnull, seen]
         for host, inside in self.writable.items():
             command += ["--bind", str(host), str(inside)]
-        return [*command, "--dir", "/var/tmp", "--chdir", str(TREE)]
+        return [*command, "--dir", str(_VAR_TMP), "--chdir", str(TREE)]
 
     def _spellings_in_view(self, path: Path) -> list[str]:
         if not path.exists():
             return []
-        around = (
-            folder for folder in (Path("/usr"), *self.readable) if path.is_relative_to(folder.resolve())
-        )
+        system = [Path("/usr")] if self.root.folder == Path("/") else []
+        around = (folder for folder in (*system, *self.readable) if path.is_relative_to(folder.resolve()))
         return [str(folder / path.relative_to(folder.resolve())) for folder in around]
 
 
 def make_sandbox(
-    tree: Path, ccache: Path | None, readable: Iterable[Path], private: Iterable[Path]
+    tree: Path, ccache: Path | None, readable: Iterable[Path], private: Iterable[Path], root: Root
 ) -> Sandbox:
     """Writes the sandbox's /etc beside `tree`, where the build cannot change it."""
     identity = tree.with_name("etc")
     identity.mkdir(exist_ok=True)
     for name, text in _IDENTITY.items():
         (identity / name).write_text(text)
-    beyond_system = (folder for folder in readable if not folder.is_relative_to("/usr"))
     writable = {tree: TREE} | ({ccache: CCACHE} if ccache else {})
-    return Sandbox(writable, _outermost(beyond_system), _outermost(private), identity)
+    return Sandbox(writable, _outermost(readable), _outermost(private), identity, root)
 
 
 def _outermost(paths: Iterable[Path]) -> tuple[Path, ...]:
@@ -102,7 +97,9 @@ def check_readable(folders: Sequence[str], private: Iterable[Path]) -> None:
     for folder in folders:
         real = Path(folder).resolve()
         if not real.is_dir():
-            raise InputError(f"The readable folder {folder} does not exist on this machine.")
+            raise InputError(f"readable: The readable folder {folder} does not exist on this machine.")
         for path in forbidden:
             if path.is_relative_to(real) or real.is_relative_to(path):
-                raise InputError(f"The folder {folder} cannot be readable: builds must not see {path}.")
+                raise InputError(
+                    f"readable: The folder {folder} cannot be readable: builds must not see {path}."
+                )

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from hipship.credentials import hide_credentials
 from hipship.errors import InputError
-from hipship.recipe_validation import is_bare_repository, is_git_url
+from hipship.recipe.validation import is_bare_repository, is_git_url
 from worker.build.commands import CommandFailed, Runner
 from worker.build.tools import find_tool, require_tool
 

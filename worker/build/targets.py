@@ -68,8 +68,14 @@ def check_supported(targets: tuple[str, ...], toolchain: Toolchain) -> None:
 
 def _driver_error(targets: Sequence[str], toolchain: Toolchain, *flags: str) -> str | None:
     # With -###, the driver checks the flags, the targets and their device libraries, and runs nothing.
-    command = [str(toolchain.compiler), "-###", "-x", "hip", *(f"--offload-arch={one}" for one in targets)]
-    command += [*toolchain.codegen_flags, *flags, "-c", os.devnull]
+    command = [*toolchain.launch, str(toolchain.compiler), "-###", "-x", "hip"]
+    command += [
+        *(f"--offload-arch={one}" for one in targets),
+        *toolchain.codegen_flags,
+        *flags,
+        "-c",
+        os.devnull,
+    ]
     # Even so it makes a temporary folder for each target, and leaves it.
     with tempfile.TemporaryDirectory(prefix="hipship-targets-") as scratch:
         env = {**os.environ, "TMPDIR": scratch}

@@ -31,6 +31,7 @@ class Outcome:
     units: list[dict[str, Any]] = field(default_factory=list)
     tests: list[dict[str, Any]] = field(default_factory=list)
     provenance: dict[str, Any] | None = None
+    installs: list[dict[str, Any]] = field(default_factory=list)
 
 
 def start_build(store: Store, build_id: int, attempt: str, worker: str | None = None) -> Build | None:
@@ -88,7 +89,13 @@ def finish_build(store: Store, build_id: int, attempt: str, outcome: Outcome) ->
         build.seconds = outcome.seconds
         units = outcome.units or get_build_detail(session, build).units  # As far as a killed one had come.
         session.merge(
-            BuildDetail(build_id=build.id, units=units, tests=outcome.tests, provenance=outcome.provenance)
+            BuildDetail(
+                build_id=build.id,
+                units=units,
+                tests=outcome.tests,
+                provenance=outcome.provenance,
+                installs=outcome.installs,
+            )
         )
         if outcome.error is None:
             complete_build(store, session, build, outcome.packages)

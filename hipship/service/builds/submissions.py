@@ -6,7 +6,7 @@ from pathlib import Path
 from hipship.errors import InputError
 from hipship.options import Release
 from hipship.recipe import EmptyTargets
-from hipship.recipe_validation import check_source
+from hipship.recipe.validation import check_source
 from hipship.service import events
 from hipship.service.builds import get_build, read_build
 from hipship.service.builds.completion import complete_build, end_build

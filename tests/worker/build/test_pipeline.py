@@ -53,7 +53,7 @@ def test_ccache_sees_a_new_header_that_shadows_another_and_keeps_what_it_does_no
 def test_ccache_forgets_objects_made_with_other_device_libraries(project, build, tmp_path, monkeypatch):
     libraries = shutil.copytree(find_toolchain().device_libraries, tmp_path / "bitcode")
     toolchain = replace(find_toolchain(), device_libraries=libraries)
-    monkeypatch.setattr("worker.build.pipeline.find_toolchain", lambda _: toolchain)
+    monkeypatch.setattr("worker.build.root.find_toolchain", lambda _: toolchain)
     source = project("add_library(demo STATIC one.c)", {"one.c": "int one;\n"}, "project(demo LANGUAGES C)")
     assert [build(source).units[0].cached for _ in range(2)] == [False, True]
 

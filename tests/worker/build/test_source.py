@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from hipship.errors import InputError
-from hipship.recipe_validation import check_source
+from hipship.recipe.validation import check_source
 from tests.support.web import serving
 from worker.build.commands import Runner, build_environment
 from worker.build.source import check_out

@@ -10,7 +10,6 @@ from worker.build.packaging.build_output import walk
 from worker.build.packaging.identity import release_of
 from worker.build.packaging.rpm import is_system_folder, rpm_environment
 from worker.build.packaging.staging import StagedFile
-from worker.build.tools import require_tool
 from worker.build.untrusted import is_plain_file
 
 _GENERATORS = {"rpm": ("RPM", ".rpm"), "deb": ("DEB", ".deb"), "tar": ("TGZ", ".tar.gz")}
@@ -58,7 +57,7 @@ def run_cpack(
     generators = ";".join(generator for generator, _ in formats)
     try:
         runner.run(
-            [require_tool("cpack"), "--config", config, "-G", generators, "-B", scratch / "work"],
+            [plan.root.require("cpack"), "--config", config, "-G", generators, "-B", scratch / "work"],
             env=rpm_environment(plan, scratch),
         )
     except CommandFailed:

@@ -11,6 +11,7 @@ from worker.build.model import Plan
 from worker.build.packaging.archives import AR_MAGIC, add_staged, add_text, ar_member, tar_gz, tar_member
 from worker.build.packaging.identity import Identity
 from worker.build.packaging.splitting import DEVEL, Part, name_of
+from worker.build.root import Root
 
 _ARCHITECTURES = {"x86_64": "amd64", "aarch64": "arm64", "ppc64le": "ppc64el"}
 _DPKG_INFO = Path("/var/lib/dpkg/info")
@@ -35,7 +36,7 @@ def make_debs(
             "Architecture": architecture,
             "Maintainer": "hipship",
             "Installed-Size": str(sum(1 if file.is_folder else -(-file.size // 1024) for file in part.files)),
-            "Depends": ", ".join([*depends, *_suppliers(needed, architecture, name, note)]),
+            "Depends": ", ".join([*depends, *_suppliers(needed, architecture, name, plan.root, note)]),
             "Provides": f"{identity.name} (= {version})" if part.stands_alone else "",
             "Section": "libdevel" if part.kind == DEVEL else "libs",
             "Priority": "optional",
@@ -48,13 +49,17 @@ def make_debs(
     return made
 
 
-def _suppliers(sonames: set[str], architecture: str, package: str, note: Callable[[str], None]) -> list[str]:
+def _suppliers(
+    sonames: set[str], architecture: str, package: str, root: Root, note: Callable[[str], None]
+) -> list[str]:
     """What to depend on for each library, as the package that installed it on this machine declares."""
     if not sonames:
         return []
     declared: dict[tuple[str, ...], str] = {}
     # Packages marked with the architecture come first: libc6-i386 declares the same names as libc6:amd64.
-    for file in sorted(_DPKG_INFO.glob("*.shlibs"), key=lambda file: (":" not in file.name, file)):
+    for file in sorted(
+        root.locate(_DPKG_INFO).glob("*.shlibs"), key=lambda file: (":" not in file.name, file)
+    ):
         if file.stem.partition(":")[2] in ("", architecture):
             for line in file.read_text("utf-8", "replace").splitlines():
                 if len(words := line.split(maxsplit=2)) == 3:

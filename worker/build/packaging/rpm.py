@@ -10,7 +10,6 @@ from worker.build.model import Plan
 from worker.build.packaging.identity import Identity
 from worker.build.packaging.splitting import RUNTIME, Part, name_of
 from worker.build.packaging.staging import StagedFile
-from worker.build.tools import require_tool
 
 # rpmbuild's usual clean-up strips libraries with the host's tools, which know nothing of GPU code.
 # The rest keeps the time and the machine out of the package; rpm 4.20 renamed the clamp.
@@ -56,7 +55,7 @@ def make_rpms(
     environment = {"SCRATCH": str(scratch), "STAGE": str(plan.stage), "OUT": str(plan.out)}
     folders = ("--define", "_topdir %{getenv:SCRATCH}", "--define", "_tmppath %{getenv:SCRATCH}")
     runner.run(
-        [require_tool("rpmbuild"), "-bb", "--quiet", "--nodeps", *folders, spec],
+        [plan.root.require("rpmbuild"), "-bb", "--quiet", "--nodeps", *folders, spec],
         env=rpm_environment(plan, scratch) | environment,
     )
     ending = f"{identity.version}-{identity.release}.*.rpm"

@@ -13,7 +13,6 @@ from hipship.packages import Blob
 from worker.build.commands import CommandFailed, Runner
 from worker.build.model import Plan
 from worker.build.packaging.build_output import make_empty, walk
-from worker.build.tools import require_tool
 from worker.build.untrusted import is_plain_file
 
 TEST_COMPONENTS = re.compile(r"(?:.*[-_])?(?:tests?|testing)", re.IGNORECASE)
@@ -54,7 +53,7 @@ def install(plan: Plan, runner: Runner) -> list[StagedFile]:
     """Sorted by path."""
     make_empty(plan.stage)
     components = _prepare_rules(plan, runner)
-    cmake = require_tool("cmake")
+    cmake = plan.root.require("cmake")
     owners: dict[str, str] = {}
     found: dict[str, os.stat_result] = {}
     for component in components:
