@@ -67,6 +67,11 @@ class Settings(BaseSettings):
     def _absolute(cls, home: Path) -> Path:
         return home.expanduser().absolute()
 
+    @field_validator("signing_key")
+    @classmethod
+    def _key_absolute(cls, key: Path | None) -> Path | None:
+        return key and key.expanduser().absolute()
+
     @field_validator("toolchains")
     @classmethod
     def _named_plainly(cls, toolchains: dict[str, str]) -> dict[str, str]:
@@ -83,6 +88,11 @@ class Settings(BaseSettings):
     @property
     def cache_dir(self) -> Path:
         return self.home / "cache"
+
+    @property
+    def private_paths(self) -> tuple[Path, ...]:
+        """What no build may see, wherever it lies."""
+        return (self.home, self.signing_key) if self.signing_key else (self.home,)
 
     @property
     def limits(self) -> Limits:

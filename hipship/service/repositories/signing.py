@@ -53,7 +53,7 @@ def read_key(settings: Settings) -> SigningKey | None:
     if settings.signing_key is None:
         return None
     try:
-        secret = settings.signing_key.expanduser().read_bytes()
+        secret = settings.signing_key.read_bytes()
     except OSError as error:
         raise RepositoryError(f"The file that signing_key names cannot be read: {error.strerror}.") from error
     passphrase = settings.signing_passphrase
