@@ -15,6 +15,7 @@ from hipship.cxx.parse.source_tree import files_in
 from hipship.options import Changelog, Release
 from hipship.packages import open_inventory
 from hipship.packages.cmake_files import read_exports
+from hipship.recipe import Recipe
 from hipship.text import decode_saved_text, stream_saved_text
 from worker.build.recipe_file import load_recipe
 
@@ -92,7 +93,7 @@ def test_ascii_does_not_import_chardet():
 def test_settings_and_recipes(save):
     path = save("hipship.toml", '# Zoë\nprefix = "/opt/café"\n')
     assert read_config(path) == {"prefix": "/opt/café"}
-    assert load_recipe(path, {}, []).prefix == "/opt/café"
+    assert load_recipe(path, {}, Recipe()).prefix == "/opt/café"
 
 
 def test_a_consumers_source(save, tmp_path):

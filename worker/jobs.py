@@ -121,7 +121,7 @@ async def _run_and_send_log(
         ref=build.ref,
         gpu_targets=None if build.gpu_targets is None else tuple(build.gpu_targets),
         jobs=settings.jobs,
-        compiler=settings.compilers[build.recipe.toolchain],
+        compiler=None if build.recipe.build_root else settings.compilers[build.recipe.toolchain],
         require_sandbox=not settings.allow_unsandboxed,
         allowed_hosts=settings.allowed_hosts,
         private=(settings.home,),

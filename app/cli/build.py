@@ -57,6 +57,22 @@ def build(
         int | None, typer.Option(min=1, help="Parallel compiles, at most.", show_default="cores")
     ] = None,
     compiler: Annotated[str | None, typer.Option(help="The HIP compiler.")] = None,
+    env: Annotated[
+        list[str] | None, typer.Option(metavar="NAME=VALUE", help="A variable for the build. Repeats.")
+    ] = None,
+    patch: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="Applied after the recipe's patches. Repeats.")
+    ] = None,
+    package_version: Annotated[
+        str | None, typer.Option(help="The packages' version, such as {tag}.", show_default="the project's")
+    ] = None,
+    package_release: Annotated[
+        str | None, typer.Option(help="The packages' release number.", show_default="from the commit")
+    ] = None,
+    build_number: Annotated[int | None, typer.Option(min=0, help="For {build} in the recipe.")] = None,
+    build_root: Annotated[
+        Path | None, typer.Option(help="A root file system to build in: a folder or a tar archive.")
+    ] = None,
 ) -> None:
     """Build a CMake HIP project and package it as RPM, DEB and tar.gz."""
     from concurrent.futures import ThreadPoolExecutor
@@ -66,6 +82,8 @@ def build(
     with ThreadPoolExecutor() as pool:
         # The search waits on hipcc while the rest loads. Its answer is cached, and the build reports a failure.
         pool.submit(find_toolchain, compiler)
+        from hipship.recipe import Recipe
+        from hipship.recipe.overrides import parse_variables
         from hipship.settings import load_settings
         from hipship.toolchain.targets import parse_targets
         from worker.build import BuildRequest
@@ -82,8 +100,16 @@ def build(
         "formats": formats or None,
         "tests": tests,
         "timeout_seconds": timeout,
+        "version": package_version,
+        "release": package_release,
+        "build_root": build_root and os.path.abspath(build_root),
     }
-    recipe = load_recipe(recipe_file, flags, [f"-D{entry}" for entry in define or ()])
+    additions = Recipe(
+        cmake_options=tuple(f"-D{entry}" for entry in define or ()),
+        patches=tuple(map(os.path.abspath, patch or ())),
+        env=parse_variables(env or ()),
+    )
+    recipe = load_recipe(recipe_file, flags, additions)
     if recipe.source is None:
         raise InputError("Nothing to build: give a folder or a git URL, or a --recipe with a source.")
     # Packages of an earlier build are not part of the source.
@@ -92,7 +118,9 @@ def build(
         recipe,
         gpu_targets=None if targets is None else parse_targets(targets),
         jobs=settings.jobs,
-        compiler=compiler or _compiler(recipe, settings),
+        compiler=compiler or (None if recipe.build_root else _compiler(recipe, settings)),
+        number=build_number,
+        roots_dir=settings.cache_dir / "roots",
         private=(settings.home, out) if within_source else (settings.home,),
     )
     _check_writable(out)

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 def write_records(result: "BuildResult", out: Path) -> None:
-    from worker.build.provenance import file_sha256
+    from worker.build.digests import file_sha256
 
     path = out / "provenance.json"
     if result.provenance is None:

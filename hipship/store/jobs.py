@@ -48,9 +48,15 @@ class Route:
         return self.queue.value if plain else f"{self.queue.value}:{self.toolchain}"
 
 
+# A build root brings its compiler, so the worker needs none. No toolchain can have this name.
+_IN_A_ROOT = Route(Queue.BUILD, "(build root)")
+
+
 def route_of(row: Build | Audit) -> Route:
     if isinstance(row, Build):
-        return Route(Queue.BUILD, row.recipe.toolchain if row.recipe else DEFAULT_TOOLCHAIN)
+        toolchain = row.recipe.toolchain if row.recipe else DEFAULT_TOOLCHAIN
+        has_root = row.recipe is not None and row.recipe.build_root is not None
+        return _IN_A_ROOT if has_root and toolchain == DEFAULT_TOOLCHAIN else Route(Queue.BUILD, toolchain)
     return Route(Queue.COMPILE, row.toolchain) if row.depth is Depth.COMPILE else Route(Queue.QUICK)
 
 
@@ -60,7 +66,7 @@ def routes_for(toolchains: Collection[str]) -> set[Route]:
     Even with none it takes the default one's audits, which do what they can and report the rest as a gap.
     """
     own = {Route(queue, name) for queue in (Queue.BUILD, Queue.COMPILE) for name in toolchains}
-    return own | {Route(Queue.QUICK), Route(Queue.COMPILE, DEFAULT_TOOLCHAIN)}
+    return own | {Route(Queue.QUICK), Route(Queue.COMPILE, DEFAULT_TOOLCHAIN), _IN_A_ROOT}
 
 
 def job_id(row: Build | Audit) -> str:

@@ -5,15 +5,16 @@ import os
 from pathlib import Path
 
 from hipship.toolchain.discovery import Toolchain
+from worker.build.root import Root
 
 _NOT_SEARCHED = {".git", "CMakeFiles"}
 
 
-def key_variables(toolchain: Toolchain, tree: Path) -> dict[str, str]:
+def key_variables(toolchain: Toolchain, root: Root, tree: Path) -> dict[str, str]:
     """For the compiles of a configured `tree`."""
     return {
         # ccache sees neither the device libraries nor the clang behind hipcc.
-        "CCACHE_NAMESPACE": _toolchain_digest(toolchain),
+        "CCACHE_NAMESPACE": _toolchain_digest(toolchain, root),
         # Its quick look-up checks only the headers that were read last time, so it misses a new one that
         # shadows them or that __has_include asks for. This variable, which only Objective-C reads, is part
         # of that look-up's key alone: once a file is added, ccache compares preprocessed text instead.
@@ -21,10 +22,12 @@ def key_variables(toolchain: Toolchain, tree: Path) -> dict[str, str]:
     }
 
 
-def _toolchain_digest(toolchain: Toolchain) -> str:
-    libraries = sorted(toolchain.device_libraries.glob("*.bc")) if toolchain.device_libraries else []
-    stamps = [path.stat() for path in (toolchain.compiler, *libraries) if path.exists()]
-    facts = [toolchain.description, *((stamp.st_size, stamp.st_mtime_ns) for stamp in stamps)]
+def _toolchain_digest(toolchain: Toolchain, root: Root) -> str:
+    libraries = (
+        sorted(root.locate(toolchain.device_libraries).glob("*.bc")) if toolchain.device_libraries else []
+    )
+    stamps = [path.stat() for path in (root.locate(toolchain.compiler), *libraries) if path.exists()]
+    facts = [toolchain.description, root.sha256, *((stamp.st_size, stamp.st_mtime_ns) for stamp in stamps)]
     return hashlib.sha256(repr(facts).encode()).hexdigest()[:16]
 
 

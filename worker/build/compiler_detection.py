@@ -35,7 +35,13 @@ def detection_key(plan: Plan, source: Path, provenance: Provenance, runner: Runn
     if not provenance.sandboxed or plan.recipe.readable:
         return None
     defaults = [shutil.which(name, path=runner.env["PATH"]) or name for name in _DEFAULT_COMPILERS]
-    facts = [provenance.toolchain, provenance.compiler_sha256, provenance.tools, provenance.options]
+    facts: list[object] = [
+        provenance.toolchain,
+        provenance.compiler_sha256,
+        provenance.tools,
+        provenance.options,
+    ]
+    facts += [plan.root.sha256, plan.env]
     digest = hashlib.sha256(json.dumps([*facts, _stamps(defaults), list(os.uname()[2:])]).encode())
     for folder, folders, names in os.walk(source):
         folders.sort()

@@ -15,10 +15,12 @@ from hipship.errors import InputError
 from hipship.recipe.validation import check_recipe, check_source
 from hipship.toolchain.discovery import Toolchain
 from worker.build import cmake, ctest, ninja
+from worker.build.build_root import open_build_root
 from worker.build.capacity import choose_jobs, measure_capacity
 from worker.build.ccache import key_variables
 from worker.build.commands import CommandFailed, Runner, TimedOut, build_environment
 from worker.build.compiler_detection import detection_key, keep_detection, restore_detection
+from worker.build.digests import tree_sha256
 from worker.build.environment import build_runner, private_paths, why_no_sandbox
 from worker.build.model import (
     UNITS_NAME,
@@ -31,6 +33,7 @@ from worker.build.model import (
     Unit,
 )
 from worker.build.packaging.programs import required_tools
+from worker.build.patches import PatchFile, apply_patches, read_patches
 from worker.build.placeholders import find_placeholders
 from worker.build.provenance import newest_change, record_provenance
 from worker.build.root import Root
@@ -61,7 +64,13 @@ def run_build(
     private = private_paths(request, workdir, cache_dir)
     check_readable(recipe.readable, private)
     no_sandbox_reason = why_no_sandbox(request)
+    patches = read_patches(recipe.patches)
+    report = on_progress or (lambda _: None)
     root = Root()
+    if recipe.build_root:
+        root = open_build_root(
+            recipe, request.roots_dir or workdir / "roots", workdir / "lent", private, report
+        )
     toolchain = root.find_toolchain(request.compiler)
     targets = choose_targets(request.gpu_targets, recipe, toolchain)
     # Better to learn of these now than after hours of compiling.
@@ -74,7 +83,7 @@ def run_build(
     error = None
     with log_path.open("w", encoding="utf-8", errors="replace") as log:
         runner = Runner(log, tree, build_environment({}), deadline=started + recipe.timeout_seconds)
-        build = _Build(request, cache_dir, private, runner, on_progress or (lambda _: None))
+        build = _Build(request, cache_dir, private, patches, runner, report)
         try:
             plan = build.check_out(origin, ref, root, toolchain, targets)
             if no_sandbox_reason:
@@ -115,9 +124,11 @@ class _Build:
     request: BuildRequest
     cache_dir: Path | None
     private: tuple[Path, ...]
+    patches: list[PatchFile]
     runner: Runner
     on_progress: Callable[[str], None]
     stage: str = ""
+    source_sha256: str = ""
     provenance: Provenance | None = None
     units: tuple[Unit, ...] = ()
     tests: tuple[CTestResult, ...] = ()
@@ -137,10 +148,15 @@ class _Build:
         source, build, stage, out = (
             self.runner.workdir / n for n in ("source", "build", "stage", "packages")
         )
-        commit = check_out(origin, ref, source, self.runner, self.private, self.request.allowed_hosts)
-        project = _project_folder(source, origin, recipe.subfolder)
+        mirrors = self.cache_dir and self.cache_dir / "mirrors"
+        commit = check_out(
+            origin, ref, source, self.runner, self.private, self.request.allowed_hosts, mirrors
+        )
         name, epoch = (commit.name, commit.time) if commit else (None, newest_change(source))
         placeholders = find_placeholders(recipe, source, name, epoch, self.request.number, self.runner)
+        self.source_sha256 = tree_sha256(source)
+        apply_patches(self.patches, source, self.runner)
+        project = _project_folder(source, origin, recipe.subfolder)
         return Plan(recipe, targets, toolchain, name, epoch, project, build, stage, out, root, placeholders)
 
     def configure(self, plan: Plan, tools: list[str]) -> None:
@@ -151,7 +167,9 @@ class _Build:
         ccache = plan.root.find("ccache") if self.cache_dir else None
         arguments = cmake.configure_arguments(plan, ccache, self.runner)
         used = dict.fromkeys([*tools, *(["ccache"] if ccache else [])])
-        self.provenance = record_provenance(plan, source, arguments, used, self.runner)
+        self.provenance = record_provenance(
+            plan, self.source_sha256, [patch.record for patch in self.patches], arguments, used, self.runner
+        )
         key = detection_key(plan, source, self.provenance, self.runner)
         with open_cache(self.cache_dir, "compilers") as cache:
             restored = key is not None and restore_detection(cache, key, plan.build)
@@ -172,7 +190,7 @@ class _Build:
         )
         free = f"{capacity.cores} cores and {capacity.memory_bytes / (1 << 30):.1f} GiB free"
         self.step(f"Compiling {jobs} at a time, with {free}")
-        env = {**self.runner.env, **key_variables(plan.toolchain, self.runner.workdir)}
+        env = {**self.runner.env, **key_variables(plan.toolchain, plan.root, self.runner.workdir)}
         try:
             return ninja.compile_all(plan, jobs, unit_log, replace(self.runner, env=env), self.on_progress)
         finally:

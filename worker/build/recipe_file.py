@@ -2,7 +2,7 @@
 
 import difflib
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -24,11 +24,13 @@ _REASONS = {
 }
 
 
-def load_recipe(path: Path | None, flags: Mapping[str, Any], cmake_options: Sequence[str]) -> Recipe:
-    """`flags` replace the file's fields, unless None. `cmake_options` follow the file's, and so win."""
+def load_recipe(path: Path | None, flags: Mapping[str, Any], additions: Recipe) -> Recipe:
+    """`flags` replace the file's fields, unless None. The options, patches and variables of `additions` follow its."""
     stated = _read(path).model_dump(exclude_unset=True) if path else {}
     stated |= {name: value for name, value in flags.items() if value is not None}
-    stated["cmake_options"] = [*stated.get("cmake_options", ()), *cmake_options]
+    stated["cmake_options"] = [*stated.get("cmake_options", ()), *additions.cmake_options]
+    stated["patches"] = [*stated.get("patches", ()), *additions.patches]
+    stated["env"] = stated.get("env", {}) | additions.env
     return _validate(stated, "")
 
 

@@ -30,7 +30,7 @@ _SYSTEM = (
 class Root:
     """The worker's own system. Every path is as the build's commands see it."""
 
-    folder = Path("/")
+    folder: Path = Path("/")
     sha256: str | None = None
 
     def locate(self, path: str | Path) -> Path:

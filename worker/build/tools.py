@@ -10,13 +10,14 @@ from pathlib import Path
 
 from hipship.errors import ToolchainError
 
-_PYPI_DISTRIBUTIONS = {"cmake": "cmake", "cpack": "cmake", "ctest": "cmake", "ninja": "ninja"}
+# Each with the distribution on PyPI that has it.
+OWN_TOOLS = {"cmake": "cmake", "cpack": "cmake", "ctest": "cmake", "ninja": "ninja"}
 _LAUNCHER = Path(__file__).resolve().with_name("launcher.py")
 
 
 def find_tool(name: str) -> Path | None:
     """Prefer the build installed beside hipship: Debian's CMake cannot enable the HIP language."""
-    if name in _PYPI_DISTRIBUTIONS and (installed := _installed_with_hipship(name)):
+    if name in OWN_TOOLS and (installed := installed_with_hipship(name)):
         return installed
     found = shutil.which(name)
     return Path(found) if found else None
@@ -45,9 +46,9 @@ def launcher_files() -> list[Path]:
 
 
 @cache
-def _installed_with_hipship(name: str) -> Path | None:
+def installed_with_hipship(name: str) -> Path | None:
     try:
-        distribution = metadata.distribution(_PYPI_DISTRIBUTIONS[name])
+        distribution = metadata.distribution(OWN_TOOLS[name])
     except metadata.PackageNotFoundError:
         return None
     # Its `files` would take longer over CMake's 4,000 than CMake takes to start.

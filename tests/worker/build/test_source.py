@@ -29,10 +29,12 @@ def repository(tmp_path, output):
 
 @pytest.fixture
 def checkout(tmp_path_factory):
+    mirrors = tmp_path_factory.mktemp("mirrors")
+
     def run(source, ref=None, workdir=None, hosts=None):
         workdir = workdir or tmp_path_factory.mktemp("work")
         runner = Runner(io.StringIO(), workdir, build_environment({}))
-        commit = check_out(str(source), ref, workdir / "source", runner, hosts=hosts)
+        commit = check_out(str(source), ref, workdir / "source", runner, hosts=hosts, mirrors=mirrors)
         return commit and commit.name, workdir / "source"
 
     return run
@@ -70,6 +72,64 @@ def test_a_strangers_commit_is_reached_only_by_its_full_ref(repository, checkout
             checkout(folder.as_uri(), ref)
     assert checkout(folder.as_uri(), "refs/pull/1/head")[0] == proposed
     assert checkout(folder.as_uri(), commits[0])[0] == commits[0]
+    with pytest.raises(InputError, match="not a branch, a tag, or a commit on one"):
+        checkout(folder.as_uri(), proposed)  # The mirror has it by now.
+
+
+def test_git_answers_as_in_a_full_clone_however_the_commit_is_named(repository, checkout, output):
+    folder, (_, commit) = repository
+    output("git", "-C", folder, "tag", "--no-sign", "light-2", commit)
+    questions = ("describe --dirty --long", "describe --tags --match v*", "tag", "rev-list --count HEAD")
+
+    def answers(copy):
+        return [output("git", "-C", copy, *question.split()) for question in questions]
+
+    assert answers(folder)[0] == f"v1.0-1-g{commit[:7]}"
+    for source in (folder, folder.as_uri()):
+        for ref in (None, "main", "refs/heads/main", "light-2", commit, commit[:7], commit.upper()):
+            copy = checkout(source, ref)[1]
+            assert answers(copy) == answers(folder), (source, ref)
+            assert output("git", "-C", copy, "rev-parse", "--abbrev-ref", "HEAD") == "HEAD"
+    (folder / "file").write_text("edited")
+    assert answers(checkout(folder)[1])[0] == f"v1.0-1-g{commit[:7]}-dirty"
+
+
+def test_the_mirror_follows_moved_and_deleted_refs_and_outlives_a_killed_fetch(
+    repository, checkout, output, tmp_path_factory
+):
+    folder, (first, second) = repository
+    output("git", "-C", folder, "branch", "topic", first)
+    assert checkout(folder.as_uri(), "topic")[0] == first
+    for tag in tmp_path_factory.getbasetemp().glob("mirrors*/*/refs/tags/v1.0"):
+        tag.with_name("v1.0.lock").touch()
+    output("git", "-C", folder, "branch", "--move", "topic", "topic/renamed")
+    output("git", "-C", folder, "tag", "--no-sign", "--force", "v1.0", second)
+
+    assert checkout(folder.as_uri(), "v1.0")[0] == second
+    with pytest.raises(InputError, match="not a branch"):
+        checkout(folder.as_uri(), "topic")
+
+
+def test_a_second_build_fetches_no_old_file_again(repository, checkout, output):
+    folder, (first, _) = repository
+    checkout(folder.as_uri())
+    blob = output("git", "-C", folder, "rev-parse", f"{first}:file")
+    (folder / ".git/objects" / blob[:2] / blob[2:]).unlink()
+
+    assert (checkout(folder.as_uri(), "v1.0")[1] / "file").read_text() == "one"
+
+
+def test_a_shallow_source_is_built_and_its_history_is_taken_once_it_has_one(
+    repository, checkout, output, tmp_path
+):
+    folder, (_, commit) = repository
+    shallow = tmp_path / "shallow"
+    output("git", "clone", "--depth=1", folder.as_uri(), shallow)
+    assert [checkout(shallow, ref)[0] for ref in (None, "main")] == [commit, commit]
+
+    output("git", "-C", shallow, "fetch", "--unshallow", "--tags")
+
+    assert output("git", "-C", checkout(shallow)[1], "describe") == f"v1.0-1-g{commit[:7]}"
 
 
 def test_a_checkout_keeps_no_credentials_even_in_a_submodule(
