@@ -68,7 +68,14 @@ _TOKEN = {**_NEW_TOKEN, "live": True, "created_at": _AT, "revoked_at": None}
 EXAMPLES: dict[str, dict[str, Any]] = {
     "NewProject": {"name": "mylib", "source": _SOURCE, "ref": "main", "gpu_targets": ["gfx90a", "gfx1030"]},
     "ProjectChanges": {"depth": "static", "cmake_options": ["-DBUILD_EXAMPLES=OFF"]},
-    "NewBuild": {"ref": "v1.2.0", "line": "main", "gpu_targets": ["gfx90a"], "release": "minor"},
+    "NewBuild": {
+        "ref": "v1.2.0",
+        "line": "main",
+        "gpu_targets": ["gfx90a"],
+        "release": "minor",
+        "env": {"ROCM_LIBPATCH_VERSION": "60403"},
+        "package_release": "66",
+    },
     "NewAudit": {"old": 6, "new": 7, "depth": "static"},
     "NewGate": {"release": "minor", "changelog": "- Removed `mylib/print.hpp`."},
     "NewWaiver": _NEW_WAIVER,
@@ -106,6 +113,7 @@ EXAMPLES: dict[str, dict[str, Any]] = {
         "ref": "v1.2.0",
         "commit": "a94a8fe5ccb19ba61c4c0873d391e987982fbbd3",
         "gpu_targets": ["gfx90a"],
+        "overrides": {"env": {"ROCM_LIBPATCH_VERSION": "60403"}, "version": None, "package_release": "66"},
         "toolchain": "clang 19.1.7",
         "seconds": 412.5,
         "pinned_at": None,

@@ -9,9 +9,7 @@ from app.api.idempotency import IdempotencyDep
 from app.api.json_route import JsonRoute
 from app.api.openapi import UPLOAD_OPENAPI
 from app.api.paging import PageDep, WindowDep
-from app.api.schemas import (
-    BuildOut,
-    BuildSummary,
+from app.api.project_schemas import (
     LineOut,
     NewBuild,
     NewProject,
@@ -20,6 +18,7 @@ from app.api.schemas import (
     ProjectOut,
     ProjectSummary,
 )
+from app.api.schemas import BuildOut, BuildSummary
 from app.web.access import CiDep, GlobalAdminDep, SessionDep, SettingsDep, StoreDep, require_reader
 from app.web.addresses import PREFIX
 from app.web.uploads import receive_upload
@@ -127,6 +126,7 @@ def start_build(
         line=DEFAULT_LINE if body.line is None else body.line,
         ref=body.ref,
         gpu_targets=body.gpu_targets,
+        overrides=body.overrides(),
         release=body.release,
         changelog=body.changelog,
         by=token.name,

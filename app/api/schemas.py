@@ -18,12 +18,12 @@ from app.web.access import get_store
 from app.web.addresses import api_url
 from hipship.findings import Verdict
 from hipship.options import Depth, Release
-from hipship.recipe import GpuTargets, Recipe, Tier
+from hipship.recipe import Tier
+from hipship.recipe.overrides import Overrides
 from hipship.service import workers
-from hipship.service.projects import CompileSettings, ProjectSettings, without_secrets
 from hipship.service.standing import State, standing_in
 from hipship.service.waivers import WaiverState, WaiverStatus
-from hipship.store.tables import DEFAULT_LINE, Artifact, Audit, Build, Origin, Project, Status
+from hipship.store.tables import Artifact, Audit, Build, Origin, Status
 from worker.build import CTestResult, Provenance
 
 ReleaseType = Annotated[Release | None, Field(description="Null: as the versions show, else patch.")]
@@ -36,27 +36,6 @@ ChangelogText = Annotated[
 
 class _Body(BaseModel):
     model_config = ConfigDict(extra="forbid")  # A mistyped field must not silently become its default.
-
-
-class ProjectChanges(ProjectSettings):
-    """A recipe, and how the project's builds are audited."""
-
-    def recipe_fields(self) -> dict[str, Any]:
-        """Those that the request gave."""
-        return {name: getattr(self, name) for name in self.model_fields_set & Recipe.model_fields.keys()}
-
-
-class NewProject(ProjectChanges):
-    name: str
-
-
-class NewBuild(_Body):
-    ref: str | None = None
-    line: str | None = Field(default=None, examples=[DEFAULT_LINE])
-    label: str | None = None
-    gpu_targets: GpuTargets = None
-    release: ReleaseType = None
-    changelog: ChangelogText = None
 
 
 class NewGate(_Body):
@@ -81,17 +60,6 @@ class NewWaiver(_Body):
     expires: date | None = Field(default=None, description="The last day on which it holds, in UTC.")
 
 
-class ProjectOut(Recipe):
-    name: str
-    depth: Depth
-    compile: CompileSettings = Field(description="Addresses are without their password and query string.")
-    created_at: datetime
-
-    @classmethod
-    def of(cls, project: Project, **more: Any) -> Self:
-        return cls(**_fields(cls, project, **dict(without_secrets(project)), **more))
-
-
 class BuildSummary(BaseModel):
     id: int
     line: str
@@ -107,22 +75,6 @@ class BuildSummary(BaseModel):
         return cls(**_fields(cls, build, audit=audit, standing=standing))
 
 
-class ProjectSummary(ProjectOut):
-    latest: BuildSummary | None = Field(description="Its newest build, of any line.")
-
-
-class LineOut(BaseModel):
-    name: str
-    baseline: int | None = Field(description="The build that the line's next one would be audited against.")
-    pinned: int | None
-    released: int | None = Field(description="The build that was released last.")
-    latest: BuildSummary
-
-
-class ProjectDetail(ProjectSummary):
-    lines: list[LineOut]
-
-
 class ArtifactOut(BaseModel):
     name: str
     sha256: str
@@ -136,6 +88,17 @@ class ArtifactOut(BaseModel):
     def of(cls, artifact: Artifact, request: Request) -> Self:
         url = f"{api_url(request)}/builds/{artifact.build_id}/artifacts/{quote(artifact.name, safe='')}"
         return cls(**_fields(cls, artifact, url=url))
+
+
+class OverridesOut(BaseModel):
+    env: dict[str, str] = Field(description="Addresses are without their password.")
+    version: str | None
+    package_release: str | None
+
+    @classmethod
+    def of(cls, build: Build) -> Self:
+        chosen = Overrides.model_validate(build.overrides or {}).without_secrets()
+        return cls(env=chosen.env, version=chosen.version, package_release=chosen.release)
 
 
 class BuildOut(BaseModel):
@@ -157,6 +120,7 @@ class BuildOut(BaseModel):
     ref: str | None
     commit: str | None
     gpu_targets: list[str] | None
+    overrides: OverridesOut = Field(description="What it chose in place of the recipe's values.")
     toolchain: str | None
     worker: str | None
     seconds: float | None
@@ -180,6 +144,7 @@ class BuildOut(BaseModel):
             "blocked": _blocked(build, request),
             "standing": _standing(build, request),
             "retry_of": build.retry_of_id,
+            "overrides": OverridesOut.of(build),
         }
         return cls(**_fields(cls, build, audit=audit, artifacts=artifacts, **worked_out))
 

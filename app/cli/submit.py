@@ -53,6 +53,16 @@ def submit(
     targets: Annotated[
         str | None, _option(_BUILD, "GPU targets, as 'gfx90a;gfx1030'. Default: the recipe's.", "LIST")
     ] = None,
+    env: Annotated[
+        list[str] | None,
+        _option(_BUILD, "A variable that the recipe lets a build set. Repeats.", "NAME=VALUE"),
+    ] = None,
+    package_version: Annotated[
+        str | None, _option(_BUILD, "The packages' version, if the recipe lets a build choose it.", "VERSION")
+    ] = None,
+    package_release: Annotated[
+        str | None, _option(_BUILD, "Their release number, if the recipe lets a build choose it.", "NUMBER")
+    ] = None,
     line: Annotated[str | None, _option(_BUILD, "The release line. Default: main.")] = None,
     label: Annotated[
         str | None, _option(_BUILD, "Its name in lists. Default: the ref, or the first package's name.")
@@ -102,23 +112,31 @@ def submit(
     from app.client import downloading, submitting, waiting
     from app.client.connection import Connection
     from hipship.changelog.sections import read_changelog
+    from hipship.recipe.overrides import parse_variables
 
     asked = {Format.JUNIT: junit, Format.SARIF: sarif, Format.MARKDOWN: markdown}
     files = {kind: path for kind, path in asked.items() if path}
     given = {"ref": ref, "gpu_targets": targets, "line": line, "label": label, "release": release}
+    given |= {"version": package_version, "package_release": package_release}
     choices: dict[str, Any] = {name: str(value) for name, value in given.items() if value is not None}
-    if build_id and (packages or choices.keys() - {"release"} or idempotency_key):
+    if build_id and (packages or env or choices.keys() - {"release"} or idempotency_key):
         raise InputError(
             "--build waits for a build that exists, and takes no packages or choices for a new one. "
             "It takes --release and --changelog."
         )
     if packages and (ref is not None or targets is not None):
         raise InputError("--ref and --targets are for a build from source, and packages were given.")
+    if packages and (env or package_version is not None or package_release is not None):
+        raise InputError(
+            "--env, --package-version and --package-release are for a build from source, and packages were given."
+        )
     if not wait and (files or download or show_log):
         raise InputError("--no-wait has no report, log or packages to give. Get them later, with --build.")
     if len({path.resolve() for path in files.values()}) < len(files):
         raise InputError("Each of --junit, --sarif and --markdown needs a file of its own.")
-    _check_sendable([project, *choices.values()], packages or [], idempotency_key)
+    _check_sendable([project, *choices.values(), *(env or ())], packages or [], idempotency_key)
+    if env:
+        choices["env"] = parse_variables(env)
     if changelog:
         choices["changelog"] = read_changelog(changelog).text
     if not (url := url or os.environ.get("HIPSHIP_URL")):

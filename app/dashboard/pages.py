@@ -9,8 +9,10 @@ from fastapi.responses import HTMLResponse
 from pydantic import TypeAdapter
 from sqlmodel import Session
 
+from app.dashboard.project_fields import describe_settings
 from app.dashboard.rendering import render
 from app.web.access import SessionDep, StoreDep
+from hipship.recipe.overrides import Overrides
 from hipship.service import audits, events, projects, watches, workers
 from hipship.service.audits.reports import find_catalogue
 from hipship.service.baselines import find_baseline
@@ -106,6 +108,7 @@ def show_project(
         "project.html",
         project=project,
         recipe=projects.without_secrets(project),
+        settings=describe_settings(project),
         lines=lines,
         baselines=_baselines(lines),
         builds=builds,
@@ -145,6 +148,7 @@ def show_build(build_id: int, request: Request, session: SessionDep, store: Stor
         "build.html",
         build=build,
         report=catalogue.report if catalogue else None,
+        overrides=Overrides.model_validate(build.overrides or {}).without_secrets(),
         retries=list_retries(session, build),
         is_baseline=baseline is not None and baseline.id == build.id,
         units=sorted((Unit(**unit) for unit in detail.units), key=_worst_first),

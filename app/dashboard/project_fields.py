@@ -5,16 +5,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import StrEnum
 from types import NoneType, UnionType
-from typing import Any, Literal, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
 from app.dashboard.validation import requirement
 from hipship.errors import InputError, in_field
-from hipship.service.projects import ProjectSettings, without_secrets
+from hipship.recipe import Recipe
+from hipship.recipe.overrides import parse_variables
+from hipship.service.projects import CompileSettings, ProjectSettings, without_secrets
 from hipship.store.tables import Project
 
-Control = Literal["text", "number", "checkbox", "select", "checkboxes", "lines"]
+Control = Literal["text", "number", "checkbox", "select", "checkboxes", "lines", "table"]
 Fields = Mapping[str, str]
 
 _NONE = "none"  # Where an empty field means the default, this means an empty value.
@@ -37,9 +39,13 @@ class Setting:
         return self.key.rpartition(".")[2]
 
     @property
+    def top(self) -> str:
+        return self.key.partition(".")[0]
+
+    @property
     def inherits(self) -> bool:
         """Left out, it follows the service's settings."""
-        return self.model is not ProjectSettings
+        return self.model is CompileSettings
 
     @property
     def takes_none(self) -> bool:
@@ -61,7 +67,7 @@ class Setting:
         return self.tidy(fields.get(self.key, ""))
 
     def tidy(self, text: str) -> str:
-        if self.control in ("lines", "checkboxes"):
+        if self.control in ("lines", "table", "checkboxes"):
             return "\n".join(filter(None, map(str.strip, text.split("\n"))))
         return re.sub(r"[\r\n]", "", text).strip()
 
@@ -70,6 +76,8 @@ class Setting:
         is_list = self.control in ("lines", "checkboxes")
         if self.control == "checkbox":
             value = bool(entries)
+        elif self.control == "table":
+            value = parse_variables(entries, self.key)
         elif self.takes_none and list(entries) == [_NONE]:
             value = () if is_list else None
         elif not entries and (self.nullable or not is_list):
@@ -87,6 +95,10 @@ class Setting:
 def _entries(value: Any) -> list[str]:
     if value is None:
         return []
+    if isinstance(value, bool):
+        return [str(value).lower()]
+    if isinstance(value, dict):
+        return [f"{name}={each}" for name, each in value.items()]
     return [str(each) for each in (value if isinstance(value, list | tuple) else [value])]
 
 
@@ -97,6 +109,10 @@ def _options(kind: Any) -> tuple[str, ...]:
 
 
 def _control(key: str, kind: Any) -> tuple[Control, tuple[str, ...]]:
+    if get_origin(kind) is Annotated:
+        kind = get_args(kind)[0]
+    if get_origin(kind) is dict:
+        return "table", ()
     if get_origin(kind) is tuple:
         if options := _options(get_args(kind)[0]):
             return "checkboxes", options
@@ -122,21 +138,36 @@ def list_settings(model: type[BaseModel] = ProjectSettings, prefix: str = "") ->
             yield Setting(prefix + name, model, *_control(prefix + name, kind), nullable)
 
 
+def _by_key(settings: BaseModel, prefix: str = "") -> dict[str, Any]:
+    values: dict[str, Any] = {}
+    for name, value in settings:
+        key = prefix + name
+        values |= _by_key(value, f"{key}.") if isinstance(value, BaseModel) else {key: value}
+    return values
+
+
 def _values(project: Project) -> dict[str, Any]:
     """By key, without those that it inherits."""
     own = {f"compile.{name}": value for name, value in project.compile.items()}
-    return {**project.recipe.model_dump(), "depth": project.depth, **own}
+    return {**_by_key(project.recipe), "depth": project.depth, **own}
 
 
 def _shown_values(project: Project) -> dict[str, Any]:
-    shown = without_secrets(project, query=_HIDDEN_QUERY)
-    values = shown.model_dump() | {f"compile.{name}": value for name, value in shown.compile}
-    return {key: values[key] for key in _values(project)}
+    shown = _by_key(without_secrets(project, query=_HIDDEN_QUERY))
+    return {key: shown[key] for key in _values(project)}
+
+
+def describe_settings(project: Project) -> dict[str, list[str]]:
+    """For any reader: the entries of each setting that has some, by key."""
+    described = {key: _entries(value) for key, value in _shown_values(project).items()}
+    if project.recipe.gpu_targets == ():
+        described["gpu_targets"] = [_NONE]
+    return {key: entries for key, entries in described.items() if entries}
 
 
 def fields_of(project: Project | None) -> dict[str, str]:
     """What the form opens with: a project's settings without their secrets, or else the defaults."""
-    values = _shown_values(project) if project else ProjectSettings().model_dump()
+    values = _shown_values(project) if project else _by_key(Recipe()) | {"depth": ProjectSettings().depth}
     fields: dict[str, str] = {}
     for setting in list_settings():
         if setting.key in values:
@@ -146,22 +177,23 @@ def fields_of(project: Project | None) -> dict[str, str]:
 
 
 def read_changes(fields: Fields, project: Project | None) -> dict[str, Any]:
-    """The values that the sender changed, as the body of a PATCH has them: `compile` is whole, or absent.
+    """The values that the sender changed, as the body of a PATCH has them: a nested one is whole, or absent.
 
     So a page that has gone stale does not undo what another admin has saved since.
     """
     stored, shown = (_values(project), _shown_values(project)) if project else ({}, {})
+    whole = project.recipe.model_dump() | {"compile": dict(project.compile)} if project else {}
     changes: dict[str, Any] = {}
     for setting in list_settings():
         key, text = setting.key, setting.text_in(fields)
         if text == setting.tidy(fields.get(_SHOWN + key, "")):
             continue
-        into = changes
-        if setting.inherits:
-            into = changes.setdefault("compile", dict(project.compile) if project else {})
-            if not text:
-                into.pop(setting.name, None)
-                continue
+        into, within = changes, whole
+        for part in key.split(".")[:-1]:
+            into = within = into.setdefault(part, within.get(part, {}))
+        if setting.inherits and not text:
+            into.pop(setting.name, None)
+            continue
         with in_field(key):
             typed = text.split("\n") if text else []
             entries = _with_secrets(typed, _entries(shown.get(key)), _entries(stored.get(key)))

@@ -1,5 +1,7 @@
 """The forms that create a project, change its settings, and keep its watches."""
 
+from typing import Any
+
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse
 from sqlmodel import Session
@@ -11,15 +13,20 @@ from app.web.access import SessionDep, SettingsDep, StoreDep
 from hipship.errors import InputError
 from hipship.recipe import Recipe
 from hipship.service import projects, watches
-from hipship.service.projects import CompileSettings, ProjectSettings
+from hipship.service.projects import ProjectSettings
 from hipship.settings import Settings
+from hipship.store.tables import Project
 
 router = APIRouter()
 
 
+def _settings_page(project: Project | None) -> dict[str, Any]:
+    return {"project": project, "settings": [*list_settings()], "defaults": fields_of(None)}
+
+
 @router.get("/new-project", dependencies=FOR_GLOBAL_ADMIN)  # Under /projects, it would be a project's name.
 def ask_for_project(request: Request) -> HTMLResponse:
-    return render(request, "settings.html", project=None, settings=[*list_settings()], typed=fields_of(None))
+    return render(request, "settings.html", typed=fields_of(None), **_settings_page(None))
 
 
 @router.post("/new-project")
@@ -36,16 +43,14 @@ def create_project(form: GlobalAdminForm, store: StoreDep) -> Response:
             idempotency=form.idempotency,
         )
     except InputError as error:
-        return form.refuse(error, "settings.html", project=None, settings=[*list_settings()])
+        return form.refuse(error, "settings.html", **_settings_page(None))
     return go_to(f"/projects/{project.name}")
 
 
 @router.get("/projects/{name}/settings", dependencies=FOR_GLOBAL_ADMIN)
 def ask_for_changes(name: str, request: Request, session: SessionDep) -> HTMLResponse:
     project = projects.get_project(session, name)
-    return render(
-        request, "settings.html", project=project, settings=[*list_settings()], typed=fields_of(project)
-    )
+    return render(request, "settings.html", typed=fields_of(project), **_settings_page(project))
 
 
 @router.post("/projects/{name}/settings")
@@ -53,16 +58,17 @@ def change_project(name: str, form: GlobalAdminForm, store: StoreDep) -> Respons
     project = projects.read_project(store, name)
     try:
         if changes := read_changes(form.fields, project):
+            chosen = {key: value for key, value in ProjectSettings(**changes) if key in changes}
             projects.change_project(
                 store,
                 name,
-                {key: value for key, value in changes.items() if key in Recipe.model_fields},
-                depth=changes.get("depth"),
-                compile_settings=CompileSettings(**changes["compile"]) if "compile" in changes else None,
+                {key: value for key, value in chosen.items() if key in Recipe.model_fields},
+                depth=chosen.get("depth"),
+                compile_settings=chosen.get("compile"),
                 by=form.token.name,
             )
     except InputError as error:
-        return form.refuse(error, "settings.html", project=project, settings=[*list_settings()])
+        return form.refuse(error, "settings.html", **_settings_page(project))
     return go_to(f"/projects/{name}")
 
 

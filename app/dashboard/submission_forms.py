@@ -15,6 +15,7 @@ from app.web.access import SessionDep, SettingsDep, StoreDep
 from app.web.uploads import peek_fields, receive_upload
 from hipship.errors import InputError, in_field
 from hipship.options import Release
+from hipship.recipe.overrides import Overrides, parse_variables
 from hipship.service import projects
 from hipship.service.builds import submissions
 from hipship.store.database import Store
@@ -42,6 +43,14 @@ def ask_for_build(name: str, request: Request, session: SessionDep) -> HTMLRespo
     return render(request, "start.html", **_page(session, name))
 
 
+def _overrides(form: Form) -> Overrides:
+    return Overrides(
+        env=parse_variables(filter(None, map(str.strip, form.text("env").split("\n")))),
+        version=form.text("version") or None,
+        release=form.text("package_release") or None,
+    )
+
+
 @router.post("/projects/{name}/start")
 def start_build(name: str, form: CiForm, store: StoreDep) -> Response:
     page = _read_page(store, name)
@@ -56,6 +65,7 @@ def start_build(name: str, form: CiForm, store: StoreDep) -> Response:
             line=form.line(),
             ref=ref,
             gpu_targets=gpu_targets,
+            overrides=_overrides(form),
             release=form.choice("release", Release),
             changelog=form.text("changelog").replace("\r\n", "\n") or None,
             by=form.token.name,

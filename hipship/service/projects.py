@@ -11,6 +11,7 @@ from hipship.credentials import hide_address_secrets, hide_credentials
 from hipship.errors import in_field
 from hipship.options import AuditOptions, CompileSetup, Depth
 from hipship.recipe import Recipe
+from hipship.recipe.overrides import hide_in_variables
 from hipship.recipe.validation import check_recipe
 from hipship.service import events
 from hipship.service.idempotency import IdempotencyKey, recall, remember
@@ -48,6 +49,7 @@ def without_secrets(project: Project, *, query: str = "") -> ProjectSettings:
     ]
     shown = {
         "source": recipe.source and hide_credentials(recipe.source),
+        "env": hide_in_variables(recipe.env),
         "cmake_options": [hide_credentials(option) for option in recipe.cmake_options],
         "depth": project.depth,
         "compile": project.compile | {"dependencies": dependencies},

@@ -5,8 +5,9 @@ from pathlib import Path
 
 from hipship.errors import InputError
 from hipship.options import Release
-from hipship.recipe import EmptyTargets
-from hipship.recipe.validation import check_source
+from hipship.recipe import EmptyTargets, Recipe
+from hipship.recipe.overrides import Overrides
+from hipship.recipe.validation import check_recipe, check_source
 from hipship.service import events
 from hipship.service.builds import get_build, read_build
 from hipship.service.builds.completion import complete_build, end_build
@@ -29,6 +30,7 @@ def queue_build(
     line: str = DEFAULT_LINE,
     ref: str | None = None,
     gpu_targets: Sequence[str] | None = None,
+    overrides: Overrides | None = None,
     source: str | None = None,
     release: Release | None = None,
     changelog: str | None = None,
@@ -62,12 +64,14 @@ def queue_build(
         targets = recipe.gpu_targets if gpu_targets is None else tuple(gpu_targets)
         if targets == () and recipe.empty_targets is EmptyTargets.REFUSE:
             raise InputError(f"The recipe of {project.name!r} refuses an empty list of GPU targets.")
+        chosen = overrides.model_dump(exclude_defaults=True) if overrides else {}
         build = Build(
             project_id=project.id,
             line=line,
             label="",
             origin=Origin.BUILT,
-            recipe=recipe,
+            recipe=_overridden(recipe, overrides) if overrides and chosen else recipe,
+            overrides=chosen or None,
             ref=ref or recipe.ref,
             gpu_targets=None if targets is None else list(targets),
             retry_of_id=retry_of.id if retry_of else None,
@@ -82,6 +86,19 @@ def queue_build(
         events.record(session, by, Action.BUILD_STARTED, build, f"Started {build.label} on the line {line}")
         remember(session, idempotency, build.id)
     return read_build(store, build.id)
+
+
+def _overridden(recipe: Recipe, overrides: Overrides) -> Recipe:
+    try:
+        overrides.check_allowed_by(recipe)
+        changed = overrides.applied_to(recipe)
+        check_recipe(changed)
+    except InputError as error:
+        if error.field != "release":
+            raise
+        # In a request, `release` is the release type.
+        raise InputError(f"package_{error}", field="package_release") from None
+    return changed
 
 
 def retry_build(store: Store, build_id: int, *, by: str, idempotency: IdempotencyKey | None = None) -> Build:
@@ -100,6 +117,7 @@ def retry_build(store: Store, build_id: int, *, by: str, idempotency: Idempotenc
         line=build.line,
         ref=build.ref,
         gpu_targets=build.gpu_targets,
+        overrides=Overrides.model_validate(build.overrides or {}),
         release=build.release,
         changelog=changelog,
         by=by,

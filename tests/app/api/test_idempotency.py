@@ -2,6 +2,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from app.api.project_schemas import NewBuild, NewProject
+from hipship.service.idempotency import IdempotencyKey
 from tests.support.service import header_package
 
 
@@ -42,3 +44,18 @@ def test_a_request_sent_many_times_at_once_takes_effect_once(api_service, projec
     assert len(api.get(listing).json()) == before + 2
     for build in api_service.get("/builds", project=project, status="queued"):
         api_service.post(f"/builds/{build['id']}/cancel")
+
+
+def fingerprint(body):
+    return IdempotencyKey("", "").for_request(body).fingerprint[:16]
+
+
+def test_a_key_that_an_earlier_release_stored_still_fits_its_request():
+    assert fingerprint(NewProject(name="lib")) == "ce03d434c579eed0"
+    assert fingerprint(NewBuild(ref="v1")) == fingerprint(NewBuild(ref="v1", env={})) == "7e35dbb576a1e8ae"
+
+
+def test_what_a_build_chooses_is_part_of_its_request():
+    choices = [{}, {"version": "1"}, {"package_release": "1"}, {"env": {"A": "1"}}, {"env": {"A": "2"}}]
+    assert len({fingerprint(NewBuild(**chosen)) for chosen in choices}) == len(choices)
+    assert fingerprint(NewProject(name="lib", vendor="Example")) != fingerprint(NewProject(name="lib"))

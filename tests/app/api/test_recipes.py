@@ -2,6 +2,8 @@ import subprocess
 
 import pytest
 
+from hipship.service.builds import read_build
+from hipship.store.database import open_store
 from tests.support.packaging import make_deb, write_tree
 from tests.support.service import running_service, wait_for
 from tests.support.web import serving
@@ -40,6 +42,13 @@ def test_a_change_keeps_the_fields_that_it_leaves_out(api_service, project, star
         ({"formats": []}, "formats"),
         ({"gpu_targets": "gfx90b"}, "gfx90b"),
         ({"name": "other"}, "name"),
+        ({"env": {"A B": "1"}}, "env: "),
+        ({"env": {"A": 1.10}}, "env.A: "),
+        ({"patches": ["a.patch"]}, "patches: "),
+        ({"version": "{nothing}"}, "version: "),
+        ({"overridable": ["prefix"]}, "overridable: "),
+        ({"dependencies": {"rpm": {"add": [""]}}}, "dependencies.rpm.add: "),
+        ({"dependencies": {"tar": {}}}, "dependencies.tar: "),
     ],
 )
 def test_a_bad_recipe_is_refused_and_changes_nothing(api_service, project, change, names):
@@ -75,6 +84,55 @@ def test_unset_and_empty_targets_differ(api_service, project, start):
     assert (start().json()["gpu_targets"], start(gpu_targets="").json()["gpu_targets"]) == (None, [])
     api_service.api.patch(f"/projects/{project}", json={"empty_targets": "refuse"})
     assert "refuses an empty list" in start(gpu_targets=[]).json()["detail"]
+
+
+def test_package_settings_are_kept_and_read_without_passwords(api_service, project):
+    home = f"/projects/{project}"
+    rules = {"add": ["rocm-core"], "drop": ["libx*"], "rename": {"old": "new"}}
+    given = {"release": "{build}", "license": "MIT", "dependencies": {"rpm": rules, "deb": rules}}
+    env = {"INDEX": "https://me:secret@e.invalid/", "NUMBER": 60403}
+    api_service.api.patch(home, json=given | {"env": env}).raise_for_status()
+    api_service.api.patch(home, json={"vendor": "Example"}).raise_for_status()
+    read = api_service.get(home)
+    assert {key: read[key] for key in given} == given
+    assert read["env"] == {"INDEX": "https://***@e.invalid/", "NUMBER": "60403"}
+
+
+def test_a_build_chooses_only_what_is_overridable(api_service, project, start):
+    assert start(version="1.0").json()["detail"].endswith("Its `overridable` lists: nothing.")
+    api_service.api.patch(f"/projects/{project}", json={"overridable": ["version", "env.ROCM_*", "env.H*"]})
+    for body, words in (
+        ({"package_release": "1"}, "package_release: The recipe does not let a build choose 'release'."),
+        ({"env": {"PATH": "/x"}}, "env: The recipe does not let a build choose 'env.PATH'."),
+        ({"env": {"HOME": "/x"}}, "env: HOME is set by hipship"),
+        ({"env": {"ROCM_A": "1\n2"}}, "env: The value of ROCM_A must be one line"),
+        ({"version": "v1"}, "version: 'v1' is not valid"),
+        ({"version": ""}, "version: '' is not valid"),
+        ({"version": "2", "release": "66"}, "release: "),
+    ):
+        response = start(**body)
+        assert (response.status_code, response.json()["detail"][: len(words)]) == (422, words)
+    assert api_service.get(f"/projects/{project}/builds") == []
+
+
+def test_a_retry_keeps_the_choices_while_the_recipe_allows_them(api_service, project, start):
+    home = f"/projects/{project}"
+    api_service.api.patch(home, json={"overridable": ["release", "env.B"], "env": {"A": "1", "B": "1"}})
+    first = start(package_release=66, env={"B": "https://me:secret@e.invalid/"}, release="minor").json()
+    shown = {"env": {"B": "https://***@e.invalid/"}, "version": None, "package_release": "66"}
+    assert (first["overrides"], first["release"]) == (shown, "minor")
+
+    api_service.api.patch(home, json={"env": {"A": "2"}})
+    second = api_service.post(f"/builds/{first['id']}/retry")
+    api_service.post(f"/builds/{second['id']}/cancel")
+    with open_store(api_service.settings) as store:
+        recipe = read_build(store, second["id"]).recipe
+    assert (recipe.release, recipe.env) == ("66", {"A": "2", "B": "https://me:secret@e.invalid/"})
+    assert second["overrides"] == shown and api_service.get(home)["release"] is None
+
+    api_service.api.patch(home, json={"overridable": ["env.B"]})
+    refused = api_service.api.post(f"/builds/{second['id']}/retry")
+    assert refused.status_code == 422 and refused.json()["detail"].startswith("package_release: ")
 
 
 def test_a_watch_imports_and_audits_what_is_published(tmp_path, backend):

@@ -174,3 +174,21 @@ def test_the_documented_pipelines_are_valid(tmp_path):
     for schema, example in zip(("github-workflows", "gitlab-ci"), examples, strict=True):
         (path := tmp_path / f"{schema}.yml").write_text(example)
         assert check_jsonschema(["--builtin-schema", schema, str(path)], standalone_mode=False) == 0
+
+
+def test_a_build_chooses_its_variables_version_and_release(api_service, project, submit, tmp_path):
+    recipe = {"source": str(tmp_path), "toolchain": "absent", "overridable": ["version", "release", "env.A"]}
+    api_service.api.patch(f"/projects/{project}", json=recipe).raise_for_status()
+    chosen = ["--env", "A=1=2", "--package-version", "1.10", "--package-release", "66"]
+    status, out, _ = submit(project, *chosen, "--no-wait")
+    build = api_service.post(f"/builds/{int(out)}/cancel")
+    assert status == 0
+    assert build["overrides"] == {"env": {"A": "1=2"}, "version": "1.10", "package_release": "66"}
+    for arguments, words in (
+        (["--env", "A"], "must have the form NAME=VALUE"),
+        (["--env", "B=1"], "does not let a build choose 'env.B'"),
+        (["--env", "A=1", "--build", build["id"]], "no packages or choices"),
+        (["--package-release", "1", header_package(tmp_path, "a.h")], "for a build from source"),
+    ):
+        status, _, err = submit(project, *arguments)
+        assert (status, words in err) == (2, True), err

@@ -2,6 +2,7 @@
 
 import pytest
 
+from hipship.recipe import DependencyRules
 from hipship.service import events, projects, watches
 from hipship.service.projects import CompileSettings, ProjectSettings
 from hipship.store.database import open_store
@@ -16,6 +17,23 @@ EVERY_KEY = {
     "ref": ("v2.1", "v2.1"),
     "refs": ("release/*\nv*", ["release/*", "v*"]),
     "subfolder": ("lib", "lib"),
+    "patches": ("/p/b.patch\n/p/a.patch", ["/p/b.patch", "/p/a.patch"]),
+    "env": ("A=1=2\nB = https://me:secret-6@e.invalid/", {"A": "1=2", "B": "https://me:secret-6@e.invalid/"}),
+    "build_root": ("/roots/el9.tar", "/roots/el9.tar"),
+    "version": ("{tag}", "{tag}"),
+    "release": ("66", "66"),
+    "version_tags": ("rocm-*", "rocm-*"),
+    "overridable": ("release\nenv.ROCM_*", ["release", "env.ROCM_*"]),
+    "license": ("MIT", "MIT"),
+    "vendor": (MARKUP, MARKUP),
+    "maintainer": ("Team <team@example.com>", "Team <team@example.com>"),
+    "dependencies.rpm.add": ("rocm-core >= 6.2\nbash", ["rocm-core >= 6.2", "bash"]),
+    "dependencies.rpm.drop": ("libx*", ["libx*"]),
+    "dependencies.rpm.rename": ("hip = hip-runtime-amd", {"hip": "hip-runtime-amd"}),
+    "dependencies.deb.add": ("rocm-core", ["rocm-core"]),
+    "dependencies.deb.drop": ("liby*", ["liby*"]),
+    "dependencies.deb.rename": ("old=new", {"old": "new"}),
+    "debug_packages": (True, True),
     "cmake_options": (" -DA=1 2\n\n-DB=https://me:secret-2@b.invalid/\n", ["-DA=1 2", "-DB=https://me:secret-2@b.invalid/"]),
     "preset": ("ci", "ci"),
     "toolchain": ("rocm6", "rocm6"),
@@ -82,7 +100,10 @@ def send(page, values, path=None):
 def stored(service, name):
     project = projects.read_project(service.store, name)
     own = {f"compile.{key}": value for key, value in project.compile.items()}
-    return project.recipe.model_dump(mode="json") | {"depth": project.depth} | own
+    recipe = project.recipe.model_dump(mode="json")
+    for kind, rules in recipe.pop("dependencies").items():
+        own |= {f"dependencies.{kind}.{key}": value for key, value in rules.items()}
+    return recipe | {"depth": project.depth} | own
 
 
 def logged(service):
@@ -111,10 +132,15 @@ def test_an_empty_service_leads_to_the_form_and_a_name_is_enough(service, page):
 
 def test_the_form_sets_every_key_of_the_models(service, page):
     keys = {*ProjectSettings.model_fields, *(f"compile.{key}" for key in CompileSettings.model_fields)}
-    assert EVERY_KEY.keys() == keys - {"compile"}
+    keys |= {f"dependencies.{kind}.{key}" for kind in ("rpm", "deb") for key in DependencyRules.model_fields}
+    assert EVERY_KEY.keys() == keys - {"compile", "dependencies"}
     typed, wanted = ({key: pair[side] for key, pair in EVERY_KEY.items()} for side in (0, 1))
     assert send(page, {"name": "created"} | typed, "/new-project") == 200
     assert stored(service, "created") == wanted
+    page.get_by_role("heading", name="Recipe").click()
+    shown = page.inner_text("#recipe")
+    assert "B=https://***@e.invalid/" in shown and "hip=hip-runtime-amd" in shown and MARKUP in shown
+    assert "secret-" not in page.content()
 
     service.post("/projects", name="edited")
     defaults = stored(service, "edited")
@@ -136,6 +162,8 @@ def test_saving_changes_only_what_was_edited_and_keeps_hidden_secrets(service, p
         name="kept",
         source=SOURCE,
         cmake_options=options,
+        env={"PADDED": " 1 ", "INDEX": "https://me:secret-6@e.invalid/"},
+        dependencies={"rpm": {"add": ["bash"]}, "deb": {"rename": {"old": "new"}}},
         formats=["tar", "rpm"],
         gpu_targets=[],
         refs=[],
@@ -149,15 +177,17 @@ def test_saving_changes_only_what_was_edited_and_keeps_hidden_secrets(service, p
 
     page.goto("/projects/kept/settings")
     assert service.api.patch("/projects/kept", json={"prefix": "/usr"}).is_success  # By another admin.
-    more = {"cmake_options": "-DC=3", "compile.dependencies": "/d.rpm"}
-    typed = {key: f"{line}\n" + page.input_value(f'[name="{key}"]') for key, line in more.items()}
+    more = {"cmake_options": "-DC=3", "compile.dependencies": "/d.rpm", "dependencies.rpm.add": "zsh"}
+    lines = more | {"env": "NEW=2"}
+    typed = {key: f"{line}\n" + page.input_value(f'[name="{key}"]') for key, line in lines.items()}
     assert send(page, typed | {"toolchain": "no good"}) == 422
     assert send(page, {"toolchain": "default"}) == 200
     added = {key: [line, *before[key]] for key, line in more.items()}
-    assert stored(service, "kept") == before | added | {"prefix": "/usr"}
+    assert stored(service, "kept") == before | added | {"prefix": "/usr", "env": before["env"] | {"NEW": "2"}}
 
     for key, text in (
         ("source", "https://***@elsewhere.invalid/lib.git"),
+        ("env", "INDEX=https://***@elsewhere.invalid/"),
         ("compile.dependencies", "https://c.invalid/get?***"),  # Which of the two?
     ):
         assert send(page, {key: text}, "/projects/kept/settings") == 422
@@ -177,6 +207,10 @@ def test_a_refused_project_form_marks_the_field_and_keeps_the_rest(service, page
         ("source", "/no/such/folder", "neither a folder nor a git URL"),
         ("ref", "a..b", "not the name of a branch"),
         ("cmake_options", "-DA=1\nB", "-DNAME=VALUE"),
+        ("env", "A=1\nB", "env: 'B' must have the form NAME=VALUE."),
+        ("env", "HOME=/x", "env: HOME is set by hipship"),
+        ("release", "1-2", "release: '1-2' is not valid for rpm and dpkg"),
+        ("dependencies.deb.rename", "old=", "dependencies.deb.rename: "),
         ("gpu_targets", "gfx90z", "unknown GPU target"),
         ("formats", dict.fromkeys(("rpm", "deb", "tar"), False), "formats needs at least 1."),
         ("timeout_seconds", "0", "timeout_seconds must be 1 or more."),
@@ -192,6 +226,28 @@ def test_a_refused_project_form_marks_the_field_and_keeps_the_rest(service, page
             else:
                 assert page.input_value(f'[name="{name}"]') == value
     assert logged(service) == log
+
+
+def test_the_start_form_offers_what_the_recipe_lets_a_build_choose(service, page):
+    def offered():
+        page.goto("/projects/chosen/start")
+        return [
+            name for name in ("version", "package_release", "env") if page.locator(f"#field-{name}").count()
+        ]
+
+    service.post("/projects", name="chosen", source=SOURCE)
+    assert offered() == []
+    service.api.patch("/projects/chosen", json={"overridable": ["release", "env.ROCM_*"]}).raise_for_status()
+    assert offered() == ["package_release", "env"]
+    good = {"package_release": "66", "env": f"ROCM_A={MARKUP}\n\nROCM_B=https://me:secret-7@e.invalid/"}
+    for key, wrong in (("package_release", "6-6"), ("env", "PATH=/x"), ("env", "ROCM_A")):
+        assert send(page, good | {key: wrong}) == 422
+        field, reason = refused_at(page)
+        assert field == key and reason.startswith(f"{key}: ")
+    assert send(page, good) == 200
+    about = page.get_by_label("About this build").inner_text()
+    assert f"ROCM_A={MARKUP}" in about and "ROCM_B=https://***@e.invalid/" in about
+    assert "Chosen release number\n66" in about and "secret-" not in page.content()
 
 
 def test_a_watch_is_added_polled_and_deleted(service, page):

@@ -1,0 +1,97 @@
+"""The bodies of the requests and responses under /projects."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Any, ClassVar, Self
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from app.api.schemas import BuildSummary, ChangelogText, ReleaseType
+from hipship.options import Depth
+from hipship.recipe import GpuTargets, Recipe, Text
+from hipship.recipe.overrides import Overrides
+from hipship.service.projects import CompileSettings, ProjectSettings, without_secrets
+from hipship.store.tables import DEFAULT_LINE, Project
+
+
+class _Repeatable(BaseModel):
+    """A body whose repr is stored, hashed, with its idempotency key.
+
+    A field that was added later is in the repr only if it says something, so a key outlives an upgrade.
+    """
+
+    first_fields: ClassVar[str]
+
+    def __repr_args__(self) -> Iterator[tuple[str, Any]]:
+        for name, field in type(self).model_fields.items():
+            value = getattr(self, name)
+            if name in self.first_fields.split() or value != field.get_default(call_default_factory=True):
+                yield name, value
+
+
+class ProjectChanges(ProjectSettings):
+    """A recipe, and how the project's builds are audited."""
+
+    def recipe_fields(self) -> dict[str, Any]:
+        """Those that the request gave."""
+        return {name: getattr(self, name) for name in self.model_fields_set & Recipe.model_fields.keys()}
+
+
+class NewProject(ProjectChanges, _Repeatable):
+    first_fields = (
+        "source ref refs subfolder cmake_options preset toolchain hip_as_cxx readable gpu_targets empty_targets "
+        "mixed_targets build_targets prefix formats tests timeout_seconds depth compile name"
+    )
+
+    name: str
+
+
+class NewBuild(_Repeatable):
+    model_config = ConfigDict(extra="forbid")
+    first_fields = "ref line label gpu_targets release changelog"
+
+    ref: str | None = None
+    line: str | None = Field(default=None, examples=[DEFAULT_LINE])
+    label: str | None = None
+    gpu_targets: GpuTargets = None
+    release: ReleaseType = None
+    changelog: ChangelogText = None
+    env: dict[str, Text] = Field(
+        default_factory=dict, description="Variables, each of which the recipe's `overridable` must list."
+    )
+    version: Text | None = Field(
+        default=None, description="The packages' version, if the recipe's `overridable` lists `version`."
+    )
+    package_release: Text | None = Field(
+        default=None, description="Their release number, if the recipe's `overridable` lists `release`."
+    )
+
+    def overrides(self) -> Overrides:
+        return Overrides(env=self.env, version=self.version, release=self.package_release)
+
+
+class ProjectOut(Recipe):
+    name: str
+    depth: Depth
+    compile: CompileSettings = Field(description="Addresses are without their password and query string.")
+    created_at: datetime
+
+    @classmethod
+    def of(cls, project: Project, **more: Any) -> Self:
+        return cls(name=project.name, created_at=project.created_at, **dict(without_secrets(project)), **more)
+
+
+class ProjectSummary(ProjectOut):
+    latest: BuildSummary | None = Field(description="Its newest build, of any line.")
+
+
+class LineOut(BaseModel):
+    name: str
+    baseline: int | None = Field(description="The build that the line's next one would be audited against.")
+    pinned: int | None
+    released: int | None = Field(description="The build that was released last.")
+    latest: BuildSummary
+
+
+class ProjectDetail(ProjectSummary):
+    lines: list[LineOut]
