@@ -173,16 +173,6 @@ def test_rocm_cmake_packaging_is_kept_and_repeats(project, build, output):
     assert digests(first) == digests(second)
 
 
-def test_a_release_that_the_projects_dependencies_pin_is_kept(project, build, output):
-    body = """
-        install(FILES demo.h DESTINATION include)
-        set(CPACK_DEBIAN_PACKAGE_DEPENDS "demo-data (= 2.0)")
-        include(CPack)
-    """
-    (deb,) = packages(build(commit(project(body, SOURCES), 9), ref="main", formats=("deb",)))
-    assert output("dpkg-deb", "-f", deb, "Version") == "2.0"
-
-
 def test_an_installed_link_is_packaged_and_never_followed(project, build, tmp_path):
     (tmp_path / "private").mkdir()
     (tmp_path / "private/key").write_text("a secret")

@@ -1,11 +1,15 @@
 """Look at what a build left. It is untrusted, so no link in it is followed to a file of this machine."""
 
 import os
+import re
 import shutil
+import tempfile
 from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from worker.build.commands import CommandFailed
+from worker.build.commands import CommandFailed, Runner
+from worker.build.model import Plan
 
 
 def walk(root: Path) -> Iterator[tuple[str, os.stat_result]]:
@@ -21,6 +25,17 @@ def walk(root: Path) -> Iterator[tuple[str, os.stat_result]]:
                 yield path, item.stat(follow_symlinks=False)
                 if item.is_dir(follow_symlinks=False):
                     pending.append(path)
+
+
+@contextmanager
+def scratch_folder(plan: Plan, runner: Runner) -> Iterator[Path]:
+    """Take a new one for each command that runs the project's code, which could leave links in it."""
+    # rpmbuild cannot work in a path with a space, which a user's home may have. A sandbox's path has none.
+    parent = plan.build if re.fullmatch(r"[\w./+-]+", str(runner.inside(plan.build))) else None
+    with tempfile.TemporaryDirectory(
+        prefix="hipship-packaging-", dir=parent, ignore_cleanup_errors=True
+    ) as name:
+        yield Path(name)
 
 
 def make_empty(folder: Path) -> None:

@@ -1,7 +1,5 @@
 """Install a finished build, check its GPU code, and package it in the recipe's formats."""
 
-import re
-import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -10,8 +8,9 @@ from worker.build import cmake
 from worker.build.commands import CommandFailed, Runner
 from worker.build.model import Plan
 from worker.build.packaging.archives import add_staged, clear_ar_stamps, tar_gz
-from worker.build.packaging.build_output import make_empty
-from worker.build.packaging.cpack import own_config, run_cpack
+from worker.build.packaging.build_output import make_empty, scratch_folder
+from worker.build.packaging.cpack import run_cpack
+from worker.build.packaging.cpack_config import has_own_config
 from worker.build.packaging.deb import make_debs
 from worker.build.packaging.gpu_code import check_gpu_code
 from worker.build.packaging.identity import Identity, identify
@@ -36,15 +35,11 @@ def package(plan: Plan, runner: Runner, on_progress: Callable[[str], None]) -> t
 def _package(files: Sequence[StagedFile], plan: Plan, runner: Runner) -> list[Path]:
     cache = cmake.read_cache(plan.build)
     make_empty(plan.out)
-    # rpmbuild cannot work in a path with a space, which a user's home may have. A sandbox's path has none.
-    parent = plan.build if re.fullmatch(r"[\w./+-]+", str(runner.inside(plan.build))) else None
-    with tempfile.TemporaryDirectory(
-        prefix="hipship-packaging-", dir=parent, ignore_cleanup_errors=True
-    ) as scratch:
-        if own := own_config(plan):
-            runner.note("Packaging by the project's own CPack settings.")
-            return run_cpack(own, files, cache, plan, Path(scratch), runner)
-        return _package_parts(files, identify(cache, plan), plan, Path(scratch), runner)
+    if has_own_config(plan):
+        runner.note("Packaging by the project's own CPack settings.")
+        return run_cpack(files, cache, plan, runner)
+    with scratch_folder(plan, runner) as scratch:
+        return _package_parts(files, identify(cache, plan), plan, scratch, runner)
 
 
 def _package_parts(
@@ -69,7 +64,7 @@ def _package_parts(
 def _make_tar(parts: Sequence[Part], identity: Identity, plan: Plan) -> Path:
     wanted = [part for part in parts if part.kind != TESTS] or parts
     files = {file.path: file for part in wanted for file in part.files}
-    path = plan.out / f"{identity.name}-{identity.version}.tar.gz"
+    path = plan.out / f"{identity.name}-{identity.archive_version}.tar.gz"
     with path.open("xb") as stream, tar_gz(stream) as archive:
         add_staged(archive, (files[name] for name in sorted(files)), plan.stage, plan.epoch)
     return path

@@ -1,0 +1,58 @@
+"""Read the variables of a project's CPack configuration, and write one that sets others over them."""
+
+import re
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from worker.build.commands import Runner
+from worker.build.model import Plan
+from worker.build.packaging.build_output import scratch_folder
+from worker.build.untrusted import is_plain_file, read_plain
+
+GENERATORS = {"rpm": "RPM", "deb": "DEB", "tar": "TGZ"}
+
+_DUMP = """\
+get_cmake_property(names VARIABLES)
+list(FILTER names INCLUDE REGEX "^CPACK_")
+foreach(name IN LISTS names)
+  string(HEX "${name}=${${name}}" entry)
+  file(APPEND "${CMAKE_CURRENT_LIST_DIR}/variables" "${entry}\\n")
+endforeach()
+"""
+
+
+def has_own_config(plan: Plan) -> bool:
+    return is_plain_file(plan.build / "CPackConfig.cmake", plan.build)
+
+
+def read_variables(generator: str, plan: Plan, runner: Runner) -> dict[str, str]:
+    """The configuration is a script, so CMake has to say what it sets."""
+    with scratch_folder(plan, runner) as scratch:
+        script = scratch / "read.cmake"
+        script.write_text(config_text(generator, {}, plan, runner) + _DUMP, "utf-8")
+        runner.run([plan.root.require("cmake"), "-P", script])
+        entries = re.findall(
+            r"(?m)^(?:[0-9a-f]{2})+$", read_plain(scratch / "variables", scratch.parent) or ""
+        )
+    pairs = (bytes.fromhex(entry).decode("utf-8", "replace").partition("=") for entry in entries)
+    return {name: value for name, _, value in pairs}
+
+
+def config_text(generator: str, variables: Mapping[str, str], plan: Plan, runner: Runner) -> str:
+    """An empty value unsets its variable."""
+
+    def lines() -> Iterator[str]:
+        yield f"include({quote(runner.inside(plan.build / 'CPackConfig.cmake'))})"
+        yield f"set(CPACK_GENERATOR {generator})"
+        # CPack would read this later, and so let it undo what follows.
+        yield from ("if(CPACK_PROJECT_CONFIG_FILE)", '  include("${CPACK_PROJECT_CONFIG_FILE}")', "endif()")
+        yield "unset(CPACK_PROJECT_CONFIG_FILE)"
+        for name, value in variables.items():
+            yield f"set({quote(name)} {quote(value)})" if value else f"unset({quote(name)})"
+
+    return "\n".join(lines()) + "\n"
+
+
+def quote(value: str | Path) -> str:
+    """Under its old rules, which a configuration gets, CMake expands @NAME@ too."""
+    return '"' + re.sub(r'[\\"$@]', r"\\\g<0>", str(value)) + '"'
