@@ -124,7 +124,7 @@ async def _run_and_send_log(
         compiler=None if build.recipe.build_root else settings.compilers[build.recipe.toolchain],
         require_sandbox=not settings.allow_unsandboxed,
         allowed_hosts=settings.allowed_hosts,
-        private=(settings.home,),
+        private=settings.private_paths,
         number=build.id,
         roots_dir=settings.cache_dir / "roots",
         earlier_peaks=await with_retries(partial(attempts.earlier_peaks, context.store, build)),

@@ -121,7 +121,7 @@ def build(
         compiler=compiler or (None if recipe.build_root else _compiler(recipe, settings)),
         number=build_number,
         roots_dir=settings.cache_dir / "roots",
-        private=(settings.home, out) if within_source else (settings.home,),
+        private=(*settings.private_paths, *([out] if within_source else [])),
     )
     _check_writable(out)
     result = _build_into(out, request, settings.cache_dir)
