@@ -1,6 +1,7 @@
 """Builds: their state, files, tests and provenance."""
 
 from fastapi import APIRouter, Depends, Request
+from pydantic import TypeAdapter
 
 from app.api.json_route import JsonRoute
 from app.api.paging import PageDep
@@ -15,8 +16,11 @@ from app.web.access import SessionDep, require_reader
 from hipship.service import builds, projects
 from hipship.store.tables import Status
 from worker.build import CTestResult
+from worker.build.model import InstallCheck
 
 router = APIRouter(prefix="/builds", tags=["builds"], route_class=JsonRoute)
+
+_INSTALLS = TypeAdapter(list[InstallCheck])
 
 
 @router.get("", dependencies=[Depends(require_reader)])
@@ -67,6 +71,13 @@ def get_tests(build_id: int, session: SessionDep) -> TestsOut:
     build = builds.get_build(session, build_id)
     results = [CTestResult(**test) for test in builds.get_build_detail(session, build).tests]
     return TestsOut(tier=build.recipe.tests if build.recipe else None, results=results)
+
+
+@router.get("/{build_id}/installs", dependencies=[Depends(require_reader)])
+def get_installs(build_id: int, session: SessionDep) -> list[InstallCheck]:
+    """What rpm and dpkg said when the packages were installed into an empty root. An upload has none."""
+    detail = builds.get_build_detail(session, builds.get_build(session, build_id))
+    return _INSTALLS.validate_python(detail.installs or [])
 
 
 @router.get("/{build_id}/provenance", dependencies=[Depends(require_reader)])

@@ -127,6 +127,15 @@ EXAMPLES: dict[str, dict[str, Any]] = {
         **_JOB,
         **_TIMES,
     },
+    "InstallCheck": {
+        "format": "rpm",
+        "status": "unresolved",
+        "detail": None,
+        "requirements": [
+            {"package": "mylib", "needs": "rocm-core", "provider": None},
+            {"package": "mylib-devel", "needs": "mylib = 1.2.0-1", "provider": "this build's mylib"},
+        ],
+    },
     "ReleaseState": {
         "released": False,
         "standing": "fail",

@@ -24,6 +24,12 @@ def summarise(result: "BuildResult") -> None:
     if result.tests:
         counts = Counter(test.status for test in result.tests)
         say(f"Tests: {counts['pass']} passed, {counts['fail']} failed, {counts['skipped']} skipped.")
+    if result.installs:
+        from worker.build.installing.wording import describe_install
+
+        for check in result.installs:
+            for line in describe_install(check):
+                say(line)
 
 
 def explain_failure(result: "BuildResult") -> None:

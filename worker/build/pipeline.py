@@ -205,13 +205,19 @@ class _Build:
                 raise CommandFailed(failure)
 
     def package(self, plan: Plan) -> None:
+        from worker.build.installing import check_installs
         from worker.build.packaging.steps import package
 
         packages = package(plan, self.runner, self.step)
+        self._refuse_links(packages)
+        self.installs = check_installs(packages, plan.root, self.runner, self.step)
+        self._refuse_links(packages)  # An install follows a package's links, which may lead to these.
+        self.packages = packages
+
+    def _refuse_links(self, packages: tuple[Path, ...]) -> None:
         for path in packages:
             if not is_plain_file(path, self.runner.workdir):
                 raise CommandFailed(f"The package {path.name} is not a plain file.")
-        self.packages = packages
 
 
 def _check_request(request: BuildRequest, workdir: Path) -> tuple[str, str | None]:

@@ -165,3 +165,25 @@ def test_a_watch_imports_and_audits_what_is_published(tmp_path, backend):
         watching = [(e["action"], e["actor"]) for e in service.get("/events") if "watch" in e["action"]]
         assert watching == [("watch-deleted", "admin"), ("watch-created", "admin")]
         assert len(service.get("/projects/lib/builds")) == 2
+
+
+def test_a_build_is_made_with_its_choices_and_reports_its_install_check(api_service, project, tmp_path):
+    listing = """cmake_minimum_required(VERSION 3.21)
+        project(lib VERSION 1.0 LANGUAGES NONE)
+        install(FILES a.h DESTINATION include)
+        set(CPACK_DEBIAN_PACKAGE_DEPENDS "$ENV{NEEDS}, bash")
+        include(CPack)"""
+    source = write_tree(tmp_path / "lib", {"CMakeLists.txt": listing, "a.h": "int a();"})
+    recipe = {"source": str(source), "gpu_targets": [], "formats": ["deb"], "overridable": ["env.NEEDS"]}
+    api_service.api.patch(f"/projects/{project}", json=recipe).raise_for_status()
+    build = api_service.post(f"/projects/{project}/builds", env={"NEEDS": "absent (>> 1)"})
+    assert api_service.gate(build)["verdict"] == "pass"
+
+    (check,) = api_service.get(f"/builds/{build['id']}/installs")
+    assert (check["format"], check["status"]) == ("deb", "unresolved")
+    absent, bash = check["requirements"]
+    assert absent == {"package": "lib", "needs": "absent (>> 1)", "provider": None}
+    assert bash["provider"].startswith("the system's bash ")
+    cookie = {"Cookie": f"hipship_token={api_service.tokens['viewer']}"}
+    page = api_service.api.get(f"{api_service.url}/builds/{build['id']}", headers=cookie).text
+    assert all(text in page for text in ("1 unresolved", "absent (&gt;&gt; 1)", "dependencies.deb"))
