@@ -39,7 +39,7 @@ class Settings(BaseSettings):
     keep_days: int | None = Field(default=None, ge=1)
     log_format: Literal["text", "json"] = "text"
     max_upload_bytes: int = Field(default=16 << 30, gt=0)
-    signing_key: Path | None = None  # A secret OpenPGP key, for the dnf and apt repositories.
+    signing_key: Path | None = None  # A secret OpenPGP key, for the repositories and released RPMs.
     signing_passphrase: SecretStr | None = None
     allow_unsandboxed: bool = False
     compiler: str | None = None

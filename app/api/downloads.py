@@ -15,7 +15,8 @@ from app.web.access import SessionDep, StoreDep, require_reader
 from hipship.service import builds
 from hipship.service.builds import check_not_pruned
 from hipship.store.blobs import Blobs, DamagedBlobError
-from hipship.store.tables import Artifact
+from hipship.store.errors import NotFoundError
+from hipship.store.tables import StoredFile
 
 log = logging.getLogger("hipship.api")
 router = APIRouter(tags=["builds"], dependencies=[Depends(require_reader)])
@@ -35,12 +36,23 @@ FILE_RESPONSES: dict[int | str, dict[str, Any]] = {
 def download_artifact(
     build_id: int, name: str, request: Request, session: SessionDep, store: StoreDep
 ) -> Response:
-    """One of a build's packages. Honours `Range`, `If-Range`, `If-Match` and `If-None-Match`."""
+    """A package, as it was audited. Honours `Range`, `If-Range`, `If-Match` and `If-None-Match`."""
     check_not_pruned(builds.get_build(session, build_id))
-    return send_artifact(request, store.blobs, builds.get_artifact(session, build_id, name))
+    return send_artifact(request, store.blobs, builds.get_artifact(session, build_id, name).audited)
 
 
-def send_artifact(request: Request, blobs: Blobs, artifact: Artifact) -> Response:
+@router.head("/builds/{build_id}/signed/{name}", include_in_schema=False)
+@router.get("/builds/{build_id}/signed/{name}", response_class=Response, responses=FILE_RESPONSES)
+def download_signed_artifact(
+    build_id: int, name: str, request: Request, session: SessionDep, store: StoreDep
+) -> Response:
+    """The signed copy of a released RPM. Honours the same headers."""
+    if not (signed := builds.get_artifact(session, build_id, name).signed):
+        raise NotFoundError(f"{name} has no signed copy. Only an RPM that was released with a key has one.")
+    return send_artifact(request, store.blobs, signed)
+
+
+def send_artifact(request: Request, blobs: Blobs, artifact: StoredFile) -> Response:
     etag, size = f'"{artifact.sha256}"', artifact.size
     headers = {"ETag": etag, "Accept-Ranges": "bytes", "Cache-Control": "private, no-cache", **NO_SNIFF}
     if not {etag, "*"} & _tags(request.headers.get("if-match", "*")):
@@ -67,7 +79,7 @@ class _Download(StreamingResponse):
             log.error("A download was cut short: %s", error)
 
 
-def _chunks(blobs: Blobs, artifact: Artifact, part: range | None) -> Iterator[bytes]:
+def _chunks(blobs: Blobs, artifact: StoredFile, part: range | None) -> Iterator[bytes]:
     """What ends a download is verified, so a damaged file falls short of its Content-Length, even if resumed."""
     if part is not None and part.stop < artifact.size:
         return blobs.stream(artifact.sha256, part)

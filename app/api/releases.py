@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 from app.api.idempotency import IdempotencyDep
 from app.api.json_route import JsonRoute
 from app.api.schemas import BuildOut, NewGate
-from app.web.access import CiDep, ManagerDep, SessionDep, StoreDep, require_reader
+from app.web.access import CiDep, ManagerDep, SessionDep, SettingsDep, StoreDep, require_reader
 from app.web.addresses import PREFIX
 from hipship.service import builds, releases
 from hipship.service.builds import submissions
@@ -125,7 +125,16 @@ def get_release_state(build_id: int, session: SessionDep) -> ReleaseState:
 
 @router.post("/release")
 def release_build(
-    build_id: int, token: ManagerDep, store: StoreDep, request: Request, seen: str | None = None
+    build_id: int,
+    token: ManagerDep,
+    store: StoreDep,
+    settings: SettingsDep,
+    request: Request,
+    seen: str | None = None,
 ) -> BuildOut:
-    """Needs the standing `ready`, and stored packages that are whole. A released build never changes."""
-    return BuildOut.of(releases.release_build(store, build_id, by=token.name, seen=seen), request)
+    """Needs the standing `ready`, and stored packages that are whole. A released build never changes.
+
+    With a signing key, each RPM gets a signed copy. If one cannot be signed, nothing is released.
+    """
+    build = releases.release_build(store, build_id, by=token.name, seen=seen, signing=settings)
+    return BuildOut.of(build, request)

@@ -16,7 +16,13 @@ from app.web.addresses import api_url
 from hipship.service import builds, projects
 from hipship.service.repositories import channels, versions
 from hipship.service.repositories.channels import Channel, Manager, Repository
-from hipship.service.repositories.instructions import Installation, address, installations, setup_lines
+from hipship.service.repositories.instructions import (
+    Installation,
+    address,
+    are_packages_signed,
+    installations,
+    setup_lines,
+)
 from hipship.service.repositories.programs import RepositoryError
 from hipship.service.repositories.publishing import KEY_FILE
 from hipship.settings import Settings
@@ -39,6 +45,9 @@ class RepositoryOut(BaseModel):
     manager: Manager
     url: str = Field(examples=["https://hipship.example/api/v1/projects/ck/repos/released/dnf"])
     key_url: str | None = Field(description="The public key. Null if the repository is not signed.")
+    packages_signed: bool = Field(
+        description="Each RPM has that key's signature, so `setup` has `gpgcheck=1`."
+    )
     setup: str = Field(description="Shell lines that add it to a machine. They read `HIPSHIP_TOKEN`.")
 
 
@@ -48,16 +57,19 @@ def list_repositories(
 ) -> list[RepositoryOut]:
     """A dnf and an apt repository for the released builds, and the same for the candidates."""
     project, api = projects.get_project(session, name), api_url(request)
-    return [
-        RepositoryOut(
+
+    def describe(each: Repository) -> RepositoryOut:
+        packages_signed = are_packages_signed(settings, each, channels.list_packages(session, each))
+        return RepositoryOut(
             channel=each.channel,
             manager=each.manager,
             url=address(api, each),
             key_url=f"{address(api, each)}/{KEY_FILE}" if settings.signing_key else None,
-            setup=setup_lines(settings, api, each),
+            packages_signed=packages_signed,
+            setup=setup_lines(settings, api, each, packages_signed=packages_signed),
         )
-        for each in (Repository(project, channel, manager) for channel in Channel for manager in Manager)
-    ]
+
+    return [describe(Repository(project, channel, manager)) for channel in Channel for manager in Manager]
 
 
 @router.get("/builds/{build_id}/install")
@@ -101,7 +113,7 @@ def _answer(
         with store.read() as session:
             artifact = channels.find_package(session, repository, package[1])
             builds.check_not_pruned(builds.get_build(session, artifact.build_id))
-        return send_artifact(request, store.blobs, artifact)
+        return send_artifact(request, store.blobs, repository.file_of(artifact))
     if path == "mirrorlist" and repository.manager is Manager.DNF:
         # repomd.xml and its signature are two requests. At this address no release can come between them.
         mirror = f"{address(api_url(request), repository)}/at/{versions.latest_stamp(store, repository)}/\n"

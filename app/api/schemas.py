@@ -75,19 +75,36 @@ class BuildSummary(BaseModel):
         return cls(**_fields(cls, build, audit=audit, standing=standing))
 
 
+class SignedOut(BaseModel):
+    """A copy with the same header and payload, and a signature. The released repository serves it."""
+
+    sha256: str
+    url: str
+    size: int
+    key: str = Field(description="The fingerprint of the key that signed it.")
+    payload_sha256: str = Field(description="Of the payload, in this copy and in the audited file.")
+
+
 class ArtifactOut(BaseModel):
     name: str
-    sha256: str
+    sha256: str = Field(description="Of the audited file, which is at `url`. A release changes neither.")
     url: str
     size: int
     package: str | None
     version: str | None
     file_count: int
+    signed: SignedOut | None = Field(
+        default=None, description="Set for an RPM that was released with a signing key."
+    )
 
     @classmethod
     def of(cls, artifact: Artifact, request: Request) -> Self:
-        url = f"{api_url(request)}/builds/{artifact.build_id}/artifacts/{quote(artifact.name, safe='')}"
-        return cls(**_fields(cls, artifact, url=url))
+        build, name = f"{api_url(request)}/builds/{artifact.build_id}", quote(artifact.name, safe="")
+        signed = None
+        if copy := artifact.signed:
+            own = {"sha256": copy.sha256, "size": copy.size, "key": artifact.signed_by}
+            signed = SignedOut(**_fields(SignedOut, artifact, url=f"{build}/signed/{name}", **own))
+        return cls(**_fields(cls, artifact, url=f"{build}/artifacts/{name}", signed=signed))
 
 
 class OverridesOut(BaseModel):

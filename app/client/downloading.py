@@ -11,13 +11,17 @@ from hipship.errors import HipshipError
 
 
 def download_packages(connection: Connection, build: Json, folder: Path) -> None:
-    for artifact in build["artifacts"]:
-        name = artifact["name"]
+    """The signed copy of each that has one."""
+    for audited in build["artifacts"]:
+        name, signed = audited["name"], audited.get("signed")
+        artifact = audited | (signed or {})
         if name in ("", ".", "..") or "/" in name or not name.isprintable():
             raise HipshipError(f"The service names a package {name!r}, which is no file name.")
         with tempfile.TemporaryDirectory(prefix=".hipship-", dir=folder) as scratch:
             partial = Path(scratch, name)
-            _fetch(connection, build["id"], artifact, partial)
+            _fetch(
+                connection, f"/builds/{build['id']}/{'signed' if signed else 'artifacts'}", artifact, partial
+            )
             with partial.open("rb") as file:
                 sha256 = hashlib.file_digest(file, "sha256").hexdigest()
             if sha256 != artifact["sha256"]:
@@ -26,9 +30,9 @@ def download_packages(connection: Connection, build: Json, folder: Path) -> None
         connection.say(f"Wrote {folder / name}")
 
 
-def _fetch(connection: Connection, build_id: int, artifact: Json, partial: Path) -> None:
+def _fetch(connection: Connection, route: str, artifact: Json, partial: Path) -> None:
     # Not the artifact's own `url`, which behind a proxy may name a host that the token must not go to.
-    path = f"/builds/{build_id}/artifacts/{quote(artifact['name'], safe='')}"
+    path = f"{route}/{quote(artifact['name'], safe='')}"
     step, size = f"Downloading {artifact['name']}", artifact["size"]
     with partial.open("wb") as file:
 

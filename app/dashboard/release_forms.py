@@ -8,7 +8,7 @@ from sqlmodel import Session
 
 from app.dashboard.forms import FOR_MANAGER, CiForm, ManagerForm, acting_as, go_to
 from app.dashboard.rendering import render
-from app.web.access import ReaderDep, SessionDep, StoreDep
+from app.web.access import ReaderDep, SessionDep, SettingsDep, StoreDep
 from hipship.errors import InputError
 from hipship.options import Release
 from hipship.service import builds, releases
@@ -97,11 +97,13 @@ def confirm_release(build_id: int, request: Request, reader: ReaderDep, session:
 
 
 @router.post("/builds/{build_id}/release")
-def release_build(build_id: int, form: ManagerForm, store: StoreDep, session: SessionDep) -> Response:
+def release_build(
+    build_id: int, form: ManagerForm, store: StoreDep, session: SessionDep, settings: SettingsDep
+) -> Response:
     if not form.text("confirmed"):
         return go_to(f"/builds/{build_id}/release")
     try:
-        releases.release_build(store, build_id, by=form.token.name, seen=form.text("seen"))
+        releases.release_build(store, build_id, by=form.token.name, seen=form.text("seen"), signing=settings)
     except ConflictError as error:
         return form.refuse(error, "release.html", **_to_sign(session, builds.get_build(session, build_id)))
     return go_to(f"/builds/{build_id}")

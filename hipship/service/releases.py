@@ -1,7 +1,10 @@
 """What people decide about a finished build: audit it again, pin it, withdraw it, start afresh, release it."""
 
+from dataclasses import asdict
+
 from sqlmodel import Session, col, select
 
+from hipship.errors import InputError
 from hipship.options import Release
 from hipship.service import events
 from hipship.service.audits.gates import renew_gates, replace_gate, review_gates
@@ -11,8 +14,11 @@ from hipship.service.builds import get_build, read_build, why_pruned
 from hipship.service.builds.statements import state_release
 from hipship.service.history.recording import forget_build
 from hipship.service.release_breaks import fingerprint, list_comparisons
+from hipship.service.repositories.programs import RepositoryError
+from hipship.service.repositories.signed_rpms import SignedCopy, store_signed_copies
 from hipship.service.standing import Standings, State
 from hipship.service.webhooks.announcements import announce_release
+from hipship.settings import Settings
 from hipship.store.blobs import DamagedBlobError, MissingBlobError
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError
@@ -21,21 +27,27 @@ from hipship.store.tables import Action, Build, Status, now
 _WORTH_AUDITING = (State.FAIL, State.INCOMPLETE, State.OUTDATED)
 
 
-def release_build(store: Store, build_id: int, *, by: str, seen: str | None = None) -> Build:
+def release_build(
+    store: Store, build_id: int, *, by: str, seen: str | None = None, signing: Settings | None = None
+) -> Build:
     """Freeze its verdict, and make it its line's baseline. There is no way back.
 
-    `seen` is the fingerprint of the breaks that the manager was shown.
+    `seen` is the fingerprint of the breaks that the manager was shown. With a key in `signing`, its RPMs are signed.
     """
     update_verdicts(store)
     with store.read() as session:
         build = _releasable(session, build_id, seen)
     if build.released_at is None:
         _verify_packages(store, build)  # Outside the write lock: this reads gigabytes.
+        copies = _sign_packages(signing, store, build) if signing else {}
         with store.write() as session:
             queue_ready_audits(store, session)  # A waiver may have expired meanwhile.
             build = _releasable(session, build_id, seen)
             if build.released_at is None:
                 build.released_at, build.released_by = now(), by
+                for artifact in build.artifacts:
+                    if artifact.id in copies:
+                        artifact.sqlmodel_update(asdict(copies[artifact.id]))
                 events.record(session, by, Action.BUILD_RELEASED, build, f"Released {build.label}")
                 announce_release(session, build)
                 review_gates(session, build.project_id)
@@ -64,6 +76,15 @@ def _verify_packages(store: Store, build: Build) -> None:
                 f"Build {build.id} cannot be released. The stored copy of {artifact.name} is {fault}. "
                 "Upload the same file again, or restore it from a backup."
             ) from error
+
+
+def _sign_packages(settings: Settings, store: Store, build: Build) -> dict[int, SignedCopy]:
+    try:
+        return store_signed_copies(settings, store, build)
+    except (RepositoryError, InputError) as error:
+        raise ConflictError(
+            f"Build {build.id} cannot be released: its RPMs cannot be signed. {error}"
+        ) from error
 
 
 def pin_build(store: Store, build_id: int, *, by: str) -> Build:

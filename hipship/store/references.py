@@ -22,6 +22,10 @@ _REFERENCES = union_all(
     select(col(Artifact.sha256), col(Artifact.build_id), col(Artifact.name))
     .join(Build)
     .where(col(Build.pruned_at).is_(None)),
+    # Only a released build has these, and retention keeps it.
+    select(col(Artifact.signed_sha256), col(Artifact.build_id), col(Artifact.name) + " (signed)").where(
+        col(Artifact.signed_sha256).is_not(None)
+    ),
     select(col(Build.log_sha256), col(Build.id), literal(LOG)).where(col(Build.log_sha256).is_not(None)),
 ).subquery()
 

@@ -2,7 +2,7 @@
 
 from datetime import UTC, date, datetime
 from enum import StrEnum
-from typing import Any, Optional
+from typing import Any, NamedTuple, Optional
 
 from sqlalchemy import (
     JSON,
@@ -245,6 +245,12 @@ class LogChunk(SQLModel, table=True):
     data: bytes
 
 
+class StoredFile(NamedTuple):
+    name: str
+    sha256: str
+    size: int
+
+
 class Artifact(SQLModel, table=True):
     """A package file of a build. Its bytes are in artifact storage, under their SHA-256."""
 
@@ -259,6 +265,22 @@ class Artifact(SQLModel, table=True):
     version: str | None = None
     architecture: str | None = None  # Empty if it suits all. None where it was not recorded.
     file_count: int
+
+    # All are set when a release signs it, or none. The signed copy is a second file in storage.
+    signed_sha256: str | None = Field(default=None, index=True)
+    signed_size: int | None = Field(default=None, sa_type=BigInteger)
+    signed_by: str | None = None  # The key's fingerprint.
+    payload_sha256: str | None = None  # The same in both files.
+
+    @property
+    def audited(self) -> StoredFile:
+        return StoredFile(self.name, self.sha256, self.size)
+
+    @property
+    def signed(self) -> StoredFile | None:
+        if self.signed_sha256 is None or self.signed_size is None:
+            return None
+        return StoredFile(self.name, self.signed_sha256, self.signed_size)
 
 
 class PackageFile(SQLModel, table=True):

@@ -83,14 +83,14 @@ class Machine:
                 subprocess.run(["tar", "-xz", "-C", self.root], input=archive.stdout, check=True)
 
 
-def make_key(folder, passphrase="", expires="never", *options):
+def make_key(folder, passphrase="", expires="never", *options, algorithm="rsa2048"):
     """A secret key's file, and its public key's."""
     folder.mkdir(mode=0o700)
     (folder / "gpg-agent.conf").write_text("s2k-count 65536\n")
     gpg = ["gpg", "--homedir", folder, "--batch", "--pinentry-mode=loopback", f"--passphrase={passphrase}"]
     try:
         for arguments in (
-            [*options, "--quick-generate-key", "Releases", "rsa2048", "sign", expires],
+            [*options, "--quick-generate-key", "Releases", algorithm, "sign", expires],
             ["--armor", "--output", folder / "secret.asc", "--export-secret-keys"],
             ["--armor", "--output", folder / "public.asc", "--export"],
         ):

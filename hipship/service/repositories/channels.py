@@ -12,7 +12,7 @@ from sqlalchemy import func, or_
 from sqlmodel import Session, col, select
 
 from hipship.store.errors import NotFoundError
-from hipship.store.tables import Artifact, Build, Project, Status
+from hipship.store.tables import Artifact, Build, Project, Status, StoredFile
 
 CANDIDATES_IN_LINE = 10
 
@@ -36,6 +36,10 @@ class Repository:
     project: Project
     channel: Channel
     manager: Manager
+
+    def file_of(self, package: Artifact) -> StoredFile:
+        """The copy that it serves. A candidate's older metadata stays as it was when the build is released."""
+        return package.signed if package.signed and self.channel is Channel.RELEASED else package.audited
 
 
 def list_changes(session: Session, repository: Repository, limit: int) -> list[datetime]:
@@ -82,14 +86,16 @@ def list_packages(session: Session, repository: Repository, at: datetime | None 
 
 def find_package(session: Session, repository: Repository, sha256: str) -> Artifact:
     """A package that the repository has or had, since a client may hold older metadata. Unpruned if any is."""
+    either = or_(col(Artifact.sha256) == sha256, col(Artifact.signed_sha256) == sha256)
     query = (
         select(Artifact)
         .join(Build)
-        .where(Artifact.sha256 == sha256, Build.project_id == repository.project.id)
+        .where(either, Build.project_id == repository.project.id)
         .order_by(col(Build.pruned_at).is_not(None), col(Build.id).desc())
     )
     if repository.channel is Channel.RELEASED:
         query = query.where(col(Build.released_at).is_not(None))
-    if artifact := session.exec(query.limit(1)).first():
-        return artifact
+    for artifact in session.exec(query):
+        if repository.file_of(artifact).sha256 == sha256:
+            return artifact
     raise NotFoundError(f"The repository has no package with the SHA-256 {sha256}.")

@@ -8,7 +8,9 @@ from urllib.parse import quote
 
 from hipship.service.repositories import channels
 from hipship.service.repositories.channels import CANDIDATES_IN_LINE, Channel, Manager, Repository
+from hipship.service.repositories.programs import RepositoryError
 from hipship.service.repositories.publishing import KEY_FILE
+from hipship.service.repositories.signing import fingerprint_of, read_key
 from hipship.settings import Settings
 from hipship.store.database import Store
 from hipship.store.tables import Artifact, Build
@@ -31,6 +33,7 @@ class Installation:
     setup: str | None = None
     install: str | None = None
     obstacle: str | None = None
+    packages_signed: bool = False
 
 
 def address(api_url: str, repository: Repository) -> str:
@@ -39,22 +42,37 @@ def address(api_url: str, repository: Repository) -> str:
     return f"{base}/projects/{repository.project.name}/repos/{repository.channel}/{repository.manager}"
 
 
-def setup_lines(settings: Settings, api_url: str, repository: Repository) -> str:
+def are_packages_signed(settings: Settings, repository: Repository, served: Sequence[Artifact]) -> bool:
+    """Whether each has a signature by the present key. With gpgcheck=1, dnf refuses any other."""
+    if not settings.signing_key or (repository.channel, repository.manager) != (
+        Channel.RELEASED,
+        Manager.DNF,
+    ):
+        return False
+    keys = {package.signed_by for package in served}
+    try:
+        key = read_key(settings)
+        return key is not None and keys <= {fingerprint_of(key)}
+    except RepositoryError:  # The repository's answer names the fault. It must not turn a check off.
+        return None not in keys
+
+
+def setup_lines(settings: Settings, api_url: str, repository: Repository, *, packages_signed: bool) -> str:
     # Neither dnf nor apt takes a + in this name.
     name = f"hipship-{repository.project.name.replace('+', '_plus_')}-{repository.channel}"
-    lines = _dnf_lines if repository.manager is Manager.DNF else _apt_lines
-    signed = settings.signing_key is not None
-    return "\n".join(lines(name, address(api_url, repository), signed=signed, public=settings.public))
+    url, signed = address(api_url, repository), settings.signing_key is not None
+    if repository.manager is Manager.APT:
+        return "\n".join(_apt_lines(name, url, signed=signed, public=settings.public))
+    return "\n".join(_dnf_lines(name, url, signed=signed, gpgcheck=packages_signed, public=settings.public))
 
 
-def _dnf_lines(name: str, url: str, *, signed: bool, public: bool) -> list[str]:
-    # Packages are served as they were stored, so it is the metadata, with their checksums, that is signed.
+def _dnf_lines(name: str, url: str, *, signed: bool, gpgcheck: bool, public: bool) -> list[str]:
     options = [
         f"[{name}]",
         f"name={name}",
         f"mirrorlist={url}/mirrorlist",
         "metadata_expire=5m",
-        "gpgcheck=0",
+        f"gpgcheck={gpgcheck:d}",
     ]
     options += ["repo_gpgcheck=1", f"gpgkey={url}/{KEY_FILE}"] if signed else ["repo_gpgcheck=0"]
     options += [] if public else ["username=token", f"password={_TOKEN}"]
@@ -93,16 +111,20 @@ def installations(settings: Settings, store: Store, api_url: str, build: Build) 
         wanted = [artifact for artifact in own if not _EXTRA.search(artifact.package or "")] or own
         repository = Repository(build.project, channel, manager)
         with store.read() as session:
-            obstacle = _obstacle(wanted, channels.list_packages(session, repository))
+            served = channels.list_packages(session, repository)
+        obstacle = _obstacle(wanted, served)
+        packages_signed = are_packages_signed(settings, repository, served)
+        setup = setup_lines(settings, api_url, repository, packages_signed=packages_signed)
         found.append(
             Installation(
                 channel,
                 manager,
                 signed=settings.signing_key is not None,
                 needs_token=not settings.public,
-                setup=None if obstacle else setup_lines(settings, api_url, repository),
+                setup=None if obstacle else setup,
                 install=None if obstacle else _install_line(manager, wanted),
                 obstacle=obstacle,
+                packages_signed=packages_signed,
             )
         )
     return found

@@ -17,7 +17,7 @@ _SECONDS = 3600  # Enough to read the largest package.
 
 
 class RepositoryError(HipshipError):
-    """The server cannot make a repository, for a reason that its operator can fix."""
+    """The server cannot make a repository or a signature, for a reason that its operator can fix."""
 
 
 class ProgramFailed(RepositoryError):

@@ -39,7 +39,11 @@ def read_metadata(
         packages = channels.list_packages(session, repository, at)
     key = read_key(settings)
     cache = settings.cache_dir / "repositories" / _LAYOUT
-    inputs = [at.isoformat(), key and key.secret.hex(), [package.sha256 for package in packages]]
+    inputs = [
+        at.isoformat(),
+        key and key.secret.hex(),
+        [repository.file_of(each).sha256 for each in packages],
+    ]
     indexes = cache / "indexes" / repository.project.name / repository.channel / repository.manager
     index = indexes / hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
 
@@ -48,7 +52,7 @@ def read_metadata(
         for package in packages:
             folder = _described(store, cache, repository, package)
             if identity := (folder / _IDENTITY).read_text():
-                served.setdefault(identity, (_location(repository.manager, package), folder))
+                served.setdefault(identity, (_location(repository, package), folder))
         _write_index(out, repository, dict(served.values()), int(at.timestamp()), key)
         _evict(indexes)
 
@@ -73,20 +77,21 @@ def _write_index(
             (out / KEY_FILE).write_bytes(signer.public_key())
 
 
-def _location(manager: Manager, package: Artifact) -> str:
+def _location(repository: Repository, package: Artifact) -> str:
     """From the package's bytes alone. dnf keeps its downloads by file name, so that is unique too."""
     stem = re.sub(r"[^A-Za-z0-9._+~-]", "_", f"{package.package}-{package.version}")[:200].lstrip(".-")
-    return f"pool/{package.sha256}/{stem}.{package.sha256[:12]}{manager.suffix}"
+    sha256 = repository.file_of(package).sha256
+    return f"pool/{sha256}/{stem}.{sha256[:12]}{repository.manager.suffix}"
 
 
 def _described(store: Store, cache: Path, repository: Repository, package: Artifact) -> Path:
     """The folder with a package's metadata. Its identity is empty if the package is left out."""
-    manager = repository.manager
+    manager, sha256 = repository.manager, repository.file_of(package).sha256
 
     def fill(out: Path) -> None:
-        root, location = out / "root", _location(manager, package)
+        root, location = out / "root", _location(repository, package)
         (root / location).parent.mkdir(parents=True)
-        store.blobs.copy_to(package.sha256, root / location)
+        store.blobs.copy_to(sha256, root / location)
         try:
             with (root / location).open("rb") as stream:
                 if f".{sniff(stream)}" != manager.suffix:
@@ -101,14 +106,14 @@ def _described(store: Store, cache: Path, repository: Repository, package: Artif
         shutil.rmtree(root)
         (out / _IDENTITY).write_text(identity)
 
-    return _cached_folder(cache / "packages" / manager / package.sha256[:2] / package.sha256, fill)
+    return _cached_folder(cache / "packages" / manager / sha256[:2] / sha256, fill)
 
 
 def _cached_folder(folder: Path, fill: Callable[[Path], None]) -> Path:
     """The folder appears whole. Of the threads and processes that want it, one fills it and the rest wait."""
     if folder.exists():
         return folder
-    with _locked(folder.parent):
+    with locked(folder.parent):
         if not folder.exists():
             draft = folder.with_name(".draft")
             shutil.rmtree(draft, ignore_errors=True)  # A killed server's.
@@ -122,7 +127,7 @@ def _cached_folder(folder: Path, fill: Callable[[Path], None]) -> Path:
 
 
 @contextmanager
-def _locked(folder: Path) -> Iterator[None]:
+def locked(folder: Path) -> Iterator[None]:
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / ".lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)

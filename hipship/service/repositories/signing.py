@@ -1,10 +1,14 @@
-"""Signs repository metadata with an OpenPGP key, in a keyring that lasts only as long as the signing."""
+"""Signs files with an OpenPGP key, in a keyring that lasts only as long as the signing."""
 
+import hashlib
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from cachetools import LRUCache, cached
 
 from hipship.service.repositories.programs import ProgramFailed, RepositoryError, run
 from hipship.settings import Settings
@@ -30,14 +34,15 @@ class Signer:
     def public_key(self) -> bytes:
         return _gpg(self.home, "--armor", "--export", self.fingerprint)
 
-    def sign(self, file: Path, at: int, *, inline: bool = False) -> bytes:
+    def sign(self, file: Path, at: int, *, inline: bool = False, armor: bool = True) -> bytes:
         """Dated `at` and not now, so that every server makes the same bytes. No signature may predate its key."""
         try:
             return _gpg(
                 self.home,
                 *("--faked-system-time", f"{max(at, self.created)}!"),
                 *("--pinentry-mode", "loopback", "--passphrase-fd", "0"),
-                *("--local-user", self.fingerprint, "--digest-algo", "SHA512", "--armor", "--output", "-"),
+                *("--local-user", self.fingerprint, "--digest-algo", "SHA512", "--output", "-"),
+                "--armor" if armor else "--no-armor",
                 "--clearsign" if inline else "--detach-sign",
                 file,
                 feed=f"{self.key.passphrase}\n".encode(),
@@ -72,6 +77,13 @@ def open_signer(key: SigningKey) -> Iterator[Signer]:
         finally:
             with suppress(RepositoryError):
                 run("gpgconf", "--homedir", home, "--kill", "gpg-agent", cwd=home)
+
+
+@cached(LRUCache(maxsize=4), key=lambda key: hashlib.sha256(key.secret).digest(), lock=threading.Lock())
+def fingerprint_of(key: SigningKey) -> str:
+    """Remembered, so that a page does not wait for gpg."""
+    with open_signer(key) as signer:
+        return signer.fingerprint
 
 
 def _import(home: Path, key: SigningKey) -> Signer:

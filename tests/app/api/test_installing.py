@@ -53,7 +53,8 @@ def test_a_consumer_links_against_what_was_fetched(service, build, manager, suff
 
     assert not re.search("^W: ", output, re.M), output
     fetched = {hashlib.sha256(file.read_bytes()).hexdigest() for file in machine.fetched()}
-    assert fetched == {each["sha256"] for each in build["artifacts"] if each["name"].endswith(suffix)}
+    own = [each for each in build["artifacts"] if each["name"].endswith(suffix)]
+    assert fetched == {(each["signed"] if manager == "dnf" else each)["sha256"] for each in own}
     machine.unpack()
     (config,) = machine.root.rglob("ck_kernels-config.cmake")
     cmake_build(CONSUMER, tmp_path / "consumer", f"-Dck_kernels_DIR={config.parent}")
