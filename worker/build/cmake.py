@@ -18,6 +18,22 @@ _OFFLINE_ADVICE = (
     "`readable` and name it with -DFETCHCONTENT_SOURCE_DIR_<NAME>=FOLDER.)"
 )
 
+_DEBUG_OPTIONS = "debug-options.cmake"
+_PROJECT_INCLUDE = re.compile(r"-DCMAKE_PROJECT_INCLUDE_BEFORE(?::\w+)?=(.*)")
+# As options, they outlast a project that sets CMAKE_CXX_FLAGS. The build type would change the code as well.
+# On the device, debug information multiplies the time of a compile and the size of the kernels.
+_DEBUG_SCRIPT = """\
+foreach(script IN LISTS HIPSHIP_PROJECT_INCLUDE_BEFORE)
+  include("${script}")
+endforeach()
+include_guard(GLOBAL)
+add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX,HIP>:-g>")
+set(hipship_clang "$<OR:$<COMPILE_LANGUAGE:HIP>,$<COMPILE_LANG_AND_ID:CXX,Clang>>")
+add_compile_options(
+  "$<${hipship_clang}:SHELL:--start-no-unused-arguments -Xarch_device -g0 --end-no-unused-arguments>")
+add_link_options("LINKER:--build-id=sha1")
+"""
+
 
 def configure_arguments(plan: Plan, ccache: Path | None, runner: Runner) -> tuple[str, ...]:
     """Of two values for one entry the later holds, and any here holds over a preset's."""
@@ -38,11 +54,16 @@ def configure_arguments(plan: Plan, ccache: Path | None, runner: Runner) -> tupl
         *(f"-D{name}={value}" for name, value in defaults.items()),
         *([] if recipe.preset else ["-DCMAKE_BUILD_TYPE=Release"]),
         *(option for option in recipe.cmake_options if not _is_hip_flags(option)),
-        *(f"-D{name}={value}" for name, value in target_entries(plan).items()),
+        *(
+            f"-D{name}={value}"
+            for name, value in (target_entries(plan) | _debug_entries(plan, runner)).items()
+        ),
     )
 
 
 def configure(plan: Plan, arguments: Sequence[str], runner: Runner) -> None:
+    if plan.recipe.debug_packages:
+        (runner.workdir / _DEBUG_OPTIONS).write_text(_DEBUG_SCRIPT, "utf-8")
     # A project's helpers may complain and do no harm, as git does of a copy with no .git.
     own_error = FirstError()
     started = offline = False
@@ -67,6 +88,20 @@ def configure(plan: Plan, arguments: Sequence[str], runner: Runner) -> None:
 
 def read_cache(build: Path) -> dict[str, str]:
     return dict(_CACHE_ENTRY.findall(read_plain(build / "CMakeCache.txt", build) or ""))
+
+
+def _debug_entries(plan: Plan, runner: Runner) -> dict[str, str]:
+    if not plan.recipe.debug_packages:
+        return {}
+    theirs = [
+        found[1] for option in plan.recipe.cmake_options if (found := _PROJECT_INCLUDE.fullmatch(option))
+    ]
+    return {
+        "CMAKE_PROJECT_INCLUDE_BEFORE": str(runner.inside(runner.workdir / _DEBUG_OPTIONS)),
+        **({"HIPSHIP_PROJECT_INCLUDE_BEFORE": theirs[-1]} if theirs else {}),
+        # Some projects strip a library as soon as it is linked.
+        "CMAKE_STRIP": str(plan.root.require("true")),
+    }
 
 
 def _is_hip_flags(option: str) -> bool:

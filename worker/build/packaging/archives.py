@@ -14,7 +14,7 @@ from worker.build.commands import CommandFailed
 from worker.build.packaging.staging import StagedFile
 
 AR_MAGIC = b"!<arch>\n"
-_AR_HEADER_SIZE = 60
+AR_HEADER_SIZE = 60
 _AR_STAMP = b"0".ljust(12) + b"0".ljust(6) * 2  # the time, the user and the group
 
 
@@ -26,6 +26,11 @@ def tar_gz(stream: IO[bytes]) -> Iterator[tarfile.TarFile]:
         tarfile.open(fileobj=packed, mode="w", format=tarfile.GNU_FORMAT, encoding="utf-8") as archive,
     ):
         yield archive
+
+
+def write_tarball(path: Path, files: Iterable[StagedFile], stage: Path, epoch: int) -> None:
+    with path.open("xb") as stream, tar_gz(stream) as archive:
+        add_staged(archive, files, stage, epoch)
 
 
 def add_staged(
@@ -61,11 +66,11 @@ def tar_member(name: str, mode: int, epoch: int) -> tarfile.TarInfo:
 def ar_member(stream: IO[bytes], name: str, epoch: int) -> Iterator[None]:
     """What the block writes to `stream` is the member. Its size is filled in afterwards."""
     start = stream.tell()
-    stream.write(bytes(_AR_HEADER_SIZE))
+    stream.write(bytes(AR_HEADER_SIZE))
     yield
-    size = stream.tell() - start - _AR_HEADER_SIZE
+    size = stream.tell() - start - AR_HEADER_SIZE
     header = f"{name:<16}{epoch:<12}{0:<6}{0:<6}{100644:<8}{size:<10}`\n".encode()
-    if len(header) != _AR_HEADER_SIZE:
+    if len(header) != AR_HEADER_SIZE:
         raise CommandFailed(f"{name} has {size:,} bytes, more than a DEB can hold")
     stream.write(b"\n" * (size % 2))
     stream.seek(start)
@@ -78,7 +83,7 @@ def clear_ar_stamps(library: Path) -> None:
     stamped = []
     with library.open("rb") as stream:
         at = stream.seek(len(AR_MAGIC))
-        while (header := stream.read(_AR_HEADER_SIZE))[48:58].strip().isdigit():
+        while (header := stream.read(AR_HEADER_SIZE))[48:58].strip().isdigit():
             if header[16:40].strip(b"0 "):
                 stamped.append(at + 16)
             size = int(header[48:58])

@@ -9,7 +9,9 @@ from worker.build.model import Plan
 from worker.build.packaging.build_output import scratch_folder
 from worker.build.untrusted import is_plain_file, read_plain
 
-GENERATORS = {"rpm": "RPM", "deb": "DEB", "tar": "TGZ"}
+Variables = Mapping[str, str]
+
+_GENERATORS = {"rpm": "RPM", "deb": "DEB", "tar": "TGZ"}
 
 _DUMP = """\
 get_cmake_property(names VARIABLES)
@@ -21,11 +23,14 @@ endforeach()
 """
 
 
-def has_own_config(plan: Plan) -> bool:
-    return is_plain_file(plan.build / "CPackConfig.cmake", plan.build)
+def read_configs(plan: Plan, runner: Runner) -> dict[str, Variables]:
+    """By CPack's generator, for the recipe's formats. Empty for a project with no packaging of its own."""
+    if not is_plain_file(plan.build / "CPackConfig.cmake", plan.build):
+        return {}
+    return {_GENERATORS[name]: _read(_GENERATORS[name], plan, runner) for name in plan.recipe.formats}
 
 
-def read_variables(generator: str, plan: Plan, runner: Runner) -> dict[str, str]:
+def _read(generator: str, plan: Plan, runner: Runner) -> Variables:
     """The configuration is a script, so CMake has to say what it sets."""
     with scratch_folder(plan, runner) as scratch:
         script = scratch / "read.cmake"
@@ -38,7 +43,7 @@ def read_variables(generator: str, plan: Plan, runner: Runner) -> dict[str, str]
     return {name: value for name, _, value in pairs}
 
 
-def config_text(generator: str, variables: Mapping[str, str], plan: Plan, runner: Runner) -> str:
+def config_text(generator: str, variables: Variables, plan: Plan, runner: Runner) -> str:
     """An empty value unsets its variable."""
 
     def lines() -> Iterator[str]:

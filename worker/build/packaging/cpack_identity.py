@@ -1,13 +1,11 @@
 """Give a CPack project's packages the recipe's version and release, and names that rpm and dpkg take."""
 
 import re
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from worker.build.model import Plan
+from worker.build.packaging.cpack_config import Variables
 from worker.build.packaging.identity import NO_VERSION, archive_version, deb_name, release_of
-
-Variables = Mapping[str, str]
 
 _DIST = "%{?dist}"
 _RELATIONS = (
@@ -20,7 +18,7 @@ _AFTER_SEPARATOR = r"(?<![^\s,;|(])"
 
 
 @dataclass(frozen=True)
-class _Number:
+class Number:
     epoch: str
     """With its colon, or empty."""
     version: str
@@ -30,22 +28,20 @@ class _Number:
         return f"{self.epoch}{self.version}-{self.release}"
 
 
-def identity_variables(generator: str, own: Variables, is_rocm: bool, plan: Plan) -> dict[str, str]:
-    """What to set over the project's `own` variables, for one of CPack's generators."""
-    if generator == "TGZ":
-        return _archive_names(own, plan)
-    kind = "RPM" if generator == "RPM" else "DEBIAN"
-    old = _own_number(kind, own)
-    new = _Number(old.epoch, plan.version(old.version or NO_VERSION), _release(kind, old, own, is_rocm, plan))
+def identity_variables(kind: str, own: Variables, is_rocm: bool, plan: Plan) -> dict[str, str]:
+    """What to set over the project's `own` variables. `kind` is RPM or DEBIAN, as in their names."""
+    old, new = _own_number(kind, own), package_number(kind, own, is_rocm, plan)
+    usual_name, zero = ("RPM-DEFAULT", "0%{nil}") if kind == "RPM" else ("DEB-DEFAULT", "00")
     names = package_names(kind, own)
     valid = {name: _rpm_name(name) if kind == "RPM" else deb_name(name) for name in names.values()}
     changed = {
         # CPack works in a folder of this name, and rpmbuild cannot where it has a space.
         "CPACK_PACKAGE_FILE_NAME": _file_name(own.get("CPACK_PACKAGE_FILE_NAME", "")),
-        f"CPACK_{kind}_PACKAGE_VERSION": new.version,
-        f"CPACK_{kind}_PACKAGE_RELEASE": new.release,
+        # To CPack, 0 is as good as unset.
+        f"CPACK_{kind}_PACKAGE_VERSION": zero if new.version == "0" else new.version,
+        f"CPACK_{kind}_PACKAGE_RELEASE": zero if new.release == "0" else new.release,
         f"CPACK_{kind}_PACKAGE_EPOCH": new.epoch.rstrip(":"),
-        f"CPACK_{kind}_FILE_NAME": f"{generator}-DEFAULT",
+        f"CPACK_{kind}_FILE_NAME": usual_name,
         **{f"{prefix}_PACKAGE_NAME": valid[name] for prefix, name in names.items()},
     }
     # A file name of the project's own making has its own version in it. rocm-cmake's has its release.
@@ -59,7 +55,7 @@ def identity_variables(generator: str, own: Variables, is_rocm: bool, plan: Plan
     for key, text in own.items():
         if re.fullmatch(rf"CPACK_{kind}(_.+)?_FILE_NAME", key):
             is_kept = keeps_file_names and _PLAIN_FILE_NAME.fullmatch(text)
-            changed[key] = text if is_kept else f"{generator}-DEFAULT"
+            changed[key] = text if is_kept else usual_name
         elif re.fullmatch(rf"CPACK_{kind}(_.+)?{_RELATIONS}", key):
             for name in sorted(valid.keys() | provided, key=len, reverse=True):
                 text = _renumbered(text, name, old, new, whole=kind == "DEBIAN" and name in valid)
@@ -68,6 +64,11 @@ def identity_variables(generator: str, own: Variables, is_rocm: bool, plan: Plan
                 )
             changed[key] = text
     return changed
+
+
+def package_number(kind: str, own: Variables, is_rocm: bool, plan: Plan) -> Number:
+    old = _own_number(kind, own)
+    return Number(old.epoch, plan.version(old.version or NO_VERSION), _release(kind, old, own, is_rocm, plan))
 
 
 def components(own: Variables) -> list[str]:
@@ -87,16 +88,16 @@ def package_names(kind: str, own: Variables) -> dict[str, str]:
     return names
 
 
-def _own_number(kind: str, own: Variables) -> _Number:
+def _own_number(kind: str, own: Variables) -> Number:
     epoch, release = (own.get(f"CPACK_{kind}_PACKAGE_{field}", "") for field in ("EPOCH", "RELEASE"))
     version = own.get(f"CPACK_{kind}_PACKAGE_VERSION", "")
     # Older projects write all three in the one variable.
     if not release and (whole := re.fullmatch(r"(?:([0-9]+):)?([^:]+?)(?:-([0-9][^-]*))?", version)):
         epoch, version, release = whole[1] or epoch, whole[2], whole[3] or ""
-    return _Number(epoch and f"{epoch}:", version or own.get("CPACK_PACKAGE_VERSION", ""), release)
+    return Number(epoch and f"{epoch}:", version or own.get("CPACK_PACKAGE_VERSION", ""), release)
 
 
-def _release(kind: str, old: _Number, own: Variables, is_rocm: bool, plan: Plan) -> str:
+def _release(kind: str, old: Number, own: Variables, is_rocm: bool, plan: Plan) -> str:
     """rocm-cmake leaves the release to whoever builds, and falls back on a hash, which has no order."""
     key = f"CPACK_{kind}_PACKAGE_RELEASE"
     is_given = key in plan.env or any(re.match(f"-D{key}[:=]", one) for one in plan.recipe.cmake_options)
@@ -113,7 +114,7 @@ def _release(kind: str, old: _Number, own: Variables, is_rocm: bool, plan: Plan)
     return release + (_DIST if kind == "RPM" and _DIST in old.release and not is_appended else "")
 
 
-def _renumbered(relations: str, name: str, old: _Number, new: _Number, *, whole: bool) -> str:
+def _renumbered(relations: str, name: str, old: Number, new: Number, *, whole: bool) -> str:
     """`whole`: to dpkg, `= 1.0` is not met by 1.0-1, though to rpm it is."""
     pattern = (
         rf"(?i)({_AFTER_SEPARATOR}{re.escape(name)}(?:%\{{\?_isa\}}|\([\w-]+\))?\s*\(?\s*([<>=]+)\s*)"
@@ -133,7 +134,7 @@ def _renumbered(relations: str, name: str, old: _Number, new: _Number, *, whole:
     return re.sub(pattern, restate, relations)
 
 
-def _archive_names(own: Variables, plan: Plan) -> dict[str, str]:
+def archive_names(own: Variables, plan: Plan) -> dict[str, str]:
     old = own.get("CPACK_PACKAGE_VERSION", "")
     pattern = rf"(?<![0-9.]){re.escape(old)}(?![0-9])" if old else r"(?<=-)(?=-)"
     return {

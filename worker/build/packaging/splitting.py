@@ -70,7 +70,7 @@ def split(files: Sequence[StagedFile], project: str, prefix: str) -> list[Part]:
     }
     parts = []
     for kind in kinds:
-        paths = {path for file in groups[kind] for path in _with_folders(file.path)}
+        paths = {path for file in groups[kind] for path in with_folders(file.path)}
         needed = {name for file in groups[kind] if file.binary for name in file.binary.needed}
         needs = {RUNTIME, *(libraries[name] for name in needed & libraries.keys())} - {kind}
         parts.append(
@@ -116,7 +116,7 @@ def _kind(file: StagedFile, project: str, prefix: str, sonames: set[str]) -> str
     return DEVEL if is_link_name or is_header or _DEVEL_PATH.search(path) else RUNTIME
 
 
-def _with_folders(path: str) -> Iterator[str]:
+def with_folders(path: str) -> Iterator[str]:
     while path != "/":
         yield path
         path = posixpath.dirname(path)

@@ -3,6 +3,7 @@
 import os
 import re
 import stat
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -36,6 +37,9 @@ class StagedFile:
     mode: int
     size: int
     binary: Binary | None
+    build_id: str | None = None
+    """Only of a binary that hipship stripped."""
+    unstripped_size: int | None = None
 
     @property
     def is_folder(self) -> bool:
@@ -49,10 +53,10 @@ class StagedFile:
         return stage / self.path[1:]
 
 
-def install(plan: Plan, runner: Runner) -> list[StagedFile]:
-    """Sorted by path."""
+def install(plan: Plan, runner: Runner, requested: Collection[str]) -> list[StagedFile]:
+    """Sorted by path. `requested`: components to install although they are EXCLUDE_FROM_ALL."""
     make_empty(plan.stage)
-    components = _prepare_rules(plan, runner)
+    components = _prepare_rules(plan, runner, requested)
     cmake = plan.root.require("cmake")
     owners: dict[str, str] = {}
     found: dict[str, os.stat_result] = {}
@@ -63,7 +67,7 @@ def install(plan: Plan, runner: Runner) -> list[StagedFile]:
         # CMake's manifest would miss what install(CODE) makes.
         found = dict(walk(plan.stage)) if os.path.lexists(plan.stage) else {}
         owners = dict.fromkeys(found, component) | owners
-    files = [_describe(path, owners[path], found[path], plan.stage) for path in sorted(found)]
+    files = [describe(path, owners[path], found[path], plan.stage) for path in sorted(found)]
     if all(file.is_folder for file in files):
         if plan.recipe.build_targets:
             raise CommandFailed(f"Nothing is installed from {', '.join(plan.recipe.build_targets)}.")
@@ -71,7 +75,7 @@ def install(plan: Plan, runner: Runner) -> list[StagedFile]:
     return files
 
 
-def _prepare_rules(plan: Plan, runner: Runner) -> list[str]:
+def _prepare_rules(plan: Plan, runner: Runner, requested: Collection[str]) -> list[str]:
     """The components to install, in the project's order. Rules for what was not built become optional."""
     components: dict[str, None] = {}
     seen: set[Path] = set()
@@ -101,7 +105,11 @@ def _prepare_rules(plan: Plan, runner: Runner) -> list[str]:
                 if match["script"]:
                     read(on_host(match["script"]))
                 # Tests are often installed, and built, only on request.
-                elif match["default"] or TEST_COMPONENTS.fullmatch(match["component"]):
+                elif (
+                    match["default"]
+                    or match["component"] in requested
+                    or TEST_COMPONENTS.fullmatch(match["component"])
+                ):
                     components[match["component"]] = None
                     on_request = not match["default"]
             if on_request or plan.recipe.build_targets:
@@ -114,7 +122,7 @@ def _prepare_rules(plan: Plan, runner: Runner) -> list[str]:
     return list(components) or ["Unspecified"]
 
 
-def _describe(path: str, component: str, status: os.stat_result, stage: Path) -> StagedFile:
+def describe(path: str, component: str, status: os.stat_result, stage: Path) -> StagedFile:
     if not path.isprintable():
         raise CommandFailed(f"The project installs {path!a}, a name that a package cannot hold.")
     binary = None
