@@ -5,6 +5,7 @@ import re
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
+from pathlib import Path
 
 import httpx
 import pytest
@@ -21,6 +22,7 @@ from hipship.store.errors import ConflictError
 from hipship.store.verification import verify_store
 from tests.support.consumers import Machine, make_key
 from tests.support.packaging import hipship, make_deb, make_rpm, raw_tar, write_tree
+from tests.support.records import every, valid_sbom, valid_statement
 from tests.support.service import running_service
 
 PHRASE = "open sesame"
@@ -161,6 +163,29 @@ def test_releases_at_once_and_of_the_same_bytes_agree(service, store, project, k
     copies = {each["artifacts"][0]["signed"]["sha256"] for each in (*(a.result() for a in answers), again)}
     assert copies == {other.artifacts[0].signed_sha256}
     assert [event["action"] for event in service.get("/events", build=build)].count("build-released") == 1
+
+
+def test_the_manuals_lines_verify_a_release(service, project, rpm, tmp_path):
+    build = ready(service, project, rpm)
+    (artifact,) = service.post(f"/builds/{build}/release")["artifacts"]
+    manual = (Path(__file__).parents[3] / "docs/how-to/verify-a-release.md").read_text()
+    script = "".join(re.findall(r"```sh\n(.*?)```", manual, re.S)).replace(
+        "https://hipship.example.com", service.url
+    )
+    script = script.replace("mylib-1.2.0-1.x86_64.rpm", rpm.name).replace("mylib", project)
+    (folder := tmp_path / "consumer").mkdir()
+    done = subprocess.run(
+        ["bash", "-ec", script.replace("builds/7/", f"builds/{build}/")],
+        env={"PATH": "/usr/bin:/bin", "HOME": folder, "HIPSHIP_TOKEN": service.tokens["viewer"]},
+        cwd=folder,
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0 and "digests signatures OK" in done.stdout, done.stderr
+    assert done.stderr.count("Good signature") == done.stdout.count(artifact["signed"]["payload_sha256"]) == 2
+    both = [artifact["sha256"], artifact["signed"]["sha256"]]
+    assert list(every("sha256", valid_statement((folder / "slsa.json").read_bytes())["subject"])) == both
+    assert set(both) < set(every("content", valid_sbom((folder / "sbom.json").read_bytes())))
 
 
 def test_the_dashboard_signs_too(service, project, rpm):

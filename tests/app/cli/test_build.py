@@ -23,7 +23,8 @@ def test_packages_go_to_stdout_and_progress_to_stderr(tmp_path):
     assert done.returncode == 0, done.stderr
     packages = [Path(line) for line in done.stdout.splitlines()]
     rpm, tar = packages[0], packages[-1]
-    others = {tmp_path / "out" / name for name in ("build.log", "provenance.json")}
+    records = ("build.log", "provenance.json", "sbom.cdx.json", "slsa.intoto.json")
+    others = {tmp_path / "out" / name for name in records}
     assert set((tmp_path / "out").iterdir()) == {*packages, *others}
     assert re.search(r"Slowest compiles:\n +\d+\.\d s +[\d,]+ MiB  src/scale.hip\n", done.stderr)
     assert "Building HIP object" in done.stderr
