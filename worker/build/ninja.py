@@ -19,8 +19,9 @@ _OUT_OF_MEMORY = re.compile(
     r"|^\w+: out of memory allocating \d+ bytes"
 )
 _KILLED = 137
-# ccache ends so, without a word, when a signal ends the compiler.
-_KILLED_UNDER_CCACHE = 255
+# ccache and ROCm's wrapper end so when any signal ends the compiler. A compiler that crashes says so first.
+_SIGNALLED = (255, 254)
+_CRASH = re.compile(r"^PLEASE submit a bug report|^Stack dump:")
 
 
 def compile_all(
@@ -58,7 +59,7 @@ class _Attempt:
         self._errors: list[str] = []
         self._failing: str | None = None
         self._first = FirstError()
-        self._starved = False
+        self._starved = self._crashed = False
         self.killed: list[str] = []
 
     def run(self, jobs: int) -> str | None:
@@ -95,12 +96,13 @@ class _Attempt:
             if int(status):
                 self._failing = output
                 self._starved |= int(status) == _KILLED
-                self._starved |= int(status) == _KILLED_UNDER_CCACHE and not self._first.text
+                self._starved |= int(status) in _SIGNALLED and not (self._first.text or self._crashed)
                 error = self._error()
             self._unit_log.record(output, error, float(seconds), int(peak), cached=source == "ccache")
         elif self._failing:
             self._first.read(line)
             self._starved |= bool(_OUT_OF_MEMORY.search(line))
+            self._crashed |= bool(_CRASH.search(line))
 
     def _error(self) -> str:
         if self._starved:
@@ -114,7 +116,8 @@ class _Attempt:
             self._unit_log.fail(self._failing, self._error())
             if self._starved:
                 self.killed.append(self._unit_log.names.get(self._failing, self._failing))
-        self._failing, self._first, self._starved = None, FirstError(), False
+        self._failing, self._first = None, FirstError()
+        self._starved = self._crashed = False
 
 
 def _wanted(plan: Plan, runner: Runner) -> set[str]:

@@ -4,6 +4,8 @@ import sys
 
 import pytest
 
+from hipship.recipe import Recipe
+from worker.build import BuildRequest, run_build
 from worker.build.capacity import Capacity, choose_jobs, measure_capacity
 from worker.build.tools import launcher_command
 
@@ -12,7 +14,7 @@ GIB = 1 << 30
 COMPILER = """#!/bin/bash
 if [[ "$*" == *big.c* && "$*" != *" -E "* ]]; then
     echo >> tries
-    (( $(wc -l < tries) <= KILLS )) && kill -9 $$
+    (( $(wc -l < tries) <= KILLS )) && { DEATH; }
 fi
 exec cc "$@"
 """
@@ -82,19 +84,35 @@ def test_a_peak_adds_up_the_processes_of_one_compile():
     assert 120 << 20 < int(said[said.index("peak") + 1]) < 200 << 20
 
 
-@pytest.mark.parametrize("kills", [1, 3])
-def test_a_killed_compile_is_tried_again_with_fewer_jobs(project, build, kills):
+def compiled_by(project, kills, death):
     files = {
-        "compiler": COMPILER.replace("KILLS", str(kills)),
+        "compiler": COMPILER.replace("KILLS", str(kills)).replace("DEATH", death),
         "big.c": "int big;\n",
         "small.c": "int small;\n",
     }
     head = "set(CMAKE_C_COMPILER ${CMAKE_SOURCE_DIR}/compiler)\nproject(demo LANGUAGES C)"
-    body = "add_library(demo big.c small.c)\ninstall(TARGETS demo)"
-    source = project(body, files, head)
+    source = project("add_library(demo big.c small.c)\ninstall(TARGETS demo)", files, head)
     (source / "compiler").chmod(0o755)
+    return source
 
-    result = build(source, jobs=4, earlier_peaks={"big.c": 1}, gpu_targets=(), formats=("tar",))
+
+@pytest.mark.parametrize("words", ["big.c:1:1: error: no such thing", "PLEASE submit a bug report to us"])
+def test_a_crash_behind_rocm_s_wrapper_is_not_taken_for_a_lack_of_memory(project, build, words):
+    result = build(compiled_by(project, 9, f"echo '{words}' >&2; exit 254"), jobs=2, gpu_targets=())
+
+    assert "big.c" in result.error
+    assert "Memory ran out" not in result.log.read_text()
+
+
+@pytest.mark.parametrize(
+    ("kills", "death", "ccache"),
+    [(1, "kill -9 $$", True), (3, "kill -9 $$", True), (1, "exit 254", True), (1, "exit 254", False)],
+)
+def test_a_killed_compile_is_tried_again_with_fewer_jobs(project, tmp_path, kills, death, ccache):
+    recipe = Recipe(source=str(compiled_by(project, kills, death)), gpu_targets=(), formats=("tar",))
+    request = BuildRequest(recipe, jobs=4, earlier_peaks={"big.c": 1})
+
+    result = run_build(request, tmp_path / "work", ccache_dir=tmp_path / "ccache" if ccache else None)
 
     log = result.log.read_text()
     assert "Memory ran out for big.c with 4 jobs. Trying again with 2" in log
