@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: help setup demo test test-slow test-cluster test-kernels lint docs
+.PHONY: help setup demo test test-slow test-cluster test-kernels test-toolchain lint docs
 
 help:
 	@echo "make setup   install what is missing: system packages, then .venv"
@@ -9,6 +9,7 @@ help:
 	@echo "make test-slow   run the tests in a browser, and the searches with random input"
 	@echo "make test-cluster   run the store, API and job tests on PostgreSQL and S3"
 	@echo "make test-kernels   build every instance of ck_kernels: verify it on the CPU, audit it for gfx90a"
+	@echo "make test-toolchain   install clang 21 and HIP 6.4 into .tools/, and test with them for gfx942 and gfx1100"
 	@echo "make lint    ruff, mypy and import-linter"
 	@echo "make docs    write the page of the kinds of finding"
 
@@ -33,6 +34,10 @@ test-cluster: setup
 
 test-kernels: setup
 	$(BIN)/pytest tests/ck_kernels/full_set.py
+
+test-toolchain: setup
+	@bash scripts/install-toolchain.sh .tools/toolchain
+	$(BIN)/pytest -n 2 tests/toolchain/recent_toolchain.py
 
 docs: setup
 	$(BIN)/python scripts/kinds_page.py >docs/reference/kinds.md

@@ -9,16 +9,19 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hipship.errors import ToolchainError
+from hipship.options import AuditOptions
 from hipship.service.repositories.programs import RepositoryError
 from hipship.service.repositories.signing import open_signer, read_key
 from hipship.settings import Settings
 from hipship.toolchain.discovery import Toolchain, find_toolchain
+from hipship.toolchain.running import Confinement
 from hipship.toolchain.sandbox import sandbox_problem
 from worker.build import DEFAULT_GPU_TARGETS
 from worker.build.diagnostics import FirstError
 from worker.build.tools import find_tool
 
 _KERNEL = "#include <hip/hip_runtime.h>\n__global__ void probe(float* x) { *x = sinf(*x); }\n"
+_SECONDS = 120
 _USER_NAMESPACES = (
     "allow user namespaces (docs/how-to/install.md says how, for Ubuntu 24.04 and containers), "
     "or set HIPSHIP_ALLOW_UNSANDBOXED=1 if you trust what you build and audit"
@@ -64,10 +67,10 @@ def _install(debian: str, fedora: str | None = None) -> str:
     return f"apt-get install {debian}"
 
 
-def _try(command: list[str], source: str = "") -> tuple[bool, str]:
+def _try(command: list[str]) -> tuple[bool, str]:
     """Whether the command succeeds, and its first error or else its first line."""
     try:
-        done = subprocess.run(command, input=source, capture_output=True, errors="replace", timeout=120)
+        done = subprocess.run(command, input="", capture_output=True, errors="replace", timeout=_SECONDS)
     except (OSError, subprocess.TimeoutExpired) as error:
         return False, f"{command[0]} does not run: {error}"
     if done.returncode == 0:
@@ -91,7 +94,7 @@ def _hip_compiler(compiler: str | None) -> Diagnosis:
         works, detail = _link_a_kernel(find_toolchain(compiler))
     except ToolchainError as error:
         works, detail = False, str(error)
-    remedy = f"{_install('hipcc libamdhip64-dev', 'hipcc rocm-hip-devel')}, or install ROCm"
+    remedy = f"{_install('hipcc libamdhip64-dev', 'hipcc rocm-hip-devel')}, or see docs/how-to/toolchains.md"
     return Diagnosis("HIP compiler", "builds and header checks", works, detail, remedy)
 
 
@@ -101,14 +104,20 @@ def _named_toolchain(name: str, compiler: str) -> Diagnosis:
 
 
 def _link_a_kernel(toolchain: Toolchain) -> tuple[bool, str]:
-    """Goes further than discovery's syntax check: a build also needs the device libraries and lld."""
+    """Goes further than discovery's syntax check: a build also needs the device libraries and lld, in a sandbox."""
     targets = [f"--offload-arch={target}" for target in DEFAULT_GPU_TARGETS]
+    where = "" if sandbox_problem() else " in the sandbox"
     with tempfile.TemporaryDirectory() as folder:
-        command = [str(toolchain.compiler), "-x", "hip", *targets, *toolchain.codegen_flags]
-        works, error = _try([*command, "-c", "-", "-o", f"{folder}/probe.o"], _KERNEL)
-    if not works:
-        return False, f"{toolchain.compiler} cannot compile a kernel: {error}"
-    return True, f"{toolchain.description} ({toolchain.compiler}), for {' and '.join(DEFAULT_GPU_TARGETS)}"
+        scratch = Path(folder).resolve()
+        source, log = scratch / "probe.hip", scratch / "log"
+        source.write_text(_KERNEL)
+        confinement = Confinement(toolchain.folders, scratch, _SECONDS, AuditOptions().compile_memory_bytes)
+        command = [str(toolchain.compiler), *targets, *toolchain.codegen_flags]
+        outcome = confinement.run([*command, "-c", str(source), "-o", f"{scratch}/probe.o"], log)
+    if not outcome.passed:
+        return False, f"{toolchain.compiler} cannot compile a kernel{where}: {outcome.error}"
+    compiled = f"compiles a kernel for {' and '.join(DEFAULT_GPU_TARGETS)}{where}"
+    return True, f"{toolchain.description} ({toolchain.compiler}), {compiled}"
 
 
 def _sandbox(*, required: bool) -> Diagnosis:

@@ -146,6 +146,7 @@ class _Consumer:
             "CMAKE_MAKE_PROGRAM": str(self.ninja),
             "CMAKE_CXX_COMPILER": str(toolchain.compiler),
             "CMAKE_CXX_FLAGS": shlex.join([*toolchain.codegen_flags, "-w"]),
+            "CMAKE_CXX_STANDARD_LIBRARIES": shlex.join(toolchain.link_flags),
             "CMAKE_EXE_LINKER_FLAGS": shlex.join(
                 ["-Wl,--no-as-needed", *(f"-Wl,-rpath-link,{folder}" for folder in sorted(libraries))]
             ),

@@ -81,6 +81,8 @@ def make_setup(
     else:
         language, sides = ("-x", "c++" if "++" in std else "c"), ((),)
     flags = (*language, f"-std={std}", *(f"-D{define}" for define in extra.defines), *extra.flags)
+    if target == HOST and toolchain.include_dir:  # host code may call HIP's API
+        flags += (f"-isystem{toolchain.include_dir}",)
     passes = tuple(_make_pass(toolchain, (*flags, *side), confinement) for side in sides)
     return Setup(target, std, (*flags, "-fsyntax-only"), passes)
 
