@@ -51,6 +51,15 @@ def test_rocm_cmake_takes_its_suffix_and_releases_from_the_recipes_variables(pro
     assert by_name(result, ".deb")["rock"].name.startswith("rock_1.1.0.60403-66~22.04_")
 
 
+@pytest.mark.slow
+def test_zero_is_a_release_like_any_other(project, build):
+    result = build(project(f"{HEADER}include(CPack)", ROCK), release="0", formats=NATIVE)
+
+    (rpm,), (deb,) = made(result, ".rpm"), made(result, ".deb")
+    assert rpm_field(rpm, "EVR") == deb_field(deb, "Version") == "2.0-0"
+    assert deb.name.startswith("demo-lib_2.0-0_")
+
+
 def test_a_folder_built_with_rocm_cmake_has_a_release(project, build):
     result = build(project(listing("rocm-cmake"), ROCK, ROCK_HEAD), formats=("deb",))
     assert [deb.name.rpartition("_")[0] for deb in made(result, ".deb")] == [

@@ -173,6 +173,17 @@ def test_rocm_cmake_packaging_is_kept_and_repeats(project, build, output):
     assert digests(first) == digests(second)
 
 
+def test_a_script_named_from_the_build_folder_is_packaged(project, build, output):
+    body = """
+        install(FILES demo.h DESTINATION include)
+        file(WRITE ${CMAKE_BINARY_DIR}/DEBIAN/postinst "#!/bin/sh\\nldconfig")
+        set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA DEBIAN/postinst)
+        include(CPack)
+    """
+    (deb,) = packages(build(project(body, SOURCES), formats=("deb",)))
+    assert output("dpkg-deb", "-I", deb, "postinst") == "#!/bin/sh\nldconfig"
+
+
 def test_an_installed_link_is_packaged_and_never_followed(project, build, tmp_path):
     (tmp_path / "private").mkdir()
     (tmp_path / "private/key").write_text("a secret")

@@ -7,7 +7,7 @@ from pathlib import Path
 from worker.build.commands import CommandFailed, Runner
 from worker.build.model import Plan
 from worker.build.packaging.build_output import scratch_folder, walk
-from worker.build.packaging.cpack_config import Variables, config_text, quote
+from worker.build.packaging.cpack_config import Variables, config_text, in_build_folder, quote
 from worker.build.packaging.cpack_deb import complete_debs
 from worker.build.packaging.cpack_identity import (
     archive_names,
@@ -128,7 +128,7 @@ def _run(
         config.write_text(config_text(generator, variables, plan, runner) + "\n".join(lines) + "\n", "utf-8")
         try:
             runner.run(
-                [plan.root.require("cpack"), "--config", config, "-G", generator, "-B", scratch / "work"],
+                in_build_folder("cpack", ["--config", config, "-G", generator, "-B", scratch / "work"], plan),
                 env=rpm_environment(plan, scratch),
             )
         except CommandFailed:

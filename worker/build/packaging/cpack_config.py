@@ -1,7 +1,7 @@
 """Read the variables of a project's CPack configuration, and write one that sets others over them."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from worker.build.commands import Runner
@@ -35,12 +35,17 @@ def _read(generator: str, plan: Plan, runner: Runner) -> Variables:
     with scratch_folder(plan, runner) as scratch:
         script = scratch / "read.cmake"
         script.write_text(config_text(generator, {}, plan, runner) + _DUMP, "utf-8")
-        runner.run([plan.root.require("cmake"), "-P", script])
+        runner.run(in_build_folder("cmake", ["-P", script], plan))
         entries = re.findall(
             r"(?m)^(?:[0-9a-f]{2})+$", read_plain(scratch / "variables", scratch.parent) or ""
         )
     pairs = (bytes.fromhex(entry).decode("utf-8", "replace").partition("=") for entry in entries)
     return {name: value for name, _, value in pairs}
+
+
+def in_build_folder(program: str, arguments: Sequence[str | Path], plan: Plan) -> list[str | Path]:
+    """A configuration may name files from there. CPack leaves out an install script that it cannot find."""
+    return [plan.root.require("cmake"), "-E", "chdir", plan.build, plan.root.require(program), *arguments]
 
 
 def config_text(generator: str, variables: Variables, plan: Plan, runner: Runner) -> str:

@@ -84,14 +84,15 @@ class Requirements:
     def _note_unknown(self, package: Contents, libraries: Sequence[str], required: set[str]) -> None:
         kind = self._format.upper()
         for outcome, listed in (
-            ("requires that by SONAME", [library for library in libraries if library in required]),
+            ("requires each by its SONAME", [library for library in libraries if library in required]),
             ("has no dependency for that", [library for library in libraries if library not in required]),
         ):
             if listed:
+                example = listed[0] if len(listed) == 1 else "LIBRARY"
                 self._note(
-                    f"{package.name} links {', '.join(listed)}, for which no one {kind} is installed on the build's "
-                    f"system. The {kind} {outcome}. To name a package, put this in the recipe: "
-                    f'dependencies.{self._format}.rename = {{"{listed[0]}" = "PACKAGE"}}'
+                    f"{package.name} links {', '.join(listed)}. The build's system does not say which {kind} holds "
+                    f"that, so this {kind} {outcome}. A recipe can name the package: "
+                    f'dependencies.{self._format}.rename = {{"{example}" = "PACKAGE"}}'
                 )
 
     def _replacement(self, old: Relation) -> Requirement:
