@@ -1,6 +1,6 @@
 BIN := .venv/bin
 
-.PHONY: help setup demo test test-slow test-cluster test-kernels test-toolchain lint docs
+.PHONY: help setup demo test test-slow test-cluster test-kernels test-toolchain test-root lint docs
 
 help:
 	@echo "make setup   install what is missing: system packages, then .venv"
@@ -10,6 +10,7 @@ help:
 	@echo "make test-cluster   run the store, API and job tests on PostgreSQL and S3"
 	@echo "make test-kernels   build every instance of ck_kernels: verify it on the CPU, audit it for gfx90a"
 	@echo "make test-toolchain   install clang 21 and HIP 6.4 into .tools/, and test with them for gfx942 and gfx1100"
+	@echo "make test-root   make a Debian 13 root in .tools/, and build in it"
 	@echo "make lint    ruff, mypy and import-linter"
 	@echo "make docs    write the page of the kinds of finding"
 
@@ -38,6 +39,17 @@ test-kernels: setup
 test-toolchain: setup
 	@bash scripts/install-toolchain.sh .tools/toolchain
 	$(BIN)/pytest -n 2 tests/toolchain/recent_toolchain.py
+
+test-root: setup .tools/debian-13.tar
+	$(BIN)/pytest tests/worker/build/second_root.py
+
+# It has no git or CMake, which a worker lends. A caching mirror's lists may be out of date.
+.tools/debian-13.tar:
+	EXTRA_TOOLS=mmdebstrap:mmdebstrap bash scripts/setup.sh
+	mkdir -p .tools
+	mmdebstrap --quiet --variant=apt --format=tar --include=hipcc,g++,rpm \
+		--aptopt='Acquire::Check-Valid-Until false' --aptopt='Acquire::Check-Date false' trixie $@.part
+	mv $@.part $@
 
 docs: setup
 	$(BIN)/python scripts/kinds_page.py >docs/reference/kinds.md

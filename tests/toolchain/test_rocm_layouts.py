@@ -1,7 +1,9 @@
 """A ROCm with a prefix of its own, on a machine that has another HIP in /usr."""
 
+import gzip
 import json
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -26,6 +28,7 @@ project(lib VERSION 1.0 LANGUAGES CXX)
 add_library(lib SHARED k.cpp)
 target_compile_options(lib PRIVATE "SHELL:-x hip" --offload-arch=gfx90a -Werror)
 target_include_directories(lib SYSTEM PRIVATE include)
+target_link_options(lib PRIVATE --hip-link)
 install(TARGETS lib)
 """
 
@@ -90,13 +93,17 @@ def test_a_prefix_may_be_made_of_links_into_another(rocm, tmp_path):
 
 
 @pytest.mark.slow
-def test_a_build_finds_its_own_headers_then_the_toolchain_s(rocm, tmp_path):
+def test_a_build_finds_its_own_headers_then_the_toolchain_s_and_links_its_runtime(rocm, tmp_path):
+    rocm = shutil.copytree(rocm, tmp_path / "rocm", symlinks=True)
+    stub = ["cc", "-shared", "-x", "c", "/dev/null", "-Wl,-soname,libamdhip64.so.77"]
+    subprocess.run([*stub, "-o", rocm / "lib/libamdhip64.so"], check=True)
     files = {"CMakeLists.txt": PROJECT, "k.cpp": KERNEL + "#include <lib/api.h>\n", "include/lib/api.h": ""}
     recipe = Recipe(source=str(write_tree(tmp_path / "lib", files)), hip_as_cxx=True, formats=("tar",))
     request = BuildRequest(recipe, gpu_targets=("gfx90a",), compiler=str(rocm / "bin/amdclang++"))
     result = run_build(request, tmp_path / "work", ccache_dir=tmp_path / "ccache")
     assert result.error is None
     assert result.toolchain.endswith(f".{PATCH}")
+    assert b"libamdhip64.so.77" in gzip.decompress(result.packages[0].read_bytes())
 
 
 @pytest.mark.slow

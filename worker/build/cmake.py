@@ -119,6 +119,8 @@ def _compilers(plan: Plan) -> dict[str, str]:
         "CMAKE_HIP_PLATFORM": "amd",
         "CMAKE_HIP_FLAGS": " ".join([shlex.join(flags), *own_flags[-1:]]),
     }
+    if link_flags := shlex.join(plan.toolchain.link_flags):
+        entries |= {f"CMAKE_{language}_STANDARD_LIBRARIES": link_flags for language in ("CXX", "HIP")}
     if recipe.preset:
         # A preset names the compilers of its author's machine.
         entries |= {"CMAKE_C_COMPILER": "cc", "CMAKE_CXX_COMPILER": compiler}

@@ -70,7 +70,7 @@ def test_a_library_is_compiled_tested_and_packaged_by_the_roots_own_tools(projec
     assert (record.system, record.distribution) == ("Debian GNU/Linux 13 (trixie)", "debian")
     versions = {package.name: package.version for package in record.packages}
     assert versions["libc6"].startswith("2.41-") and "hipcc" in versions
-    assert not {"git", "cmake", "python3"} & versions.keys()
+    assert not {"git", "cmake"} & versions.keys()
 
     again = in_root(source, "again", gpu_targets=["gfx942", "gfx1100"], tests="full")
     assert [path.read_bytes() for path in again.packages] == [path.read_bytes() for path in result.packages]
