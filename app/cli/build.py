@@ -172,7 +172,7 @@ def _build_into(out: Path, request: "BuildRequest", cache_dir: Path) -> "BuildRe
         out.mkdir(parents=True, exist_ok=True)
         log, *packages = (Path(shutil.move(path, out / path.name)) for path in (result.log, *result.packages))
     result = replace(result, log=log, packages=tuple(packages))
-    write_records(result, out)
+    write_records(result, out, request.recipe)
     return result
 
 

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
 _PROVENANCE, _SBOM, _STATEMENT = "provenance.json", "sbom.cdx.json", "slsa.intoto.json"
 
 
-def write_records(result: "BuildResult", out: Path, recipe: "Recipe | None" = None) -> None:
+def write_records(result: "BuildResult", out: Path, recipe: "Recipe") -> None:
     from worker.records.local import make_record
     from worker.records.sbom import write_sbom
     from worker.records.slsa import write_statement

@@ -17,7 +17,7 @@ from worker.records.rpm_tags import with_rpm_tags
 _ANY_SIZE = Limits(sys.maxsize, sys.maxsize, sys.maxsize)
 
 
-def make_record(result: BuildResult, recipe: Recipe | None) -> BuildRecord:
+def make_record(result: BuildResult, recipe: Recipe) -> BuildRecord:
     """It has no time in it, so two builds of one commit give the same documents."""
     packages = tuple(map(_package, sorted(result.packages)))
     main = min(packages, key=lambda each: len(each.name or each.file_name))
