@@ -137,7 +137,7 @@ def _signing_key(settings: Settings) -> Diagnosis:
     except RepositoryError as error:
         works, detail = False, str(error)
     remedy = "see Signing in docs/how-to/repositories.md"
-    return Diagnosis("signing key", "signed repositories", works, detail, remedy)
+    return Diagnosis("signing key", "signed repositories and RPMs", works, detail, remedy)
 
 
 def _home(home: Path) -> Diagnosis:

@@ -80,7 +80,7 @@ def stored_bytes(session: Session) -> int:
         sa.select(col(Artifact.sha256), col(Artifact.size))
         .join(Build)
         .where(col(Build.pruned_at).is_(None))
-        .distinct()
+        .union(sa.select(col(Artifact.signed_sha256), col(Artifact.signed_size)))
         .subquery()
     )
     return int(session.scalar(sa.select(sa.func.sum(files.c.size))) or 0)
