@@ -105,3 +105,4 @@ class AuditOptions:
     # whatever would fail the new side as a first build stays a break.
     baseline_failed: bool = False
     allow_unsandboxed: bool = False  # run even a package's CMake code where bubblewrap cannot run
+    hidden_files: tuple[Path, ...] = ()  # no sandbox shows them, even in a folder that it shows

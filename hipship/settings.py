@@ -111,6 +111,7 @@ class Settings(BaseSettings):
             compile_seconds=self.compile_seconds,
             compile_memory_bytes=self.compile_memory_bytes,
             allow_unsandboxed=self.allow_unsandboxed,
+            hidden_files=(self.signing_key,) if self.signing_key else (),
             kernel_threshold=self.kernel_threshold,
             size_threshold=self.size_threshold,
             size_budgets={pattern: int(size) for pattern, size in self.size_budgets.items()},

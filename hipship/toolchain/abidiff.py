@@ -94,7 +94,13 @@ def _report(abidiff: Path, sides: Sequence[Library], headers: list[str], options
         command += [str(inputs / "1.so"), str(inputs / "2.so")]
         # An installation outside /usr, as conda's, keeps its libraries beside bin.
         own = [] if abidiff.is_relative_to("/usr") else [abidiff, *abidiff.parents[1].glob("lib")]
-        confinement = Confinement((inputs, *own), work, options.compile_seconds, options.compile_memory_bytes)
+        confinement = Confinement(
+            (inputs, *own),
+            work,
+            options.compile_seconds,
+            options.compile_memory_bytes,
+            hidden_files=options.hidden_files,
+        )
         outcome = confinement.run(["/bin/sh", "-c", _RUN, "sh", *command], log)
         with log.open(errors="replace") as stream:
             said = stream.read(_MAX_REPORT)

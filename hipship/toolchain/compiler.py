@@ -238,6 +238,7 @@ def open_compiler(options: AuditOptions, unanswered: Unanswered | None = None) -
             options.compile_seconds,
             options.compile_memory_bytes,
             unanswered or Unanswered(),
+            options.hidden_files,
         )
         dependencies = [
             stack.enter_context(open_inventory([given], contents=True, limits=options.limits))

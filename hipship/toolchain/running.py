@@ -11,7 +11,7 @@ from weakref import WeakSet
 
 from hipship.processes import TRIES
 from hipship.toolchain.outcomes import Outcome, read_outcome, timed_out
-from hipship.toolchain.sandbox import sandbox_command, sandbox_problem
+from hipship.toolchain.sandbox import covers, sandbox_command, sandbox_problem
 from hipship.toolchain.unanswered import Unanswered
 
 __all__ = ["Confinement", "Outcome", "stop"]
@@ -24,6 +24,7 @@ class Confinement:
     seconds: int
     memory_bytes: int
     unanswered: Unanswered = field(default_factory=Unanswered)
+    hidden_files: tuple[Path, ...] = ()
     _started: "WeakSet[subprocess.Popen[str]]" = field(default_factory=WeakSet)
     _stopped: "WeakSet[subprocess.Popen[str]]" = field(default_factory=WeakSet)
 
@@ -34,7 +35,8 @@ class Confinement:
         environment: Mapping[str, str] | None = None,
     ) -> "subprocess.Popen[str]":
         """Standard error goes to `log`. The caller keeps the time."""
-        confined = [] if sandbox_problem() else sandbox_command(self.readable, [self.scratch])
+        sandbox = [*sandbox_command(self.readable, [self.scratch]), *covers(self.hidden_files, self.readable)]
+        confined = [] if sandbox_problem() else sandbox
         limits = f'ulimit -c 0; ulimit -v {self.memory_bytes >> 10} 2>/dev/null; exec env "$@"'
         variables = [f"{name}={value}" for name, value in (environment or {}).items()]
         process = subprocess.Popen(

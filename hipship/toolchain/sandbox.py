@@ -35,6 +35,15 @@ def sandbox_command(
     return command
 
 
+def covers(files: Iterable[Path], shown: Iterable[Path]) -> Iterator[str]:
+    """The options, to follow `sandbox_command`, that hide files of the system's folders and of those shown."""
+    folders = [*(Path(place) for place in _SYSTEM if not os.path.islink(place)), *shown]
+    for file in (file.resolve() for file in files if os.path.isfile(file)):
+        for folder in folders:
+            if file.is_relative_to(real := folder.resolve()):
+                yield from ("--ro-bind", os.devnull, str(folder / file.relative_to(real)))
+
+
 @cache
 def sandbox_problem() -> str | None:
     """Why bubblewrap cannot be used on this machine, or None if it can."""
