@@ -132,8 +132,8 @@ def _signing_key(settings: Settings) -> Diagnosis:
         key = read_key(settings)
         assert key is not None
         with open_signer(key) as signer:
-            signer.sign(Path(os.devnull), at=0)
-        works, detail = True, signer.fingerprint
+            limit = "" if signer.signs_rpms() else ". It signs no RPMs: they need an RSA or an ed25519 key"
+        works, detail = True, signer.fingerprint + limit
     except RepositoryError as error:
         works, detail = False, str(error)
     remedy = "see Signing in docs/how-to/repositories.md"

@@ -20,12 +20,12 @@ _WIDTHS = {1: 1, 2: 1, 3: 2, 4: 4, 5: 8, _BINARY: 1}  # The other types are stri
 _REGION, _OPENPGP = 62, 278
 _RSA_HEADER, _DSA_HEADER, _RSA_BODY, _DSA_BODY, _PGP5 = 268, 267, 1002, 1005, 1006
 _REPLACED = (_REGION, _OPENPGP, _RSA_HEADER, _DSA_HEADER, _RSA_BODY, _DSA_BODY, _PGP5)
-# By OpenPGP's number for the algorithm: RSA, DSA and EdDSA.
-_TAGS = {1: (_RSA_HEADER, _RSA_BODY), 17: (_DSA_HEADER, _DSA_BODY), 22: (_DSA_HEADER, _DSA_BODY)}
-
-
-class UnsupportedSignature(Exception):
-    """Of a version or an algorithm that rpm 4 may not be able to read."""
+# By the signature's version, and OpenPGP's number for the algorithm: RSA, DSA and EdDSA.
+_TAGS = {
+    (4, 1): (_RSA_HEADER, _RSA_BODY),
+    (4, 17): (_DSA_HEADER, _DSA_BODY),
+    (4, 22): (_DSA_HEADER, _DSA_BODY),
+}
 
 
 class _Value(NamedTuple):
@@ -40,7 +40,7 @@ def with_signatures(start: bytes, of_header: bytes, of_body: bytes | None = None
     The body is the header and the payload together.
     """
     values = {tag: value for tag, value in _read(start[_LEAD_SIZE:]).items() if tag not in _REPLACED}
-    header_tag, body_tag = _tags(of_header)
+    header_tag, body_tag = _TAGS[_form(of_header)]
     values[header_tag] = _Value(_BINARY, len(of_header), of_header)
     if of_body:
         values[body_tag] = _Value(_BINARY, len(of_body), of_body)
@@ -49,12 +49,15 @@ def with_signatures(start: bytes, of_header: bytes, of_body: bytes | None = None
     return start[: _LEAD_SIZE + 8] + _write(values)
 
 
-def _tags(packet: bytes) -> tuple[int, int]:
+def is_readable_by_rpm(signature: bytes) -> bool:
+    """By rpm 4 too, which cannot import an ECDSA key."""
+    return _form(signature) in _TAGS
+
+
+def _form(packet: bytes) -> tuple[int, int]:
     """gpg writes a packet of the legacy format, whose first byte tells how long its length is (RFC 9580, 4.2.2)."""
     version, _, algorithm = packet[1 + (1 << (packet[0] & 3)) :][:3]
-    if version != 4 or algorithm not in _TAGS:
-        raise UnsupportedSignature
-    return _TAGS[algorithm]
+    return version, algorithm
 
 
 def _read(section: bytes) -> dict[int, _Value]:

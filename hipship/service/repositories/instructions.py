@@ -10,7 +10,7 @@ from hipship.service.repositories import channels
 from hipship.service.repositories.channels import CANDIDATES_IN_LINE, Channel, Manager, Repository
 from hipship.service.repositories.programs import RepositoryError
 from hipship.service.repositories.publishing import KEY_FILE
-from hipship.service.repositories.signing import fingerprint_of, read_key
+from hipship.service.repositories.signing import read_key, rpm_fingerprint_of
 from hipship.settings import Settings
 from hipship.store.database import Store
 from hipship.store.tables import Artifact, Build
@@ -52,7 +52,8 @@ def are_packages_signed(settings: Settings, repository: Repository, served: Sequ
     keys = {package.signed_by for package in served}
     try:
         key = read_key(settings)
-        return key is not None and keys <= {fingerprint_of(key)}
+        fingerprint = key and rpm_fingerprint_of(key)
+        return fingerprint is not None and keys <= {fingerprint}
     except RepositoryError:  # The repository's answer names the fault. It must not turn a check off.
         return None not in keys
 

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from sqlmodel import col, select
 
-from hipship.packages.formats import as_input_errors
+from hipship.packages.formats import as_input_errors, sniff
 from hipship.packages.rpm_header import RpmHeader, read_header
-from hipship.packages.rpm_signature import UnsupportedSignature, with_signatures
+from hipship.packages.rpm_signature import with_signatures
 from hipship.service.repositories.channels import Manager
 from hipship.service.repositories.programs import RepositoryError
 from hipship.service.repositories.publishing import locked
@@ -30,23 +30,28 @@ class SignedCopy:
 
 
 def store_signed_copies(settings: Settings, store: Store, build: Build) -> dict[int, SignedCopy]:
-    """By artifact id, and none without a key. No row is changed."""
+    """By artifact id, and none without a key that rpm reads. No row is changed."""
     rpms = [artifact for artifact in build.artifacts if artifact.name.endswith(Manager.DNF.suffix)]
     if not rpms or not (key := read_key(settings)):
         return {}
     # One release at a time on a server, so that a killed one's gigabytes are found and removed by the next.
     scratch = settings.cache_dir / "signing" / "draft"
     with locked(scratch.parent), open_signer(key) as signer:
+        if not signer.signs_rpms():
+            return {}
         scratch.mkdir(exist_ok=True)
         try:
-            return {artifact.id: _store_copy(store, artifact, signer, scratch) for artifact in rpms}
+            return {rpm.id: copy for rpm in rpms if (copy := _store_copy(store, rpm, signer, scratch))}
         finally:
             shutil.rmtree(scratch)
 
 
-def _store_copy(store: Store, artifact: Artifact, signer: Signer, scratch: Path) -> SignedCopy:
+def _store_copy(store: Store, artifact: Artifact, signer: Signer, scratch: Path) -> SignedCopy | None:
     audited, signed = scratch / "audited", scratch / "signed"
     store.blobs.copy_to(artifact.sha256, audited)
+    with audited.open("rb") as stream:
+        if sniff(stream) != "rpm":  # Another archive under that name, which no repository serves.
+            return None
     with as_input_errors(artifact.name):
         payload_sha256 = sign_rpm(audited, signed, signer, _first_stored(store, artifact))
     return SignedCopy(store.blobs.put(signed), signed.stat().st_size, signer.fingerprint, payload_sha256)
@@ -74,12 +79,7 @@ def sign_rpm(audited: Path, signed: Path, signer: Signer, at: int) -> str:
             with signed.open("wb") as body:
                 shutil.copyfileobj(source, body)
             of_body = signer.sign(signed, at, armor=False)
-        try:
-            start = with_signatures(start, of_header, of_body)
-        except UnsupportedSignature as error:
-            raise RepositoryError(
-                "The key that signing_key names is of a kind that not every rpm reads. Use RSA or ed25519."
-            ) from error
+        start = with_signatures(start, of_header, of_body)
         source.seek(header_offset)
         with signed.open("wb") as out:
             out.write(start)

@@ -1,6 +1,7 @@
 """Signs files with an OpenPGP key, in a keyring that lasts only as long as the signing."""
 
 import hashlib
+import os
 import tempfile
 import threading
 from collections.abc import Iterator
@@ -10,6 +11,7 @@ from pathlib import Path
 
 from cachetools import LRUCache, cached
 
+from hipship.packages.rpm_signature import is_readable_by_rpm
 from hipship.service.repositories.programs import ProgramFailed, RepositoryError, run
 from hipship.settings import Settings
 
@@ -33,6 +35,10 @@ class Signer:
 
     def public_key(self) -> bytes:
         return _gpg(self.home, "--armor", "--export", self.fingerprint)
+
+    def signs_rpms(self) -> bool:
+        """A key that does not still signs repositories, whose metadata has each RPM's checksum."""
+        return is_readable_by_rpm(self.sign(Path(os.devnull), at=0, armor=False))
 
     def sign(self, file: Path, at: int, *, inline: bool = False, armor: bool = True) -> bytes:
         """Dated `at` and not now, so that every server makes the same bytes. No signature may predate its key."""
@@ -80,10 +86,10 @@ def open_signer(key: SigningKey) -> Iterator[Signer]:
 
 
 @cached(LRUCache(maxsize=4), key=lambda key: hashlib.sha256(key.secret).digest(), lock=threading.Lock())
-def fingerprint_of(key: SigningKey) -> str:
-    """Remembered, so that a page does not wait for gpg."""
+def rpm_fingerprint_of(key: SigningKey) -> str | None:
+    """None for a key that signs no RPMs. Remembered, so that a page does not wait for gpg."""
     with open_signer(key) as signer:
-        return signer.fingerprint
+        return signer.fingerprint if signer.signs_rpms() else None
 
 
 def _import(home: Path, key: SigningKey) -> Signer:

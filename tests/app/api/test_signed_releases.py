@@ -24,6 +24,7 @@ from tests.support.consumers import Machine, make_key
 from tests.support.packaging import hipship, make_deb, make_rpm, raw_tar, write_tree
 from tests.support.records import every, valid_sbom, valid_statement
 from tests.support.service import running_service
+from worker.doctor import diagnose
 
 PHRASE = "open sesame"
 
@@ -202,17 +203,25 @@ def test_a_failure_to_sign_releases_nothing(service, store, project, key, rpm, t
     for settings, cause in (
         (with_key(service, tmp_path / "absent"), "cannot be read"),
         (with_key(service, key[0], "barley"), "signing_passphrase is wrong"),
-        (with_key(service, make_key(tmp_path / "curve", algorithm="nistp256")[0]), "Use RSA or ed25519"),
     ):
         with pytest.raises(ConflictError, match=cause):
             releases.release_build(store, build, by="m", signing=settings)
     assert service.get(f"/builds/{build}")["standing"] == "ready"
 
-    other = service.post("/projects", name=f"{project}-mixed", depth="files")["name"]
-    mixed = ready(service, other, rpm, raw_tar(tmp_path / "tar.rpm", [("usr/share/data", b"x")]))
-    refusal = service.api.post(f"/builds/{mixed}/release")
-    assert refusal.status_code == 409 and re.search("tar.rpm .* start as an RPM", refusal.json()["detail"])
-    assert not any(each["signed"] for each in service.get(f"/builds/{mixed}")["artifacts"])
+
+def test_a_key_that_rpm_cannot_read_releases_unsigned_rpms(service, store, project, rpm, tmp_path):
+    settings = with_key(service, make_key(tmp_path / "curve", algorithm="nistp256")[0])
+
+    build = releases.release_build(store, ready(service, project, rpm), by="m", signing=settings)
+
+    assert build.released_at and [each.signed_sha256 for each in build.artifacts] == [None]
+    assert "signs no RPMs" in next(each.detail for each in diagnose(settings) if each.name == "signing key")
+
+
+def test_another_archive_named_as_an_rpm_is_released_as_it_is(service, project, rpm, tmp_path):
+    build = ready(service, project, rpm, raw_tar(tmp_path / "tar.rpm", [("usr/share/data", b"x")]))
+    artifacts = service.post(f"/builds/{build}/release")["artifacts"]
+    assert {each["name"]: bool(each["signed"]) for each in artifacts} == {rpm.name: True, "tar.rpm": False}
 
 
 def test_retention_backups_and_verify_know_the_signed_copy(
