@@ -2,9 +2,9 @@
 
 import os
 import shutil
-import threading
 import time
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
@@ -171,12 +171,13 @@ class _Build:
             plan, self.source_sha256, [patch.record for patch in self.patches], arguments, used, self.runner
         )
         key = detection_key(plan, source, self.provenance, self.runner)
-        with open_cache(self.cache_dir, "compilers") as cache:
+        with open_cache(self.cache_dir, "compilers") as cache, ThreadPoolExecutor() as pool:
             restored = key is not None and restore_detection(cache, key, plan.build)
             if restored:
                 self.runner.note("What CMake knows of the compilers comes from an earlier build.")
             # CMake leaves a core idle, on which the readers of packages and binaries can load.
-            threading.Thread(target=import_module, args=("worker.build.packaging.steps",)).start()
+            # The block waits for that: two threads that enter those modules from different ends break both.
+            pool.submit(import_module, "worker.build.packaging.steps")
             cmake.configure(plan, arguments, self.runner)
             if key and not restored:
                 keep_detection(cache, key, plan.build)
@@ -248,6 +249,6 @@ def _fresh_tree(workdir: Path) -> Path:
 def _project_folder(source: Path, origin: str, subfolder: str | None) -> Path:
     project = (source / (subfolder or "")).resolve()
     if not project.is_relative_to(source) or not os.path.isfile(project / "CMakeLists.txt"):
-        where = f"{subfolder!r} of {origin}" if subfolder else origin
-        raise InputError(f"There is no CMakeLists.txt in {hide_credentials(where)}.")
+        key, where = ("subfolder", f"{subfolder!r} of {origin}") if subfolder else ("source", origin)
+        raise InputError(f"{key}: There is no CMakeLists.txt in {hide_credentials(where)}.")
     return project

@@ -63,7 +63,7 @@ def check_supported(targets: tuple[str, ...], toolchain: Toolchain) -> None:
     check_known(targets, toolchain)
     reasons = [f"{target}: {reason}" for target in targets if (reason := _driver_error([target], toolchain))]
     said = "; nor for ".join(reasons) or f"{', '.join(targets)} together: {together}"
-    raise InputError(f"{toolchain.description} cannot build for {said}.")
+    raise InputError(f"gpu_targets: {toolchain.description} cannot build for {said}.")
 
 
 def _driver_error(targets: Sequence[str], toolchain: Toolchain, *flags: str) -> str | None:

@@ -4,6 +4,8 @@ import os
 import re
 import shutil
 import tarfile
+import threading
+import time
 from dataclasses import asdict, replace
 from pathlib import Path
 
@@ -11,6 +13,7 @@ import pytest
 
 from hipship.errors import InputError
 from hipship.toolchain.discovery import find_toolchain
+from worker.build import pipeline
 from worker.build.model import UNITS_NAME
 from worker.build.tools import require_tool
 
@@ -231,3 +234,28 @@ def test_provenance_names_the_commit_and_tells_sources_apart_even_for_a_failed_b
     edited = build(source).provenance
     assert (edited.commit, edited.source_date_epoch) == (None, 1234)
     assert edited.source_sha256 != record.source_sha256
+
+
+def test_the_packaging_code_has_loaded_before_a_quick_build_needs_it(project, build, monkeypatch):
+    order = []
+    configured = threading.Event()
+
+    def load_slowly(name):
+        configured.wait(30)
+        time.sleep(0.5)
+        order.append("loaded")
+
+    def configure(*arguments, real=pipeline.cmake.configure):
+        real(*arguments)
+        configured.set()
+
+    def measure_capacity(real=pipeline.measure_capacity):
+        order.append("compiling")
+        return real()
+
+    monkeypatch.setattr(pipeline, "import_module", load_slowly)
+    monkeypatch.setattr(pipeline.cmake, "configure", configure)
+    monkeypatch.setattr(pipeline, "measure_capacity", measure_capacity)
+
+    assert build(project("install(FILES a DESTINATION share)", {"a": ""}), formats=["tar"]).succeeded
+    assert order == ["loaded", "compiling"]
