@@ -14,11 +14,11 @@ from hipship.credentials import hide_credentials
 from hipship.errors import InputError
 from hipship.recipe.validation import is_bare_repository, is_git_url
 from worker.build.commands import CommandFailed, Runner
-from worker.build.mirror import clone
+from worker.build.mirror import UnknownRef, clone
 from worker.build.tools import find_tool, require_tool
 
 _DESCRIBE_HEAD = ("log", "-1", "--no-show-signature", "--format=%H %ct")
-_NO_REFLOG = ("-c", "core.logAllRefUpdates=false")
+_SUBMODULE = re.compile(rb"(?:^|\0)160000 commit \w+\t([^\0]+)")
 _GENERATED_FOLDER_MARKS = ("CMakeCache.txt", "pyvenv.cfg")
 _REMOTE_URL = re.compile(rb"^\s*url\s*=.*\n", re.MULTILINE)
 
@@ -48,27 +48,39 @@ def check_out(
     folder = Path(source).resolve()
     if ref is not None or is_bare_repository(folder):
         return _fetch(str(folder), ref, destination, mirrors, runner, hosts)
-    if (folder / ".git").exists() and _ask(folder, runner, "rev-parse", "--verify", "HEAD"):
-        _clone_history(folder, destination, mirrors, runner)
-    runner.note(f"Copying {folder}")
     try:
+        repositories = _clone_histories(folder, destination, mirrors, runner)
+        runner.note(f"Copying {folder}")
         _snapshot(folder, destination, private, runner)
+        for repository in repositories:
+            # Until the index has seen the copies, `git diff-index` takes each for an edit.
+            runner.run([require_tool("git"), "-C", repository, "update-index", "-q", "--refresh"])
+    except CommandFailed as failure:
+        raise InputError(f"source: Cannot read the history of {folder}: {failure}") from failure
     except OSError as error:
         raise InputError(f"Cannot copy {error.filename}: {error.strerror}.") from error
     return _clean_commit(folder, runner)
 
 
-def _clone_history(folder: Path, destination: Path, mirrors: Path, runner: Runner) -> None:
-    """The history and the index alone. The folder's own .git has its settings, hooks and stashes too."""
-    git = [str(require_tool("git"))]
-    try:
-        commit = clone(git, str(folder), "HEAD", destination, mirrors, runner)
-        here = [*git, "-C", str(destination), *_NO_REFLOG]
-        runner.run([*here, "update-ref", "--no-deref", "HEAD", commit])
-        runner.run([*here, "read-tree", "HEAD"])
-    except CommandFailed as failure:
-        raise InputError(f"Cannot read the history of {folder}: {failure}") from failure
+def _clone_histories(folder: Path, destination: Path, mirrors: Path, runner: Runner) -> list[Path]:
+    """The history and the index alone, and each submodule's. A .git has settings, hooks and stashes too."""
+    if not (folder / ".git").exists() or folder != folder.resolve():
+        return []
+    if (tree := _ask(folder, runner, "ls-tree", "-rz", "HEAD")) is None:
+        runner.note(
+            f"Git reads no commit in {folder}, so `git describe` has no answer in the build. "
+            "If the folder is another user's, add it to git's safe.directory."
+        )
+        return []
+    git = str(require_tool("git"))
+    commit = clone([git], str(folder), "HEAD", destination, mirrors, runner)
+    runner.run([git, "-C", destination, "update-ref", "--no-deref", "HEAD", commit])
+    runner.run([git, "-C", destination, "read-tree", "HEAD"])
     _forget_remotes(destination / ".git")
+    made = [destination]
+    for path in map(os.fsdecode, _SUBMODULE.findall(tree)):
+        made += _clone_histories(folder / path, destination / path, mirrors, runner)
+    return made
 
 
 def _snapshot(folder: Path, destination: Path, private: Collection[Path], runner: Runner) -> None:
@@ -121,7 +133,7 @@ def _fetch(
 ) -> Commit:
     # Git cannot be told which hosts a redirect may lead to.
     program = [str(require_tool("git")), *([] if hosts is None else ["-c", "http.followRedirects=false"])]
-    git = [*program, "-C", str(destination), *_NO_REFLOG]
+    git = [*program, "-C", str(destination)]
     # Loaded late: httpx takes a tenth of a second, and a build of a folder has no use for it.
     from worker.build.submodules import update_submodules
 
@@ -134,7 +146,8 @@ def _fetch(
         commit = _commit(runner.lines([*git, *_DESCRIBE_HEAD])[-1])
     except CommandFailed as failure:
         what = f"{ref!r} of {url}" if ref else url
-        raise InputError(hide_credentials(f"Cannot check out {what}: {failure}")) from failure
+        key = "ref" if isinstance(failure, UnknownRef) else "source"
+        raise InputError(hide_credentials(f"{key}: Cannot check out {what}: {failure}")) from failure
     _forget_remotes(destination / ".git")
     return commit
 

@@ -55,7 +55,7 @@ def test_a_ref_is_a_branch_a_tag_or_a_commit(repository, checkout):
 
 @pytest.mark.parametrize("ref", ["no-such-branch", "deadbeef"])
 def test_an_unknown_ref_is_refused_by_name(repository, checkout, ref):
-    with pytest.raises(InputError, match=f"Cannot check out '{ref}'"):
+    with pytest.raises(InputError, match=f"^ref: Cannot check out '{ref}'"):
         checkout(repository[0], ref)
 
 
@@ -80,18 +80,62 @@ def test_git_answers_as_in_a_full_clone_however_the_commit_is_named(repository, 
     folder, (_, commit) = repository
     output("git", "-C", folder, "tag", "--no-sign", "light-2", commit)
     questions = ("describe --dirty --long", "describe --tags --match v*", "tag", "rev-list --count HEAD")
+    questions = ("diff-index HEAD", *questions)  # First, since describe refreshes the index.
 
     def answers(copy):
         return [output("git", "-C", copy, *question.split()) for question in questions]
 
-    assert answers(folder)[0] == f"v1.0-1-g{commit[:7]}"
+    assert answers(folder)[1] == f"v1.0-1-g{commit[:7]}"
     for source in (folder, folder.as_uri()):
         for ref in (None, "main", "refs/heads/main", "light-2", commit, commit[:7], commit.upper()):
             copy = checkout(source, ref)[1]
             assert answers(copy) == answers(folder), (source, ref)
             assert output("git", "-C", copy, "rev-parse", "--abbrev-ref", "HEAD") == "HEAD"
     (folder / "file").write_text("edited")
-    assert answers(checkout(folder)[1])[0] == f"v1.0-1-g{commit[:7]}-dirty"
+    assert answers(checkout(folder)[1])[1] == f"v1.0-1-g{commit[:7]}-dirty"
+
+
+def test_a_full_hash_means_the_commit_and_not_a_branch_of_that_name(repository, checkout, output):
+    folder, (first, second) = repository
+    output("git", "-C", folder, "update-ref", f"refs/heads/{first}", second)
+    assert checkout(folder.as_uri(), first)[0] == first
+
+
+@pytest.mark.parametrize("lacking", ["blob:none", "tree:0"])
+def test_a_partial_clone_is_built_with_its_history(repository, checkout, output, tmp_path, lacking):
+    folder, (_, commit) = repository
+    output("git", "-C", folder, "config", "uploadpack.allowFilter", "true")
+    output("git", "clone", f"--filter={lacking}", folder.as_uri(), tmp_path / "partial")
+    shutil.rmtree(folder)
+
+    for ref in (None, "main"):
+        name, copy = checkout(tmp_path / "partial", ref)
+        assert (name, output("git", "-C", copy, "describe", "--dirty")) == (commit, f"v1.0-1-g{commit[:7]}")
+
+
+def test_a_folder_with_sha256_hashes_is_built_with_its_history(checkout, output, tmp_path):
+    git = ("git", "-C", tmp_path, "-c", "user.name=test", "-c", "user.email=test@example.invalid")
+    (tmp_path / "file").touch()
+    for step in ("init --object-format=sha256", "add .", "commit --no-gpg-sign -m one", "tag --no-sign v2"):
+        output(*git, *step.split())
+
+    commit, copy = checkout(tmp_path)
+
+    assert (len(commit), output("git", "-C", copy, "describe", "--tags")) == (64, "v2")
+
+
+def test_a_folders_submodule_keeps_its_own_history(repository, checkout, output, tmp_path):
+    folder, (_, commit) = repository
+    top = tmp_path / "top"
+    output("git", "init", top)
+    git = ("git", "-C", top, "-c", "user.name=test", "-c", "user.email=test@example.invalid")
+    output(*git, "-c", "protocol.file.allow=always", "submodule", "add", folder, "deps/a module")
+    output(*git, "commit", "--no-gpg-sign", "-m", "module")
+
+    _, copy = checkout(top)
+
+    assert output("git", "-C", copy, "diff-index", "HEAD") == ""
+    assert output("git", "-C", copy / "deps/a module", "describe", "--dirty") == f"v1.0-1-g{commit[:7]}"
 
 
 def test_the_mirror_follows_moved_and_deleted_refs_and_outlives_a_killed_fetch(
