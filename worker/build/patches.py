@@ -1,6 +1,8 @@
 """Applies a recipe's patches to the checkout."""
 
 import hashlib
+import os
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +14,9 @@ from worker.build.model import Patch
 from worker.build.tools import require_tool
 
 _BYTE_ORDER_MARKS = (b"\xef\xbb\xbf", b"\xff\xfe", b"\xfe\xff")
+_NEW_NAME = re.compile(rb"^--- .*\n\+\+\+ ([^\t\n]+)", re.MULTILINE)
+_SAME_NAME_TWICE = re.compile(rb"^diff --git (.+) \1$", re.MULTILINE)
+_SUBMODULE_COMMIT = re.compile(rb"^(?:index \S+|new file mode) 160000$", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -45,11 +50,19 @@ def apply_patches(patches: Sequence[PatchFile], source: Path, runner: Runner) ->
     env = {"GIT_CEILING_DIRECTORIES": str(source.parent)}
     for patch in patches:
         runner.note(f"Applying {patch.path}")
-        copy.write_bytes(_as_git_wrote_it(patch.content))
+        content = _as_git_wrote_it(patch.content)
+        if _SUBMODULE_COMMIT.search(content):
+            raise InputError(
+                f"patches: {patch.path.name} sets a submodule's commit, which git would pass over. "
+                "Make the patch with `git diff --submodule=diff`.",
+                field="patches",
+            )
+        copy.write_bytes(content)
+        options = ["--verbose", "--whitespace=nowarn", *(["-p0"] if _has_no_prefix(content, source) else [])]
         said: list[str] = []
         try:
-            command = [require_tool("git"), "-C", source, "apply", "--verbose", "--whitespace=nowarn", copy]
-            runner.run(list(map(str, command)), env=env, on_line=said.append)
+            command: list[str | Path] = [require_tool("git"), "-C", source, "apply", *options, copy]
+            runner.run(command, env=env, on_line=said.append)
         except CommandFailed as failure:
             reasons = [line.removeprefix("error: ") for line in said if line.startswith("error: ")]
             reason = next((line for line in reasons if not line.endswith(":")), failure)
@@ -57,6 +70,13 @@ def apply_patches(patches: Sequence[PatchFile], source: Path, runner: Runner) ->
                 f"patches: {patch.path.name} does not apply: {reason}", field="patches"
             ) from failure
     copy.unlink(missing_ok=True)
+
+
+def _has_no_prefix(content: bytes, source: Path) -> bool:
+    """As from `git diff --no-prefix`, or `diff -u src/a.orig src/a`. Git would drop the first folder."""
+    names = [os.fsdecode(name) for name in _NEW_NAME.findall(content)]
+    are_files = all(not name.startswith(("/", "./")) and os.path.isfile(source / name) for name in names)
+    return bool(_SAME_NAME_TWICE.search(content) or (names and are_files))
 
 
 def _as_git_wrote_it(content: bytes) -> bytes:

@@ -40,6 +40,9 @@ def _read(path: Path) -> Recipe:
         close = difflib.get_close_matches(key, Recipe.model_fields, n=1)
         hint = f"; did you mean {close[0]!r}?" if close else ""
         raise InputError(f"{path}: a recipe has no field {key!r}{hint}")
+    variables = stated.get("env")
+    for key in sorted(variables.keys() & Recipe.model_fields.keys()) if isinstance(variables, dict) else ():
+        raise InputError(f"{path}: {key} is below [env], which makes it a variable. Move it above that line.")
     recipe = _validate(stated, f"{path}: ")
 
     # A recipe means the same from whichever folder it is used.
@@ -50,7 +53,7 @@ def _read(path: Path) -> Recipe:
     if recipe.build_root:
         files["build_root"] = located(recipe.build_root)
     if recipe.source and "://" not in recipe.source and not is_git_url(recipe.source):
-        files["source"] = os.path.join(path.parent, recipe.source)
+        files["source"] = os.path.join(path.parent, os.path.expanduser(recipe.source))
     return recipe.model_copy(update=files)
 
 

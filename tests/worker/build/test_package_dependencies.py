@@ -146,7 +146,7 @@ def test_rules_reach_what_a_project_declares_and_what_rpmbuild_finds(project, bu
         set(CPACK_RPM_PACKAGE_REQUIRES "rocm-core >= 6, gone (one or two)")
         set(CPACK_RPM_PACKAGE_REQUIRES_POST "rocm-core")
         set(CPACK_RPM_PACKAGE_PROVIDES "alias = 1")
-        set(CPACK_DEBIAN_PACKAGE_DEPENDS "rocm-core (>=6), gone | stays, gone")
+        set(CPACK_DEBIAN_PACKAGE_DEPENDS "rocm-core (>=6), gone | stays, gone:any")
         set(CPACK_DEBIAN_PACKAGE_PREDEPENDS "rocm-core")
         include(CPack)
     """

@@ -18,6 +18,7 @@ from worker.build.recipe_file import load_recipe
         ("env.A = true", r"env\.A = True"),
         ('dependencies.rpm.remove = ["a"]', r"dependencies\.rpm\.remove = .*no such field"),
         ("timeout_seconds = true", "timeout_seconds = True"),
+        ('[env]\nA = "1"\nversion = "2.0"', r"version is below \[env\]"),
         ("source = ", "not valid TOML"),
     ],
 )

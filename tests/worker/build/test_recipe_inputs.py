@@ -1,6 +1,7 @@
 """What a recipe gives a build: variables, placeholders and patches."""
 
 import hashlib
+import io
 import os
 import subprocess
 import tarfile
@@ -9,6 +10,8 @@ import pytest
 
 from hipship.errors import InputError
 from hipship.recipe.placeholders import valid_version
+from worker.build.commands import Runner, build_environment
+from worker.build.patches import PatchFile, apply_patches
 
 SHOW = """
 file(WRITE ${CMAKE_BINARY_DIR}/seen "$ENV{SEEN}")
@@ -137,3 +140,45 @@ def test_a_patch_applies_however_it_was_saved(source, build, tmp_path, ending, s
     result = build(source, formats=["tar"], patches=[str(tmp_path / "fix.patch")])
 
     assert installed(result, "note.txt") == f"twö{ending}"
+
+
+@pytest.fixture
+def apply(tmp_path):
+    """Patches a source that has src/a, and returns its files."""
+    source = tmp_path / "source"
+    (source / "src").mkdir(parents=True)
+    (source / "src/a").write_text("one\n")
+    (tmp_path / "tmp").mkdir()
+
+    def run(text):
+        runner = Runner(io.StringIO(), tmp_path, build_environment({}))
+        apply_patches([PatchFile(tmp_path / "fix.patch", text.encode())], source, runner)
+        return {
+            str(path.relative_to(source)): path.read_text() for path in source.rglob("*") if path.is_file()
+        }
+
+    return run
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "diff --git src/a src/a\n--- src/a\n+++ src/a",
+        "--- src/a.orig\t2024-03-09 10:20:30 +0000\n+++ src/a\t2024-03-09 10:20:31 +0000",
+        "--- ./src/a.orig\n+++ ./src/a",
+        "--- lib-1.0/src/a.orig\n+++ lib-1.0/src/a",
+    ],
+)
+def test_a_patch_applies_with_or_without_a_first_folder(apply, head):
+    assert apply(f"{head}\n@@ -1 +1 @@\n-one\n+two\n") == {"src/a": "two\n"}
+
+
+def test_a_new_file_of_a_patch_with_no_prefix_keeps_its_folder(apply):
+    text = "diff --git new/b new/b\nnew file mode 100644\n--- /dev/null\n+++ new/b\n@@ -0,0 +1 @@\n+b\n"
+    assert apply(text) == {"src/a": "one\n", "new/b": "b\n"}
+
+
+def test_a_patch_of_a_submodules_commit_is_refused(apply):
+    head = "diff --git a/src b/src\nindex 1111111..2222222 160000\n--- a/src\n+++ b/src\n@@ -1 +1 @@\n"
+    with pytest.raises(InputError, match=r"patches: fix\.patch sets a submodule's commit"):
+        apply(f"{head}-Subproject commit {'1' * 40}\n+Subproject commit {'2' * 40}\n")

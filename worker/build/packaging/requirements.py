@@ -10,8 +10,8 @@ from worker.build.model import Plan
 from worker.build.packaging.contents import LIBRARY_NAME, Contents, main_package
 from worker.build.packaging.suppliers import find_suppliers
 
-# What rpm writes after a library's name, with a symbol version, or after a package's.
-_MARKS = re.compile(r"\([^()]*\)\(64bit\)$|\((?:x86|aarch|ppc)-64\)$")
+# What rpm writes after a library's name, with a symbol version, or after a package's. Then dpkg's.
+_MARKS = re.compile(r"\([^()]*\)\(64bit\)$|\((?:x86|aarch|ppc)-64\)$|:(?:any|native|amd64|arm64|ppc64el)$")
 
 
 class Requirements:
