@@ -212,3 +212,20 @@ def test_the_licence_vendor_and_maintainer_stay_text(project, build, kind):
 def test_a_bad_entry_is_refused_by_its_key(kind, key, value):
     with pytest.raises(InputError, match=rf"^dependencies\.{kind}\.{key}: "):
         check_recipe(Recipe(dependencies={kind: {key: value}}))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("by_component", "warns"), [("ON", True), ("OFF", False)])
+def test_a_library_that_cpack_leaves_out_is_named(project, build, output, by_component, warns):
+    body = f"""
+        add_library(rock SHARED rock.c)
+        install(TARGETS rock COMPONENT runtime)
+        install(FILES rock.c DESTINATION share COMPONENT devel)
+        set(CPACK_COMPONENTS_ALL devel)
+        set(CPACK_DEB_COMPONENT_INSTALL {by_component})
+        include(CPack)
+    """
+    result = build(project(body, {"rock.c": "int rock;\n"}, ROCK_HEAD), formats=("deb",))
+
+    assert ("librock.so" not in output("dpkg-deb", "-c", *result.packages)) == warns
+    assert ("CPack settings leave out librock.so." in result.log.read_text()) == warns

@@ -7,10 +7,11 @@ from pathlib import Path
 from worker.build.commands import CommandFailed, Runner
 from worker.build.model import Plan
 from worker.build.packaging.build_output import scratch_folder, walk
-from worker.build.packaging.cpack_config import Variables, config_text, in_build_folder, quote
+from worker.build.packaging.cpack_config import Variables, config_text, in_build_folder, is_on, quote
 from worker.build.packaging.cpack_deb import complete_debs
 from worker.build.packaging.cpack_identity import (
     archive_names,
+    components,
     identity_variables,
     package_names,
     package_number,
@@ -67,6 +68,21 @@ def run_cpack(
             packages += _run(generator, variables, files, plan, runner)
             packages += make_debug_tarball(variables.get("CPACK_PACKAGE_FILE_NAME", "project"), files, plan)
     return packages
+
+
+def unpackaged_libraries(configs: Mapping[str, Variables], files: Sequence[StagedFile]) -> list[str]:
+    """The SONAMEs of components that the project installs, and does not list for CPack."""
+    return sorted(
+        {
+            file.binary.soname
+            for generator, own in configs.items()
+            if is_on(own, f"CPACK_{generator.replace('TGZ', 'ARCHIVE')}_COMPONENT_INSTALL")
+            and not is_on(own, "CPACK_MONOLITHIC_INSTALL")
+            and (listed := components(own))
+            for file in files
+            if file.binary and file.binary.soname and file.component not in listed
+        }
+    )
 
 
 def _rpms(

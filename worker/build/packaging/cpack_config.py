@@ -43,6 +43,10 @@ def _read(generator: str, plan: Plan, runner: Runner) -> Variables:
     return {name: value for name, _, value in pairs}
 
 
+def is_on(variables: Variables, name: str) -> bool:
+    return variables.get(name, "").upper() in ("1", "ON", "YES", "TRUE", "Y")
+
+
 def in_build_folder(program: str, arguments: Sequence[str | Path], plan: Plan) -> list[str | Path]:
     """A configuration may name files from there. CPack leaves out an install script that it cannot find."""
     return [plan.root.require("cmake"), "-E", "chdir", plan.build, plan.root.require(program), *arguments]

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from worker.build.model import Plan
-from worker.build.packaging.cpack_config import Variables
+from worker.build.packaging.cpack_config import Variables, is_on
 from worker.build.packaging.identity import NO_VERSION, archive_version, deb_name, release_of
 
 _DIST = "%{?dist}"
@@ -110,7 +110,7 @@ def _release(kind: str, old: Number, own: Variables, is_rocm: bool, plan: Plan) 
         for number, piece in enumerate(pieces)
     )
     release = plan.release(old.version or NO_VERSION) or kept.strip(".") or release_of(plan)
-    is_appended = own.get("CPACK_RPM_PACKAGE_RELEASE_DIST", "").upper() in ("1", "ON", "YES", "TRUE", "Y")
+    is_appended = is_on(own, "CPACK_RPM_PACKAGE_RELEASE_DIST")
     return release + (_DIST if kind == "RPM" and _DIST in old.release and not is_appended else "")
 
 

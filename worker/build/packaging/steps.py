@@ -9,7 +9,7 @@ from worker.build.commands import CommandFailed, Runner
 from worker.build.model import Plan
 from worker.build.packaging.archives import clear_ar_stamps, write_tarball
 from worker.build.packaging.build_output import make_empty
-from worker.build.packaging.cpack import run_cpack
+from worker.build.packaging.cpack import run_cpack, unpackaged_libraries
 from worker.build.packaging.cpack_config import read_configs
 from worker.build.packaging.cpack_identity import components
 from worker.build.packaging.deb import make_debs
@@ -30,6 +30,11 @@ def package(plan: Plan, runner: Runner, on_progress: Callable[[str], None]) -> t
         configs = read_configs(plan, runner)
         files = install(plan, runner, {name for own in configs.values() for name in components(own)})
         check_gpu_code(files, plan.targets, runner.note, together=plan.recipe.mixed_targets)
+        if left_out := unpackaged_libraries(configs, files):
+            on_progress(
+                f"Warning: the project's CPack settings leave out {', '.join(left_out)}. "
+                "Many ROCm projects package their libraries only with -DBUILD_SHARED_LIBS=ON."
+            )
         on_progress(f"Packaging {', '.join(dict.fromkeys(plan.recipe.formats))}")
         if plan.recipe.debug_packages:
             files = strip_staged(files, plan, runner)
