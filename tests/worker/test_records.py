@@ -120,6 +120,13 @@ def test_each_has_all_of_the_provenance_and_no_credentials(write, valid):
     assert "pkg:deb/debian" not in str(valid(write(replace(BUILD, provenance=plain, recipe=None))))
 
 
+@pytest.mark.parametrize("write", [write_sbom, write_statement])
+def test_hiding_a_query_string_keeps_the_flags_around_it(write):
+    flags = "-DN=a?1:2 -DONE=https://a.example/x{0} -O3 -DTWO=https://b.example/y{0} -ffast-math"
+    made = replace(MADE, environment={"CXXFLAGS": flags.format("?key=hunter2")})
+    assert f'"{flags.format("")}"' in write(replace(BUILD, provenance=made)).decode()
+
+
 def test_the_validators_refuse_a_wrong_field():
     with pytest.raises(AssertionError):
         valid_sbom(write_sbom(BUILD).replace(b'"supplier"', b'"vendor"'))

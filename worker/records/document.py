@@ -5,9 +5,12 @@ import re
 from typing import Any
 from urllib.parse import quote
 
-from hipship.credentials import hide_address_secrets
+from hipship.credentials import hide_address_secrets, hide_credentials
 
 Json = dict[str, Any]
+
+# It ends at a space: in flags, an address is one word among others.
+_QUERY = re.compile(r"(://[^?]*)\?[^\s#]*")
 
 
 def source_url(source: str) -> str | None:
@@ -35,5 +38,4 @@ def _shown(value: Any) -> Any:
         return [_shown(item) for item in value]
     if not isinstance(value, str):
         return value
-    text = value.encode(errors="backslashreplace").decode()
-    return hide_address_secrets(text) if "://" in text else text
+    return _QUERY.sub(r"\1", hide_credentials(value.encode(errors="backslashreplace").decode()))
