@@ -1,7 +1,6 @@
 """Builds: their state, files, tests and provenance."""
 
 from fastapi import APIRouter, Depends, Request
-from pydantic import TypeAdapter
 
 from app.api.json_route import JsonRoute
 from app.api.paging import PageDep
@@ -17,10 +16,9 @@ from hipship.service import builds, projects
 from hipship.store.tables import Status
 from worker.build import CTestResult
 from worker.build.model import InstallCheck
+from worker.records.stored import installs_of
 
 router = APIRouter(prefix="/builds", tags=["builds"], route_class=JsonRoute)
-
-_INSTALLS = TypeAdapter(list[InstallCheck])
 
 
 @router.get("", dependencies=[Depends(require_reader)])
@@ -74,10 +72,9 @@ def get_tests(build_id: int, session: SessionDep) -> TestsOut:
 
 
 @router.get("/{build_id}/installs", dependencies=[Depends(require_reader)])
-def get_installs(build_id: int, session: SessionDep) -> list[InstallCheck]:
+def get_installs(build_id: int, session: SessionDep) -> tuple[InstallCheck, ...]:
     """What rpm and dpkg said when the packages were installed into an empty root. An upload has none."""
-    detail = builds.get_build_detail(session, builds.get_build(session, build_id))
-    return _INSTALLS.validate_python(detail.installs or [])
+    return installs_of(builds.get_build_detail(session, builds.get_build(session, build_id)))
 
 
 @router.get("/{build_id}/provenance", dependencies=[Depends(require_reader)])

@@ -6,7 +6,6 @@ from typing import Literal
 
 from fastapi import APIRouter, Request
 from fastapi.responses import HTMLResponse
-from pydantic import TypeAdapter
 from sqlmodel import Session
 
 from app.dashboard.project_fields import describe_settings
@@ -20,16 +19,14 @@ from hipship.service.builds import get_build, get_build_detail, list_builds, lis
 from hipship.service.builds.logs import read_piece
 from hipship.service.waivers import list_waivers, read_statuses
 from hipship.store.tables import Build, Origin, Project, Status
-from worker.build import CTestResult, Provenance, Unit
-from worker.build.model import InstallCheck
+from worker.build import CTestResult, Unit
+from worker.records.stored import installs_of, provenance_of
 
 BUILDS_IN_OVERVIEW = 4
 JOBS_IN_OVERVIEW = 20
 BUILDS_IN_PAGE = 20
 ROWS_IN_PAGE = 50
 LOG_TAIL_BYTES = 64 * 1024
-_PROVENANCE: TypeAdapter[Provenance | None] = TypeAdapter(Provenance | None)
-_INSTALLS = TypeAdapter(list[InstallCheck])
 
 router = APIRouter()
 
@@ -153,8 +150,8 @@ def show_build(build_id: int, request: Request, session: SessionDep, store: Stor
         is_baseline=baseline is not None and baseline.id == build.id,
         units=sorted((Unit(**unit) for unit in detail.units), key=_worst_first),
         tests=sorted((CTestResult(**test) for test in detail.tests), key=_worst_first),
-        provenance=_PROVENANCE.validate_python(detail.provenance or None),
-        installs=_INSTALLS.validate_python(detail.installs or []),
+        provenance=provenance_of(detail),
+        installs=installs_of(detail),
         comparisons=[audit for audit in audits.list_audits(session, build=build) if not audit.gates],
         events=events.list_events(session, build=build, limit=ROWS_IN_PAGE),
         log=log.decode(errors="backslashreplace").replace("\r\n", "\n"),

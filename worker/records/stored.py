@@ -11,13 +11,21 @@ from hipship.service import builds
 from hipship.store.blobs import Blobs, DamagedBlobError
 from hipship.store.database import Store
 from hipship.store.errors import NotFoundError
-from hipship.store.tables import Artifact, Origin
+from hipship.store.tables import Artifact, BuildDetail, Origin
 from worker.build.model import InstallCheck, Provenance
 from worker.records.model import BuildRecord, PackageRecord, Signature
 from worker.records.rpm_tags import with_rpm_tags
 
 _PROVENANCE: TypeAdapter[Provenance | None] = TypeAdapter(Provenance | None)
 _INSTALLS = TypeAdapter(tuple[InstallCheck, ...])
+
+
+def provenance_of(detail: BuildDetail) -> Provenance | None:
+    return _PROVENANCE.validate_python(detail.provenance or None)
+
+
+def installs_of(detail: BuildDetail) -> tuple[InstallCheck, ...]:
+    return _INSTALLS.validate_python(detail.installs or ())
 
 
 def read_record(store: Store, build_id: int) -> BuildRecord:
@@ -39,8 +47,8 @@ def read_record(store: Store, build_id: int) -> BuildRecord:
             for each in sorted(packages, key=lambda each: each.file_name)
         ),
         recipe=build.recipe,
-        provenance=_PROVENANCE.validate_python(detail.provenance or None),
-        installs=_INSTALLS.validate_python(detail.installs or ()),
+        provenance=provenance_of(detail),
+        installs=installs_of(detail),
         request={"line": build.line, "label": build.label, "ref": build.ref},
         id=build.id,
         started_at=build.started_at if build.origin is Origin.BUILT else None,
