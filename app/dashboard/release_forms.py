@@ -16,6 +16,9 @@ from hipship.service.audits.reports import find_catalogue
 from hipship.service.builds import submissions
 from hipship.service.builds.statements import read_changelog
 from hipship.service.release_breaks import fingerprint, list_comparisons
+from hipship.service.repositories.programs import RepositoryError
+from hipship.service.repositories.signing import rpm_fingerprint
+from hipship.settings import Settings
 from hipship.store.errors import ConflictError
 from hipship.store.tables import Build, Role
 
@@ -87,13 +90,22 @@ def start_afresh(build_id: int, form: ManagerForm, store: StoreDep) -> Response:
     return go_to(f"/builds/{build_id}")
 
 
+def _signing(settings: Settings) -> dict[str, Any]:
+    try:
+        return {"rpm_key": rpm_fingerprint(settings)}
+    except RepositoryError as error:
+        return {"key_fault": str(error)}
+
+
 @router.get("/builds/{build_id}/release")
-def confirm_release(build_id: int, request: Request, reader: ReaderDep, session: SessionDep) -> HTMLResponse:
+def confirm_release(
+    build_id: int, request: Request, reader: ReaderDep, session: SessionDep, settings: SettingsDep
+) -> HTMLResponse:
     """Once the build is released, this is the record of what was signed, which any reader may see."""
     build = builds.get_build(session, build_id)
     if build.released_at is None:
         acting_as(Role.MANAGER)(request, reader)
-    return render(request, "release.html", **_to_sign(session, build))
+    return render(request, "release.html", **_to_sign(session, build), **_signing(settings))
 
 
 @router.post("/builds/{build_id}/release")
@@ -105,7 +117,8 @@ def release_build(
     try:
         releases.release_build(store, build_id, by=form.token.name, seen=form.text("seen"), signing=settings)
     except ConflictError as error:
-        return form.refuse(error, "release.html", **_to_sign(session, builds.get_build(session, build_id)))
+        build = builds.get_build(session, build_id)
+        return form.refuse(error, "release.html", **_to_sign(session, build), **_signing(settings))
     return go_to(f"/builds/{build_id}")
 
 

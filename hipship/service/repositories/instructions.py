@@ -10,7 +10,7 @@ from hipship.service.repositories import channels
 from hipship.service.repositories.channels import CANDIDATES_IN_LINE, Channel, Manager, Repository
 from hipship.service.repositories.programs import RepositoryError
 from hipship.service.repositories.publishing import KEY_FILE
-from hipship.service.repositories.signing import read_key, rpm_fingerprint_of
+from hipship.service.repositories.signing import rpm_fingerprint
 from hipship.settings import Settings
 from hipship.store.database import Store
 from hipship.store.tables import Artifact, Build
@@ -44,15 +44,11 @@ def address(api_url: str, repository: Repository) -> str:
 
 def are_packages_signed(settings: Settings, repository: Repository, served: Sequence[Artifact]) -> bool:
     """Whether each has a signature by the present key. With gpgcheck=1, dnf refuses any other."""
-    if not settings.signing_key or (repository.channel, repository.manager) != (
-        Channel.RELEASED,
-        Manager.DNF,
-    ):
+    if repository.channel is not Channel.RELEASED or repository.manager is not Manager.DNF:
         return False
     keys = {package.signed_by for package in served}
     try:
-        key = read_key(settings)
-        fingerprint = key and rpm_fingerprint_of(key)
+        fingerprint = rpm_fingerprint(settings)
         return fingerprint is not None and keys <= {fingerprint}
     except RepositoryError:  # The repository's answer names the fault. It must not turn a check off.
         return None not in keys

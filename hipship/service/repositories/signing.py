@@ -85,9 +85,15 @@ def open_signer(key: SigningKey) -> Iterator[Signer]:
                 run("gpgconf", "--homedir", home, "--kill", "gpg-agent", cwd=home)
 
 
+def rpm_fingerprint(settings: Settings) -> str | None:
+    """Of the key that a release signs RPMs with. None without one, or with one that rpm cannot read."""
+    key = read_key(settings)
+    return _rpm_fingerprint(key) if key else None
+
+
 @cached(LRUCache(maxsize=4), key=lambda key: hashlib.sha256(key.secret).digest(), lock=threading.Lock())
-def rpm_fingerprint_of(key: SigningKey) -> str | None:
-    """None for a key that signs no RPMs. Remembered, so that a page does not wait for gpg."""
+def _rpm_fingerprint(key: SigningKey) -> str | None:
+    """Remembered, so that a page does not wait for gpg."""
     with open_signer(key) as signer:
         return signer.fingerprint if signer.signs_rpms() else None
 

@@ -9,7 +9,9 @@ from pathlib import Path
 
 import httpx
 import pytest
+from fastapi.testclient import TestClient
 
+from app.server import create_app
 from hipship.packages.rpm_header import read_header
 from hipship.service import releases, retention
 from hipship.service.repositories import signed_rpms
@@ -150,8 +152,10 @@ def test_a_release_under_another_key_turns_the_check_off(service, store, project
 
     assert checked() == [("released", "dnf")]
     former, _ = make_key(tmp_path / "former", algorithm="ed25519")
-    releases.release_build(store, ready(service, project, rpm), by="m", signing=with_key(service, former))
+    build = ready(service, project, rpm)
+    releases.release_build(store, build, by="m", signing=with_key(service, former))
     assert checked() == []
+    assert "the present key did not sign" in service.api.get(f"{service.url}/builds/{build}").text
 
 
 def test_releases_at_once_and_of_the_same_bytes_agree(service, store, project, key, rpm, tmp_path):
@@ -196,6 +200,22 @@ def test_the_dashboard_signs_too(service, project, rpm):
         form = re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', visitor.get(f"{path}/release").text)
         assert visitor.post(f"{path}/release", data=dict(form)).status_code == 303
     assert service.get(path)["artifacts"][0]["signed"]
+
+
+def test_the_release_page_says_whether_the_rpms_are_signed(service, store, project, key, rpm, tmp_path):
+    def said(settings):
+        with TestClient(create_app(settings, store)) as visitor:
+            manager = {"Authorization": f"Bearer {service.tokens['manager']}"}
+            page = visitor.get(f"/builds/{build}/release", headers=manager).text
+        return re.search(r'<p id="signing">(.*?)</p>', page, re.S)[1]
+
+    build, own = ready(service, project, rpm), with_key(service, key[0], PHRASE)
+    assert "will not be signed" in said(with_key(service, None))
+    assert "cannot be read" in said(with_key(service, tmp_path / "absent"))
+    promised = said(own)
+    fingerprint = service.post(f"/builds/{build}/release")["artifacts"][0]["signed"]["key"]
+    assert "will be signed" in promised and fingerprint in promised
+    assert fingerprint in said(with_key(service, None))
 
 
 def test_a_failure_to_sign_releases_nothing(service, store, project, key, rpm, tmp_path):
