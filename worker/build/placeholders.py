@@ -38,7 +38,10 @@ def find_placeholders(
     for name, key in users.items():
         if not values.get(name):
             raise InputError(f"{key}: It uses {{{name}}}, and {reasons[name]}.", field=key)
-    return {name: value for name, value in values.items() if value and name in users}
+    used = {name: value for name, value in values.items() if value and name in users}
+    for name, value in used.items():
+        runner.note(f"{{{name}}} is {value}")
+    return used
 
 
 def _from_tag(pattern: str, source: Path, runner: Runner) -> dict[str, str]:
