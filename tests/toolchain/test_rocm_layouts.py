@@ -19,6 +19,7 @@ from hipship.toolchain.sandbox import sandbox_problem
 from tests.support.packaging import hipship, write_tree
 from tests.support.rocm_layouts import PATCH, USES_THE_COPY, alternatives_link, rocm_prefix, wheel_compiler
 from worker.build import BuildRequest, run_build
+from worker.build.digests import file_sha256
 
 pytestmark = pytest.mark.skipif(bool(sandbox_problem()), reason="needs bubblewrap")
 
@@ -128,7 +129,8 @@ def test_amd_s_ways_to_start_its_compiler_work_in_the_sandboxes(rocm, tmp_path, 
     assert f".{PATCH} " in run("doctor")
     run("compile-check", source / "include")
     run("build", source, "--targets=gfx90a", "--format=tar", "--out", tmp_path / "out")
-    assert json.loads((tmp_path / "out/provenance.json").read_text())["sandboxed"]
+    record = json.loads((tmp_path / "out/provenance.json").read_text())
+    assert record["sandboxed"] and record["compiler_sha256"] == file_sha256(find_toolchain().compiler)
 
 
 @pytest.mark.slow

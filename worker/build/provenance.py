@@ -34,7 +34,7 @@ def record_provenance(
         source_sha256=source_sha256,
         source_date_epoch=plan.epoch,
         toolchain=plan.toolchain.description,
-        compiler_sha256=file_sha256(plan.root.locate(plan.toolchain.compiler)),
+        compiler_sha256=file_sha256(plan.root.locate(plan.toolchain.driver or plan.toolchain.compiler)),
         tools={"hipship": __version__, **_versions(tools, plan.root)},
         options=tuple(hide_credentials(option) for option in options),
         gpu_targets=plan.targets,
