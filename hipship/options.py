@@ -72,6 +72,12 @@ class CompileSetup:
     prelude: str | None = None  # read before each header: a file on this machine, else an include spelling
 
 
+@dataclass(frozen=True)
+class NamedConsumer:
+    name: str  # what the report calls it
+    inputs: tuple[str | Path, ...]  # a source folder, a compile_commands.json, or packages that ship together
+
+
 @dataclass(frozen=True, kw_only=True)
 class AuditOptions:
     depth: Depth = Depth.STATIC
@@ -85,7 +91,9 @@ class AuditOptions:
     kernel_threshold: float = 0.1  # the growth in a kernel's cost that is reported
     size_threshold: float = 0.1
     size_budgets: Mapping[str, int] = field(default_factory=dict)  # bytes, by FILE or FILE@TARGET patterns
-    consumers: tuple[Path, ...] = ()
+    public_paths: tuple[str, ...] = ()  # patterns for the headers that users may include. Empty: all
+    consumers: tuple[str | Path | NamedConsumer, ...] = ()
+    wants_migration: bool = False
     source: Path | None = None
     release: Release | None = None  # None: inferred from the versions
     changelog: Changelog | None = None  # None: that of `source`, if it has one

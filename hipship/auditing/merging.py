@@ -5,12 +5,14 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from hipship.findings import CheckResult, CheckStatus, CompileStatus, Finding, Report
+from hipship.findings.consumers import ConsumerResult, FileState
 from hipship.findings.variant_evidence import OnlyIn
 from hipship.text import listed
 
 T = TypeVar("T")
 
 _RISKS = ("low", "medium", "high")
+_STATES = tuple(FileState)
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,8 @@ def merge_parts(parts: Sequence[Part]) -> Report:
     findings = _gather(parts, lambda report: report.findings, lambda finding: finding.id)
     checks = _gather(whole, lambda report: report.checks, lambda check: check.id)
     compiled = _gather(whole, lambda report: report.header_status, lambda r: (r.header, r.target, r.std))
+    consumers = _gather(whole, lambda report: report.consumers, lambda consumer: consumer.key)
+    migrations = _gather(whole, lambda report: report.migrations, lambda migration: migration.consumer)
     risks = [part.report.risk for part in whole if part.report.risk]
     return replace(
         parts[0].report,
@@ -38,6 +42,10 @@ def merge_parts(parts: Sequence[Part]) -> Report:
         ),
         risk=max(risks, key=lambda risk: _RISKS.index(risk.level), default=None),
         kernels=next((part.report.kernels for part in whole if part.report.kernels), None),
+        consumers=tuple(_consumer([result for _, result in results]) for results in consumers),
+        migrations=tuple(
+            max((each for _, each in found), key=lambda each: len(each.files)) for found in migrations
+        ),
         notes=tuple(_notes(whole, shipped)),
     )
 
@@ -65,6 +73,17 @@ def _finding(found: Sequence[tuple[str, Finding]], shipped: set[str]) -> Finding
         finding = replace(finding, caused_by=None)
     variants = list(dict.fromkeys(variant for variant, _ in worst))
     return finding if shipped <= set(variants) else finding.adding(OnlyIn(variants))
+
+
+def _consumer(results: Sequence[ConsumerResult]) -> ConsumerResult:
+    best_first = sorted(
+        (file for each in results for file in each.files), key=lambda f: -_STATES.index(f.state)
+    )
+    files = {file.path: file for file in best_first}
+    total = max(result.total for result in results)
+    return ConsumerResult(
+        results[0].name, results[0].checked_by, total, [files[path] for path in sorted(files)]
+    )
 
 
 def _check(results: Sequence[tuple[str, CheckResult]], shipped: set[str]) -> CheckResult:

@@ -6,6 +6,7 @@ from hipship.checks.check import Check, Extra, Note
 from hipship.checks.side import AuditSide
 from hipship.evidence.stage import Stage
 from hipship.findings import CheckResult, Finding, HeaderResult, Kernels, Report, Risk, Side, Verdict
+from hipship.findings.consumers import ConsumerResult, Migration
 from hipship.gate.release_type import infer_release
 from hipship.packages import Inventory
 from hipship.packages.versions import stated_versions
@@ -38,6 +39,8 @@ def run_steps(old: AuditSide, new: AuditSide, steps: Sequence[Check | Stage] = S
         risk=next((extra for extra in extras if isinstance(extra, Risk)), None),
         kernels=next((extra for extra in extras if isinstance(extra, Kernels)), None),
         header_status=tuple(extra for extra in extras if isinstance(extra, HeaderResult)),
+        consumers=tuple({extra.key: extra for extra in extras if isinstance(extra, ConsumerResult)}.values()),
+        migrations=tuple(extra for extra in extras if isinstance(extra, Migration)),
         notes=tuple(dict.fromkeys(notes)),
     )
 

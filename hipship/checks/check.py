@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from hipship.checks.side import AuditSide
 from hipship.errors import ToolchainError
 from hipship.findings import CheckResult, CheckStatus, Finding, HeaderResult, Kernels, Kind, Risk
+from hipship.findings.consumers import ConsumerResult, Migration
 from hipship.options import Depth
 
 
@@ -21,7 +22,8 @@ class Note(str):
     """A sentence for the top of the report."""
 
 
-Extra = Note | Risk | Kernels | HeaderResult  # what a report holds beside its findings
+# What a report holds beside its findings.
+Extra = Note | Risk | Kernels | HeaderResult | ConsumerResult | Migration
 Output = Finding | Extra
 
 

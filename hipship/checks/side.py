@@ -1,9 +1,10 @@
 """One side of an audit: a release's files, and the means to look into them."""
 
 import posixpath
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, field, fields
+from fnmatch import fnmatchcase
 from functools import cached_property, wraps
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -101,6 +102,8 @@ class AuditSide(Inventory):
 
     def is_internal(self, header: str, name: str = "") -> bool:
         """Whether a header, or a qualified name in it, is marked as not for users."""
+        if header and (public := self.options.public_paths) and not _is_among(header, public):
+            return True
         scopes = name.partition("<")[0].split("::")[:-1]
         endings = [scope.rpartition("_")[2] for scope in scopes]  # as in `memory_internal`
         parts = {*posixpath.splitext(header)[0].split("/"), *scopes, *endings}
@@ -113,6 +116,11 @@ class AuditSide(Inventory):
             results[key] = compute()
         result: T = results[key]
         return result
+
+
+def _is_among(header: str, patterns: Sequence[str]) -> bool:
+    """A folder stands for all that is below it."""
+    return any(fnmatchcase(header, one) or fnmatchcase(header, f"{one.rstrip('/')}/*") for one in patterns)
 
 
 def per_audit(function: Callable[[AuditSide, AuditSide], T]) -> Callable[[AuditSide, AuditSide], T]:

@@ -42,11 +42,10 @@ _HEADER_KINDS = (
 
 
 def run(old: AuditSide, new: AuditSide, findings: Findings) -> Iterator[Output]:
-    folders = new.options.consumers
-    if not folders:
+    if not new.options.consumers:
         raise NotApplicable("no consumer's source was given (--consumer)")
+    from hipship.consumers.opening import open_consumers
     from hipship.cxx.compare.uses import Consumer
-    from hipship.cxx.parse.source_tree import files_in
 
     broken = [finding for finding in findings.values() if finding.severity is not Severity.INFO]
     headers = [finding for kind in _HEADER_KINDS for finding in kind.select(broken)]
@@ -54,10 +53,11 @@ def run(old: AuditSide, new: AuditSide, findings: Findings) -> Iterator[Output]:
     targets += [(each, target) for each in INCLUDE_DROPPED.select(broken) for target in _lost(old, new, each)]
     uses: defaultdict[str, list[Use]] = defaultdict(list)
     searched = 0
-    for folder in folders:
-        for file in files_in(folder):
+    given = open_consumers(old, new)
+    for one in given:
+        for file in one.files.values():
             searched += 1
-            name = f"{folder.resolve().name}/{file.name}" if len(folders) > 1 else file.name
+            name = f"{one.name}/{file.name}" if len(given) > 1 else file.name
             consumer = Consumer(file)
             mentions = [
                 (finding.id, line)

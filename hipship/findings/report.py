@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Literal
 
+import msgspec
+
+from hipship.findings.consumers import ConsumerResult, Migration
 from hipship.findings.finding import Finding
 from hipship.options import Depth, Release
 
@@ -141,6 +144,8 @@ class Report:
     release_reason: str = ""  # how the release type is known, as "given with --release"
     risk: Risk | None = None
     changelog: str = ""  # a draft of the release's section, in Markdown
+    consumers: tuple[ConsumerResult, ...] = ()
+    migrations: tuple[Migration, ...] = ()
     # For the service, which stores them apart: in the JSON they would outweigh the findings.
     kernels: Kernels | None = field(default=None, compare=False, repr=False)
 
@@ -160,6 +165,8 @@ class Report:
             "checks": [check.to_json() for check in self.checks],
             "findings": [finding.to_json() for finding in self.findings],
             "header_status": [result.to_json() for result in self.header_status],
+            "consumers": msgspec.to_builtins(list(self.consumers)),
+            "migrations": msgspec.to_builtins(list(self.migrations)),
         }
 
     @classmethod
@@ -178,4 +185,6 @@ class Report:
             checks=tuple(map(CheckResult.from_json, data["checks"])),
             findings=tuple(map(Finding.from_json, data["findings"])),
             header_status=tuple(map(HeaderResult.from_json, data["header_status"])),
+            consumers=msgspec.convert(data.get("consumers", ()), tuple[ConsumerResult, ...]),
+            migrations=msgspec.convert(data.get("migrations", ()), tuple[Migration, ...]),
         )

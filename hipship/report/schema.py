@@ -8,6 +8,7 @@ from typing import Any
 from msgspec.json import schema_components
 
 from hipship.findings import Evidence, HeaderResult, Kind
+from hipship.findings.consumers import ConsumerResult, Migration
 from hipship.findings.kind import ADDED_EVIDENCE
 from hipship.report.kinds import KINDS
 
@@ -18,11 +19,11 @@ def report_schema() -> Json:
     schema: Json = json.loads(files(__package__).joinpath("schema.json").read_bytes())
     own = [each for kind in KINDS for each in (*kind.evidence, *kind.optional_evidence)]
     classes = list(dict.fromkeys([*own, *ADDED_EVIDENCE]))
-    references, components = schema_components(classes)
+    references, components = schema_components([*classes, ConsumerResult, Migration])
     components[HeaderResult.__name__] = {"$ref": "#/$defs/header-result"}
     for each in components.values():
         _drop_null_defaults(each)
-    reference = dict(zip(classes, references, strict=True))
+    reference = dict(zip(classes, references, strict=False))
 
     def component(evidence: type[Evidence]) -> Json:
         found: Json = components[reference[evidence]["$ref"].rpartition("/")[2]]
