@@ -1,73 +1,36 @@
-"""What a worker does for a build and for an audit. Either can run again, or twice at once, without harm."""
+"""What a worker does for a build. It can run again, or twice at once, without harm."""
 
 import asyncio
-import errno
 import json
 import logging
-import secrets
 import shutil
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from pathlib import Path
 
-from obstore.exceptions import BaseError as StorageError
-
-from hipship.auditing import audit
 from hipship.errors import HipshipError
 from hipship.service import builds
-from hipship.service.audits import runs
 from hipship.service.builds import attempts, logs
-from hipship.service.builds.packages import fetch_packages, store_packages
-from hipship.settings import Settings
+from hipship.service.builds.packages import store_packages
 from hipship.store.database import Store
 from hipship.store.tables import Build, Status
 from worker.build import BuildRequest, BuildResult, run_build
 from worker.build.model import UNITS_NAME
 from worker.isolation import print_progress, run_isolated
+from worker.job_context import JOB_ERRORS, JobContext, attempt_folder, describe, make_folder
 from worker.retries import Progress, ignoring_transient_faults, with_retries
 
 log = logging.getLogger("hipship.worker")
 
 
 _SEND_EVERY_SECONDS = 1
-_MIN_FREE_BYTES = 1 << 20
-_JOB_ERRORS = (HipshipError, OSError, StorageError)
-
-
-@dataclass(frozen=True)
-class JobContext:
-    settings: Settings
-    store: Store
-    worker_id: str
-    folder: Path  # This worker's own, under the store's work_dir.
-
-
-@contextmanager
-def _attempt_folder(context: JobContext, job: str) -> Iterator[Path]:
-    """A new name each time: a worker that was wrongly taken for dead is still using the last."""
-    folder = context.folder / f"{job}-{secrets.token_hex(6)}"
-    try:
-        yield folder
-    finally:
-        shutil.rmtree(folder, ignore_errors=True)
-
-
-def _make_folder(folder: Path) -> None:
-    # A worker with a full disk would otherwise fail every job in the queue, in seconds.
-    if shutil.disk_usage(folder.parent).free < _MIN_FREE_BYTES:
-        raise OSError(errno.ENOSPC, "No space left on device", str(folder.parent))
-    folder.mkdir(mode=0o700)
-
-
-def _describe(error: Exception) -> str:
-    return str(error).partition("\n\nDebug source")[0]  # obstore appends a dump of its own structures.
 
 
 async def run_build_job(context: JobContext, build_id: int) -> None:
     store = context.store
-    with _attempt_folder(context, f"build-{build_id}") as folder:
+    with attempt_folder(context, f"build-{build_id}") as folder:
         attempt = folder.name
         build = await with_retries(partial(attempts.start_build, store, build_id, attempt, context.worker_id))
         if build is None:
@@ -94,17 +57,17 @@ async def run_build_job(context: JobContext, build_id: int) -> None:
 async def _build(context: JobContext, build: Build, folder: Path, on_progress: Progress) -> attempts.Outcome:
     store, outcome = context.store, attempts.Outcome()
     try:
-        await with_retries(partial(_make_folder, folder), on_progress)
+        await with_retries(partial(make_folder, folder), on_progress)
         result = await _run_and_send_log(context, build, folder, on_progress)
         outcome = _outcome_of(result)
         await asyncio.to_thread(_clear_all_but, folder, result.packages)
         if result.succeeded:
             packages = await with_retries(partial(store_packages, store, result.packages), on_progress)
             outcome = replace(outcome, packages=packages)
-    except _JOB_ERRORS as error:
-        outcome = replace(outcome, error=_describe(error))
+    except JOB_ERRORS as error:
+        outcome = replace(outcome, error=describe(error))
         await asyncio.to_thread(_clear_all_but, folder, ())
-    with suppress(*_JOB_ERRORS):  # Then the log that was sent stays in the database.
+    with suppress(*JOB_ERRORS):  # Then the log that was sent stays in the database.
         outcome = replace(
             outcome, log_sha256=await with_retries(partial(_store_log, store, folder), on_progress)
         )
@@ -189,28 +152,3 @@ def _clear_all_but(folder: Path, packages: Sequence[Path]) -> None:
 def _store_log(store: Store, folder: Path) -> str | None:
     path = folder / logs.LOG_NAME
     return store.blobs.put(path) if path.exists() else None
-
-
-async def run_audit_job(context: JobContext, audit_id: int) -> None:
-    store, settings = context.store, context.settings
-    started = await with_retries(partial(runs.start_audit, store, audit_id, context.worker_id))
-    if started is None:
-        return
-    old, new = started.old, started.new
-    options = replace(started.options(settings), on_progress=print_progress)
-    on_progress = ignoring_transient_faults()(partial(runs.report_audit_progress, store, audit_id))
-    with _attempt_folder(context, f"audit-{audit_id}") as folder:
-
-        async def fetch(build: Build, side: str) -> list[Path]:
-            return await with_retries(partial(fetch_packages, store, build, folder / side), on_progress)
-
-        try:
-            await with_retries(partial(_make_folder, folder), on_progress)
-            work = partial(audit, await fetch(old, "old") if old else None, await fetch(new, "new"), options)
-            report = await run_isolated(work, folder, on_progress)
-        except _JOB_ERRORS as error:
-            await with_retries(partial(runs.fail_audit, store, audit_id, _describe(error)))
-            log.info("Audit %d failed: %s", audit_id, _describe(error))
-        else:
-            await with_retries(partial(runs.finish_audit, store, audit_id, report))
-            log.info("Audit %d of build %d, before waivers: %s", audit_id, new.id, report.verdict)

@@ -30,7 +30,9 @@ from hipship.store.jobs import (
     routes_for,
 )
 from hipship.toolchain.discovery import find_toolchain
-from worker.jobs import JobContext, run_audit_job, run_build_job
+from worker.audit_job import run_audit_job
+from worker.job_context import JobContext
+from worker.jobs import run_build_job
 from worker.maintenance import Heartbeat, hand_back_jobs, running_maintenance
 from worker.retries import with_retries
 

@@ -1,0 +1,41 @@
+"""What a worker does for an audit. It can run again, or twice at once, without harm."""
+
+import logging
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from hipship.auditing import audit
+from hipship.service.audits import runs
+from hipship.service.builds.packages import fetch_packages
+from hipship.store.tables import Build
+from worker.isolation import print_progress, run_isolated
+from worker.job_context import JOB_ERRORS, JobContext, attempt_folder, describe, make_folder
+from worker.retries import ignoring_transient_faults, with_retries
+
+log = logging.getLogger("hipship.worker")
+
+
+async def run_audit_job(context: JobContext, audit_id: int) -> None:
+    store, settings = context.store, context.settings
+    started = await with_retries(partial(runs.start_audit, store, audit_id, context.worker_id))
+    if started is None:
+        return
+    old, new = started.old, started.new
+    options = replace(started.options(settings), on_progress=print_progress)
+    on_progress = ignoring_transient_faults()(partial(runs.report_audit_progress, store, audit_id))
+    with attempt_folder(context, f"audit-{audit_id}") as folder:
+
+        async def fetch(build: Build, side: str) -> list[Path]:
+            return await with_retries(partial(fetch_packages, store, build, folder / side), on_progress)
+
+        try:
+            await with_retries(partial(make_folder, folder), on_progress)
+            work = partial(audit, await fetch(old, "old") if old else None, await fetch(new, "new"), options)
+            report = await run_isolated(work, folder, on_progress)
+        except JOB_ERRORS as error:
+            await with_retries(partial(runs.fail_audit, store, audit_id, describe(error)))
+            log.info("Audit %d failed: %s", audit_id, describe(error))
+        else:
+            await with_retries(partial(runs.finish_audit, store, audit_id, report))
+            log.info("Audit %d of build %d, before waivers: %s", audit_id, new.id, report.verdict)
