@@ -52,6 +52,7 @@ _NAMES = (
     "evidence.compiled_constants:STAGE",
     "evidence.lost_names:STAGE",
     "evidence.linking:STAGE",
+    "evidence.siblings:STAGE",
     "checks.consumers.cmake:CHECK",
     "checks.consumers.cmake_components:CHECK",
     "evidence.fixes:STAGE",
