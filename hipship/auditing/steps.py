@@ -8,6 +8,7 @@ from hipship.evidence.stage import Stage
 from hipship.findings import CheckResult, Finding, HeaderResult, Kernels, Report, Risk, Side, Verdict
 from hipship.findings.consumers import ConsumerResult, Migration
 from hipship.gate.release_type import infer_release
+from hipship.options import Depth
 from hipship.packages import Inventory
 from hipship.packages.versions import stated_versions
 from hipship.registry import STEPS
@@ -15,6 +16,10 @@ from hipship.registry import STEPS
 
 def run_steps(old: AuditSide, new: AuditSide, steps: Sequence[Check | Stage] = STEPS) -> Report:
     """The report is not judged yet."""
+    if new.options.consumers and new.options.depth is not Depth.FILES:
+        from hipship.consumers.opening import open_consumers
+
+        open_consumers(old, new)  # a bad one is refused before the long work
     findings: dict[str, Finding] = {}
     results: list[CheckResult] = []
     extras: list[Extra] = []

@@ -2,7 +2,7 @@
 
 import posixpath
 from collections.abc import Callable, Sequence
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack
 from dataclasses import dataclass, field, fields
 from fnmatch import fnmatchcase
 from functools import cached_property, wraps
@@ -86,6 +86,10 @@ class AuditSide(Inventory):
 
     def cache(self, name: str) -> Cache:
         return self._workspace.cache(name)
+
+    def keep(self, resource: AbstractContextManager[T]) -> T:
+        """Opens it until the audit ends."""
+        return self._workspace.resources.enter_context(resource)
 
     @cached_property
     def index(self) -> "HeaderIndex":

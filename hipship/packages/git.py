@@ -110,7 +110,7 @@ def _read(
             continue
         header = path.removesuffix(".in")
         if header != path and header.endswith(HEADER_SUFFIXES) and header not in objects:
-            path, content = header, _configured(decode_saved_text(content)).encode()
+            path, content = header, configured(decode_saved_text(content)).encode()
             generated.add(path)
         digest, blob = intake.take(io.BytesIO(content), path, len(content))
         entries.append(Entry(path, FileType.FILE, len(content), digest, blob=blob))
@@ -138,7 +138,7 @@ def _installed_link(item: _Object, content: bytes, folders: Sequence[str]) -> st
     return "/include" + target.removeprefix(inside.rstrip("/")) if inside else link
 
 
-def _configured(template: str) -> str:
+def configured(template: str) -> str:
     """What configure_file() makes of a template with every option on."""
     defined = _CMAKE_DEFINE.sub(lambda m: m[1] + "define" + m[3] + (" 1" if m[2] else ""), template)
     return _CMAKE_VARIABLE.sub("1", defined)

@@ -65,12 +65,19 @@ class Compiler:
             self.toolchain, HOST, _C, for_c(self.toolchain, self.options.setup), self.confinement
         )
 
-    def lay_out(self, inventory: Inventory, absent: Collection[str] = ()) -> HeaderTree:
+    def reading(self, folders: Sequence[Path]) -> "Compiler":
+        """The same compiler, with these folders in the sandbox's view too."""
+        readable = (*self.confinement.readable, *folders)
+        return replace(self, confinement=replace(self.confinement, readable=readable)) if folders else self
+
+    def lay_out(
+        self, inventory: Inventory, absent: Collection[str] = (), system_dirs: Sequence[Path] = ()
+    ) -> HeaderTree:
         root = Path(tempfile.mkdtemp(prefix="tree-", dir=self.confinement.scratch), "root")
         return write_header_tree(
             inventory,
             root,
-            self.setups[0].passes[0].system_dirs,
+            (*system_dirs, *self.setups[0].passes[0].system_dirs),
             absent,
             self.dependencies,
             self.options.setup.prelude,
@@ -172,7 +179,7 @@ class Compiler:
         if not wanted:
             return
         jobs = self.options.jobs or len(os.sched_getaffinity(0))
-        includes = [f"-I{folder}" for folder in tree.include_dirs]
+        includes = tree.flags
         library = self._forking_library
 
         def together(one: Pass, sources: list[Fragments]) -> list[Callable[[], None]]:

@@ -25,6 +25,11 @@ class HeaderTree:
         frozenset()
     )  # its top folders, and bare names that can only be its own headers
     preludes: tuple[str, ...] = ()
+    first_dirs: tuple[Path, ...] = ()  # a consumer's own, which errors do not leave out of a file's name
+
+    @property
+    def flags(self) -> list[str]:
+        return [f"-I{folder}" for folder in (*self.first_dirs, *self.include_dirs)]
 
 
 def write_header_tree(

@@ -39,7 +39,7 @@ def prepare(
     hip: bool,
     preread: Collection[str],
 ) -> dict[Probe, Prepared]:
-    sources = Sources(tree.root, [*tree.include_dirs, *system_dirs])
+    sources = Sources(tree.root, [*tree.first_dirs, *tree.include_dirs, *system_dirs])
     preamble = sources.find(_HIP_PREAMBLE if hip else _GCC_PREAMBLE)
     # Before any flattening, which must know of every file that mentions a guard.
     found = {header: sources.find(header) for probe in probes for header in (*tree.preludes, *probe.headers)}
