@@ -1,4 +1,4 @@
-"""An audit's report in each format, and its fixes, as files to download."""
+"""An audit's report in each format, its fixes and its consumers' patches, as files to download."""
 
 import io
 import json
@@ -13,6 +13,7 @@ from rich.console import Console
 
 from app.api.json_route import JsonRoute
 from app.web.access import SessionDep, require_reader
+from hipship.consumers.migration.patch import patch_bytes
 from hipship.findings import Report
 from hipship.report import html, junit, markdown, sarif
 from hipship.report.catalogue import Catalogue
@@ -20,7 +21,8 @@ from hipship.report.fixes import collect_fixes, fix_of
 from hipship.report.terminal import print_report
 from hipship.service import audits
 from hipship.service.audits.reports import get_catalogue, get_finding_of
-from hipship.store.errors import NotFoundError
+from hipship.store.errors import ConflictError, NotFoundError
+from hipship.text import listed
 
 router = APIRouter(
     prefix="/audits/{audit_id}",
@@ -121,6 +123,23 @@ def download_changelog(
     return _download(text, "changelog-section.md")
 
 
+@router.get("/migration", response_class=PlainTextResponse)
+def download_migration(
+    catalogue: CatalogueDep,
+    consumer: Annotated[str | None, Query(description="Its name. Needed where there are several.")] = None,
+) -> Response:
+    """For `git apply`, from the top of a consumer. The report's `migrations` list what needs a person."""
+    found = [each for each in catalogue.report.migrations if consumer in (None, each.consumer)]
+    if not found:
+        raise NotFoundError(f"The audit has no migration{'' if consumer is None else f' for {consumer!r}'}.")
+    if found[1:]:
+        names = listed([each.consumer for each in found])
+        raise ConflictError(f"The audit has migrations for {names}. Name one with ?consumer=.")
+    if not found[0].patch:
+        raise NotFoundError(f"Nothing in {found[0].consumer} can be rewritten, so there is no patch.")
+    return _download(patch_bytes(found[0].patch), f"migration-{found[0].consumer}.patch")
+
+
 def _render(report: Report, output: ReportFormat, everything: bool) -> str:
     match output:
         case "json":
@@ -139,7 +158,7 @@ def _render(report: Report, output: ReportFormat, everything: bool) -> str:
             return sarif.render(report, everything)
 
 
-def _download(text: str, name: str, media_type: str = "text/plain") -> Response:
+def _download(text: str | bytes, name: str, media_type: str = "text/plain") -> Response:
     """It holds what a package's author chose, so a browser saves it, or else opens it in no origin."""
     plain = re.sub(r"[^A-Za-z0-9._+-]", "_", name)
     headers = {

@@ -41,12 +41,18 @@ def audit(
         Depth, typer.Option(help="File lists alone; contents too; or a compiler too.")
     ] = Depth.STATIC,
     consumer: Annotated[
-        list[Path] | None,
+        list[str] | None,
         typer.Option(
-            metavar="DIR",
-            exists=True,
-            file_okay=False,
-            help="Code that uses the library, to search for what broke; repeats.",
+            metavar="INPUT",
+            help="What uses the library: a source folder, a compile_commands.json or a package; repeats.",
+        ),
+    ] = None,
+    write_migration: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            dir_okay=False,
+            help="Write a patch for the consumer's source. Of several, each gets its name added to FILE's.",
         ),
     ] = None,
     source: Annotated[
@@ -104,6 +110,7 @@ def audit(
     if len(given) + bool(old) + bool(new) != 2:
         raise InputError("give OLD and NEW; for a set of packages, give its folder, or repeat --old or --new")
     old, new = old or given[:1], new or given[-1:]
+    _check_consumers(consumer or [], write_migration, depth)
     settings = load_settings(
         config,
         compiler=compiler,
@@ -119,6 +126,7 @@ def audit(
         options = settings.audit_options(
             depth=depth,
             consumers=tuple(consumer or ()),
+            wants_migration=write_migration is not None,
             source=source,
             wants_fixes=write_fixes is not None,
             release=release,
@@ -135,5 +143,28 @@ def audit(
             written = write_fix_files(report, write_fixes, source)
             for message in [f"Wrote {path}" for path in written] or ["There is no fix to write"]:
                 on_progress(message)
+        if write_migration:
+            from hipship.report.migration_files import write_migrations
+
+            for message in write_migrations(report, write_migration):
+                on_progress(message)
     write_report(report, output, everything, source)
     raise typer.Exit(report.verdict.exit_status)
+
+
+def _check_consumers(consumers: list[str], migration: Path | None, depth: Depth) -> None:
+    """Consumers are read last, so a slip would otherwise show only after the whole audit."""
+    for each in consumers:
+        # An address or a git ref has a colon.
+        if not each or (":" not in each and not Path(each).exists()):
+            raise InputError(f"--consumer {each}: no such file or folder")
+    if migration is None:
+        return
+    if not any(Path(each).is_dir() or each.endswith(".json") for each in consumers):
+        raise InputError(
+            "--write-migration needs a --consumer that is a source folder or a compile_commands.json"
+        )
+    if depth is Depth.FILES:
+        raise InputError("--write-migration needs depth static or compile")
+    if not migration.parent.is_dir():
+        raise InputError(f"--write-migration {migration}: the folder {migration.parent} does not exist")

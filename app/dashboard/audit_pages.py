@@ -1,4 +1,4 @@
-"""The pages of an audit, of one finding, and of a build's compile status."""
+"""The pages of an audit, of one finding, of one consumer, and of a build's compile status."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ from hipship.service.builds.compile_status import compare_with_baseline
 from hipship.service.changelog_drafts import suggest_statement
 from hipship.service.history import find_other_successors, kernels
 from hipship.service.waivers import why_not_waivable
-from hipship.store.errors import ConflictError
+from hipship.store.errors import ConflictError, NotFoundError
 from hipship.store.tables import Audit
 
 FINDINGS_IN_PAGE = 50
@@ -105,6 +105,7 @@ def show_audit(
         "audit.html",
         **_about(session, audit, catalogue.report),
         kinds=catalogue.kinds,
+        consumers=catalogue.consumers,
         wanted=wanted,
         sections=sections,
         section_pages=["" if number == pager.number else pager.address(number) for number in pages],
@@ -167,6 +168,37 @@ def show_files(
         spellings=spellings,
         obstacle=obstacle,
         rows=rows[pager.start : pager.stop],
+        pager=pager,
+    )
+
+
+@router.get("/audits/{audit_id}/consumers/{number}")
+def show_consumer(
+    audit_id: int,
+    number: int,
+    request: Request,
+    session: SessionDep,
+    show: Literal["files", "edits"] = "files",
+    page: PageNumber = 1,
+) -> HTMLResponse:
+    """`number` is its place on the audit's page."""
+    audit = audits.get_audit(session, audit_id)
+    catalogue = get_catalogue(session, audit)
+    if not 1 <= number <= len(catalogue.consumers):
+        raise NotFoundError(f"The audit has no consumer {number}.")
+    section = catalogue.consumers[number - 1]
+    edits = section.migration.manual if section.migration else []
+    rows, size = (edits, FINDINGS_IN_PAGE) if show == "edits" else (section.files, HEADERS_IN_PAGE)
+    pager = Pager(f"/audits/{audit.id}/consumers/{number}", {"show": show}, len(rows), size, page)
+    return render(
+        request,
+        "audit_consumer.html",
+        audit=audit,
+        report=catalogue.report,
+        section=section,
+        number=number,
+        show=show,
+        shown=rows[pager.start : pager.stop],
         pager=pager,
     )
 

@@ -9,6 +9,7 @@ from hipship.checks.binaries.symbols import LostSymbol
 from hipship.findings import Finding, Report, Severity
 from hipship.findings.causes import direct_causes
 from hipship.report.pasted import read_pasted
+from hipship.report.view.consumers import ConsumerSection, consumer_sections, files_broken_by
 from hipship.report.view.entries import entry_of
 from hipship.report.view.sections import Section, arrange
 
@@ -53,12 +54,16 @@ class Catalogue:
     def kinds(self) -> Counter[str]:
         return Counter(finding.kind for finding in self.report.findings)
 
+    @cached_property
+    def consumers(self) -> list[ConsumerSection]:
+        return consumer_sections(self.report)
+
     def select(self, wanted: Filter) -> list[Finding]:
-        """In the report's order: worst first."""
+        """The breaks that hit a consumer, then in the report's order: worst first."""
         found = self._search(wanted.search) if wanted.search.strip() else self.by_id
         return [
             finding
-            for finding in self.report.findings
+            for finding in self._ordered
             if wanted.severity in (None, finding.severity)
             and wanted.kind in (None, finding.kind)
             and wanted.waived in (None, is_waived(finding))
@@ -67,7 +72,7 @@ class Catalogue:
 
     def sections(self, wanted: Filter) -> list[Section]:
         """A consequence whose cause is filtered out stands by itself."""
-        return arrange(self.select(wanted)) if wanted else self._sections
+        return arrange(self.select(wanted), self.report.consumers) if wanted else self._sections
 
     def consequences(self, cause: Finding) -> list[Finding]:
         """All that follows from it, the nearest first."""
@@ -90,7 +95,12 @@ class Catalogue:
 
     @cached_property
     def _sections(self) -> list[Section]:
-        return arrange(self.report.findings)
+        return arrange(self.report.findings, self.report.consumers)
+
+    @cached_property
+    def _ordered(self) -> list[Finding]:
+        hit = files_broken_by(self.report.consumers)
+        return sorted(self.report.findings, key=lambda each: not (each.fails_gate and each.id in hit))
 
     @cached_property
     def _effects(self) -> dict[str, list[Finding]]:

@@ -1,11 +1,11 @@
 """Writes a report's fixes into a folder: the headers, the changelog section, and one patch for the source tree."""
 
-import difflib
 import re
 from collections.abc import Iterator
 from pathlib import Path
 
 from hipship.changelog.draft import draft_changelog
+from hipship.consumers.migration.patch import diff
 from hipship.errors import InputError
 from hipship.findings import Report
 from hipship.report.fixes import fix_of
@@ -24,7 +24,7 @@ def write_fixes(report: Report, folder: Path, source: Path | None) -> list[Path]
         files[_CHANGELOG] = section.encode()
     if source:
         changes = [
-            _diff(fix.source_path, _read(source / fix.source_path), fix.content.encode())
+            diff(fix.source_path.encode(), _read(source / fix.source_path), fix.content.encode())
             for fix in fixes.values()
             if fix.source_path
         ]
@@ -71,14 +71,4 @@ def _changelog_diff(source: Path, section: str) -> Iterator[bytes]:
         at, added = headings[0].start(), title + end * 2 + body + end
     else:
         at, added = len(text), (end * (2 - text.endswith(b"\n")) if text else b"") + title + end * 2 + body
-    yield _diff(path.name, before, text[:at] + added + text[at:])
-
-
-def _diff(name: str, before: bytes | None, after: bytes) -> bytes:
-    """With no `diff --git` line, so that its paths start at the source folder even if the repository is above it."""
-    sides = [re.findall(rb"[^\n]*\n|[^\n]+", text or b"") for text in (before, after)]
-    names = b"/dev/null" if before is None else f"a/{name}\t".encode(), f"b/{name}\t".encode()
-    lines = difflib.diff_bytes(difflib.unified_diff, sides[0], sides[1], *names)
-    return b"".join(
-        line if line.endswith(b"\n") else line + b"\n\\ No newline at end of file\n" for line in lines
-    )
+    yield diff(path.name.encode(), before, text[:at] + added + text[at:])

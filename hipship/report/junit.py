@@ -9,6 +9,13 @@ from hipship.findings import (
     Report,
     Verdict,
 )
+from hipship.findings.consumers import FileState
+from hipship.report.view.consumers import (
+    ConsumerSection,
+    consumer_sections,
+    describe_migration,
+    describe_state,
+)
 from hipship.report.view.sections import Group, Section, arrange
 from hipship.report.view.wording import explain, one_line
 
@@ -17,7 +24,9 @@ _OUTCOMES = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
 def render(report: Report, everything: bool = False) -> str:
     root = Element("testsuites", name="hipship")
-    for section in arrange(report.findings):
+    for consumer in consumer_sections(report):
+        _add_consumer(root, consumer, report.verdict)
+    for section in arrange(report.findings, report.consumers):
         if everything or section.standing != "info":
             suite = SubElement(root, "testsuite", name=f"{section.title} ({section.standing})")
             for group in section.groups:
@@ -59,6 +68,31 @@ def _add_finding(suite: Element, section: Section, group: Group, verdict: Verdic
     if excuse := group.entry.excuse:
         SubElement(case, "skipped", message=one_line(f"{excuse.label}: {excuse.note}"))
     SubElement(case, "system-out").text = text
+
+
+def _add_consumer(root: Element, section: ConsumerSection, verdict: Verdict) -> None:
+    name = section.result.name
+    suite = SubElement(root, "testsuite", name=one_line(f"Consumer {name} ({section.result.checked_by})"))
+    lines = [section.summary]
+    if migration := section.migration:
+        lines.append(describe_migration(migration))
+        for edit in migration.manual:
+            lines.append(f"{edit.file}:{edit.line}: {edit.reason}")
+            lines += [f"  {label}: {text}" for label, text in (("Was", edit.old), ("Now", edit.new)) if text]
+    summary = _add_case(suite, "consumer", f"{name} [{section.result.checked_by}]")
+    SubElement(summary, "system-out").text = "\n".join(map(one_line, lines))
+    for file in section.files:
+        case, causes = _add_case(suite, "consumer", f"{name}: {file.path}"), section.causes(file)
+        message = one_line(f"{file.reason} ({describe_state(file.state)})")
+        is_excused = bool(causes) and not any(cause.fails_gate for cause in causes)
+        fails = file.state is FileState.BROKEN and verdict is Verdict.FAIL and not is_excused
+        lines = [
+            file.location or file.path,
+            *file.symbols,
+            *(f"Cause: {each.subject} [{each.id}]: {each.message}" for each in causes),
+        ]
+        outcome = SubElement(case, "failure" if fails else "skipped", message=message)
+        outcome.text = "\n".join(map(one_line, lines))
 
 
 def _add_check(suite: Element, check: CheckResult, verdict: Verdict) -> None:

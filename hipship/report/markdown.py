@@ -5,6 +5,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, groupby
 
 from hipship.findings import Report
+from hipship.report.view.consumers import (
+    BRIEF_EDITS,
+    ConsumerSection,
+    consumer_sections,
+    describe_migration,
+    describe_place,
+)
 from hipship.report.view.entries import Entry
 from hipship.report.view.sections import Fold, Group, Section, arrange, batches
 from hipship.report.view.wording import (
@@ -16,7 +23,7 @@ from hipship.report.view.wording import (
     one_line,
     summarise_compiles,
 )
-from hipship.text import printable
+from hipship.text import listed, printable
 
 LIMIT = 65_536  # GitHub's, in characters; bytes are counted here, which are never fewer
 
@@ -33,16 +40,17 @@ Block = tuple[int, str]  # how many findings, and their text
 
 
 def render(report: Report, everything: bool = False) -> str:
-    sections = arrange(report.findings)
+    sections = arrange(report.findings, report.consumers)
     opening = _paragraphs(_opening(report, sections), LIMIT // 8)
+    opening += _consumers(consumer_sections(report), everything, LIMIT // 4)
     closing = _paragraphs(_closing(report), LIMIT // 4)
     changelog = _changelog(report.changelog, LIMIT // 4)
     room = LIMIT - _size(opening + closing + changelog)
-    listed = [section for section in sections if everything or section.standing != "info"]
+    shown = [section for section in sections if everything or section.standing != "info"]
     body = []
-    for place, section in enumerate(listed):
+    for place, section in enumerate(shown):
         # Half of what is left for each, so that the worst has the most.
-        share = room if place + 1 == len(listed) else room // 2
+        share = room if place + 1 == len(shown) else room // 2
         if share > _FRAME:
             body.append(_section(section, share - _FRAME))
             room -= _size(body[-1])
@@ -123,6 +131,39 @@ def _opening(report: Report, sections: Sequence[Section]) -> Iterator[str]:
         rows = (f"| {_standing(each)} | {each.title} | {describe_size(each)} |" for each in sections)
         yield "\n".join(("| | Findings | How many |", "|---|---|---|", *rows))
     yield from (f"**Note:** {_prose(note)}" for note in report.notes)
+
+
+def _consumers(sections: Sequence[ConsumerSection], everything: bool, room: int) -> str:
+    """An equal share for each, which those before it may have left larger."""
+    text = ""
+    for place, section in enumerate(sections):
+        heading = f"### Consumer {_code(section.result.name)}\n\n{section.summary}.\n\n"
+        left = room - _size(text + heading) - _FRAME
+        if left < 0:
+            return f"{text}*{len(sections) - place:,} more consumers do not fit here.*\n\n"
+        body, shown = _fill(_consumer(section, everything), left // (len(sections) - place))
+        edits = section.migration.manual if section.migration else []
+        if hidden := len(section.files) + len(edits) - shown:
+            body += f"- *and {hidden:,} more, which `--format html` lists*\n"
+        text += f"{heading}{body}\n"
+    return text
+
+
+def _consumer(section: ConsumerSection, everything: bool) -> Iterator[Block]:
+    for group in section.groups(section.files if everything else section.brief):
+        causes = [f"{_code(cause.subject)} <sub>{_code(cause.id)}</sub>" for cause in group.causes]
+        causes[_FULL_UP_TO:] = [f"{len(causes) - _FULL_UP_TO:,} more"] if causes[_FULL_UP_TO:] else []
+        heading = f"- **{group.title}**{f' by {listed(causes)}' if causes else ''}\n"
+        files = (
+            f"  - {_code(describe_place(file))}{_DASH}{_prose(group.reason(file))}\n" for file in group.files
+        )
+        yield from _under(heading, ((1, text) for text in files))
+    if migration := section.migration:
+        yield 0, f"- **Migration:** {describe_migration(migration)}\n"
+        for edit in migration.manual if everything else migration.manual[:BRIEF_EDITS]:
+            signatures = (("Was", edit.old), ("Now", edit.new))
+            below = "".join(f"    - {name}: {_code(text)}\n" for name, text in signatures if text)
+            yield 1, f"  - {_code(f'{edit.file}:{edit.line}')}{_DASH}{_prose(edit.reason)}\n{below}"
 
 
 def _standing(section: Section) -> str:
@@ -216,13 +257,13 @@ def _group(group: Group, indent: str, full: bool) -> str:
     text = f"{indent}- {_headline(entry)} <sub>{_code(entry.id)}</sub>\n{_facts(entry, inside, full)}"
     if group.consequences:
         text += f"{inside}- With it: {describe_kinds(group.consequences)}\n"
-        listed = [each for each in group.consequences if full or each.uses]
-        for each in sorted(listed, key=lambda each: not each.uses)[:_FULL_UP_TO]:
+        told = [each for each in group.consequences if full or each.uses]
+        for each in sorted(told, key=lambda each: not each.uses)[:_FULL_UP_TO]:
             text += (
                 f"{inside}  - {each.standing}: {_headline(each)}\n{_facts(each, f'{inside}    ', full=False)}"
             )
-        if len(listed) > _FULL_UP_TO:
-            text += f"{inside}  - *and {len(listed) - _FULL_UP_TO:,} more*\n"
+        if len(told) > _FULL_UP_TO:
+            text += f"{inside}  - *and {len(told) - _FULL_UP_TO:,} more*\n"
     return text + _next(f"{inside}- ", entry.remedy)
 
 

@@ -9,6 +9,8 @@ from typing import Any
 from urllib.parse import quote
 
 from hipship.findings import CheckStatus, Report, Severity
+from hipship.findings.consumers import ConsumerFile
+from hipship.report.view.consumers import consumer_sections, files_broken_by
 from hipship.report.view.entries import Entry, by_kind, entry_of
 from hipship.report.view.sections import arrange
 from hipship.report.view.wording import explain, one_line
@@ -56,7 +58,7 @@ def render(report: Report, everything: bool = False, source: Path | None = None)
     """`source` is the repository, in which headers are looked up by their include spelling."""
     entries = [
         entry
-        for section in arrange(report.findings)
+        for section in arrange(report.findings, report.consumers)
         for group in section.groups
         for entry in group.members
         if everything or entry.finding.severity is not Severity.INFO
@@ -66,6 +68,10 @@ def render(report: Report, everything: bool = False, source: Path | None = None)
         for check in report.checks
         if check.status is not CheckStatus.RAN
     ] + [_notification("note", note) for note in report.notes]
+    notifications += [
+        _notification("note", f"Consumer {section.result.name}: {section.summary}")
+        for section in consumer_sections(report)
+    ]
     if len(entries) > MOST_RESULTS:
         notifications.append(
             _notification(
@@ -75,7 +81,7 @@ def render(report: Report, everything: bool = False, source: Path | None = None)
         del entries[MOST_RESULTS:]
     kinds = by_kind(entries)
     indexes = {kind.id: index for index, kind in enumerate(kinds)}
-    places = Places(report, source)
+    places, broken = Places(report, source), files_broken_by(report.consumers)
     run = {
         "tool": {
             "driver": {"name": "hipship", "version": __version__, "rules": [*map(_rule, kinds.values())]}
@@ -87,7 +93,9 @@ def render(report: Report, everything: bool = False, source: Path | None = None)
                 "toolExecutionNotifications": notifications,
             }
         ],
-        "results": [_result(entry, indexes[entry.finding.kind], places) for entry in entries],
+        "results": [
+            _result(entry, indexes[entry.finding.kind], places, broken.get(entry.id, [])) for entry in entries
+        ],
         "properties": {"verdict": report.verdict, "reason": report.reason, "depth": report.depth},
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=2) + "\n"
@@ -122,7 +130,12 @@ def _location(path: str, line: int | None) -> Json:
     return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": line or 1}}}
 
 
-def _result(entry: Entry, rule: int, places: Places) -> Json:
+def _broken_at(file: ConsumerFile) -> tuple[str, int | None, str]:
+    path, _, line = (file.location or "").rpartition(":")
+    return file.path, int(line) if path == file.path and line.isdecimal() else None, file.reason
+
+
+def _result(entry: Entry, rule: int, places: Places, broken: list[ConsumerFile]) -> Json:
     finding = entry.finding
     result = {
         "ruleId": finding.kind,
@@ -136,10 +149,11 @@ def _result(entry: Entry, rule: int, places: Places) -> Json:
         "fingerprints": {"hipshipFinding/v1": finding.id},
         "properties": {"subject": finding.subject, "causedBy": finding.caused_by},
     }
-    if entry.uses:
+    uses: list[tuple[str, int | None, str]] = [(use.file, use.line, use.text) for use in entry.uses]
+    if related := uses or [*map(_broken_at, broken)]:
         result["relatedLocations"] = [
-            {"id": number, **_location(use.file, use.line), "message": _message(one_line(use.text))}
-            for number, use in enumerate(entry.uses[:_MOST_RELATED], 1)
+            {"id": number, **_location(path, line), "message": _message(one_line(text))}
+            for number, (path, line, text) in enumerate(related[:_MOST_RELATED], 1)
         ]
     if excuse := finding.excuse:
         justification = one_line(f"{excuse.kind}: {excuse.reason}")

@@ -8,7 +8,15 @@ from typing import TYPE_CHECKING
 
 from hipship.findings import Fact, HeaderResult, Report, Role, Subject
 from hipship.findings.header_evidence import Fix
+from hipship.report.kinds import KINDS
 from hipship.report.lines import Line, Part, line, output_width, print_lines
+from hipship.report.view.consumers import (
+    BRIEF_EDITS,
+    ConsumerSection,
+    consumer_sections,
+    describe_migration,
+    describe_place,
+)
 from hipship.report.view.entries import Entry, by_kind
 from hipship.report.view.sections import Fold, Group, Section, arrange, batches
 from hipship.report.view.wording import (
@@ -34,6 +42,7 @@ _SCREEN = 38  # rows for the findings, which leaves room for the verdict and the
 _FEWEST = {"break": 4, "warning": 3}  # rows that a section has however full the screen is
 _NAMED = 20  # breaks that stand alone, such as removed headers, are named even if that takes a longer screen
 _SAMPLE = 14  # rows of a compatibility header that a summary has room for
+_CAUSES = 3  # that a summary names of a consumer's broken file
 _LABEL = 13
 _BLANK = line(0)
 
@@ -46,8 +55,9 @@ class Detail(Enum):
 
 def print_report(report: Report, console: "Console | None" = None, everything: bool = False) -> None:
     width = console.width if console and console.is_terminal else output_width()
+    consumers = (each for section in consumer_sections(report) for each in _consumer(section, everything))
     body = _findings(report, width, everything)
-    print_lines(chain(_opening(report), body, _closing(report)), console)
+    print_lines(chain(_opening(report), consumers, body, _closing(report)), console)
 
 
 def _state(name: str) -> Part:
@@ -83,8 +93,44 @@ def _closing(report: Report) -> Iterator[Line]:
             yield line(_label("Not checked", style="bold yellow" if is_gap else "bold"), words)
 
 
+def _consumer(section: ConsumerSection, everything: bool) -> Iterator[Line]:
+    yield _BLANK
+    title = ("CONSUMER", f"bold {_COLOURS[section.standing]}")
+    yield line(0, title, (f"  {section.result.name}", "bold"), f" ({section.summary})")
+    files = section.files if everything else section.brief
+    for group in section.groups(files):
+        label = _label(group.title, 2, f"bold {_COLOURS.get(group.standing, '')}")
+        if not group.causes:
+            yield line(label)
+        for number, cause in enumerate(group.causes if everything else group.causes[:_CAUSES]):
+            excuse = f", {cause.excuse.kind}" if cause.excuse else ""
+            about = (f"  {KINDS[cause.kind].noun}{excuse}  {cause.id}", "dim")
+            yield line(len(label[0]) if number else label, "and " if number else "by ", cause.subject, about)
+        if not everything and (more := len(group.causes[_CAUSES:])):
+            yield line(len(label[0]), (f"and {count(more, 'more finding')}", "dim"))
+        for (reason, symbols), alike in groupby(group.files, key=lambda f: (group.reason(f), f.symbols)):
+            yield from (line(4, (describe_place(file), "cyan")) for file in alike)
+            yield from (line(6, (text, "dim")) for text in (reason, *(symbols if everything else ())))
+    yield from _left_out(len(section.files) - len(files), "more file")
+    if migration := section.migration:
+        yield line(_label("Migration", 2, "bold"), describe_migration(migration))
+        edits = migration.manual if everything else migration.manual[:BRIEF_EDITS]
+        for (reason, was, now), places in groupby(edits, key=lambda edit: (edit.reason, edit.old, edit.new)):
+            yield from (line(4, (f"{edit.file}:{edit.line}", "cyan")) for edit in places)
+            yield line(6, reason)
+            yield from (
+                line(_label(name, 6, width=5), text) for name, text in (("Was", was), ("Now", now)) if text
+            )
+        yield from _left_out(len(migration.manual) - len(edits), "more place")
+
+
+def _left_out(number: int, noun: str) -> Iterator[Line]:
+    if number:
+        yield line(4, (f"and {count(number, noun)}, which --all lists", "dim"))
+
+
 def _findings(report: Report, width: int, everything: bool) -> Iterator[Line]:
-    sections = arrange(report.findings)
+    sections = arrange(report.findings, report.consumers)
     room = _SCREEN
     counted: dict[str, list[str]] = {}
     is_cut = False

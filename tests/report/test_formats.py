@@ -30,6 +30,7 @@ from hipship.findings import (
     Side,
     Verdict,
 )
+from hipship.findings.consumers import ConsumerFile, ConsumerResult, FileState, ManualEdit, Migration
 from hipship.options import Depth
 from hipship.report import markdown, sarif
 from hipship.report.formats import Format, write_report
@@ -87,6 +88,12 @@ def saying(text):
         new=side,
         notes=(text,),
         risk=Risk("high", [text]),
+        consumers=(
+            ConsumerResult(
+                text, "compiler", 1, [ConsumerFile(text, FileState.BROKEN, text, text, ["1"], [text])]
+            ),
+        ),
+        migrations=(Migration(text, text, [text], True, [ManualEdit(text, 3, text, "1", text, text)]),),
     )
 
 
@@ -264,7 +271,7 @@ def test_junit_follows_the_verdict(written, verdict, findings, checks, failures,
 def test_a_large_release_reads_in_a_screen_and_all_lists_it(written, large):
     text = written(large, Format.TEXT)
     assert len(text.splitlines()) <= 55
-    assert text.index("lib/gone.h") < text.index("app/main.cpp:12") < text.index("lib/ops/part_0.h")
+    assert text.index("app/main.cpp:12") < text.index("lib/ops/part_0.h") < text.index("lib/gone.h")
     folded = [int(size) for size in re.findall(r"part_\d*[02468]\.h  (\d+)", text)]
     rest = re.search(r"and ([\d,]+) more in (\d+) headers", text)
     assert (sum(folded) + int(rest[1].replace(",", "")), len(folded) + int(rest[2])) == (2500, 200)

@@ -14,6 +14,7 @@ from hipship.findings import CompileStatus, HeaderResult, Role
 from hipship.report.differences import mark_changes
 from hipship.report.fixes import fix_of
 from hipship.report.kinds import KINDS
+from hipship.report.view.consumers import BRIEF_EDITS, consumer_sections, describe_migration, describe_place
 from hipship.report.view.entries import abridge, entry_of
 from hipship.report.view.sections import arrange, batches
 from hipship.report.view.wording import (
@@ -94,6 +95,7 @@ def create_environment(*loaders: BaseLoader) -> Environment:
             for function in (
                 arrange,
                 batches,
+                consumer_sections,
                 entry_of,
                 fix_of,
                 missed_checks,
@@ -102,12 +104,14 @@ def create_environment(*loaders: BaseLoader) -> Environment:
                 abridge,
                 header_matrix,
                 describe_kinds,
+                describe_migration,
+                describe_place,
                 describe_release,
                 describe_side,
                 describe_size,
             )
         }
     )
-    environment.globals.update(KINDS=KINDS, Role=Role)
+    environment.globals.update(KINDS=KINDS, Role=Role, BRIEF_EDITS=BRIEF_EDITS)
     environment.filters.update(counted=count, breakable=_breakable, number="{:,}".format)
     return environment

@@ -6,7 +6,9 @@ from dataclasses import dataclass, replace
 
 from hipship.findings import Finding, Kind, Severity
 from hipship.findings.causes import RepeatedEdit
+from hipship.findings.consumers import ConsumerResult
 from hipship.report.kinds import KINDS
+from hipship.report.view.consumers import files_broken_by
 from hipship.report.view.entries import STANDINGS, Entry, entry_of
 
 
@@ -14,6 +16,7 @@ from hipship.report.view.entries import STANDINGS, Entry, entry_of
 class Group:
     entry: Entry
     consequences: tuple[Entry, ...]
+    broken_files: int = 0  # of the consumers
 
     @property
     def members(self) -> tuple[Entry, ...]:
@@ -21,8 +24,8 @@ class Group:
 
     @property
     def uses(self) -> int:
-        """How many lines of the consumers' code it breaks."""
-        return sum(len(entry.uses) for entry in self.members)
+        """How many lines of the consumers' code it breaks, or where no line is known, how many files."""
+        return sum(len(entry.uses) for entry in self.members) or self.broken_files
 
 
 @dataclass(frozen=True)
@@ -74,8 +77,12 @@ class Section:
         return alone, sorted(folds, key=lambda fold: -len(fold.groups))
 
 
-def arrange(findings: Sequence[Finding]) -> list[Section]:
-    """Every finding once. A cause stands among the worst of its consequences, so that it hides none."""
+def arrange(findings: Sequence[Finding], consumers: Sequence[ConsumerResult] = ()) -> list[Section]:
+    """Every finding once. A cause stands among the worst of its consequences, so that it hides none.
+
+    Within a standing, the sections that hit a consumer come first.
+    """
+    broken = files_broken_by(consumers)
     by_id = {finding.id: finding for finding in findings}
     below: dict[str, list[Finding]] = {}
     for finding in findings:
@@ -84,8 +91,11 @@ def arrange(findings: Sequence[Finding]) -> list[Section]:
     sections: defaultdict[tuple[str, str], list[Group]] = defaultdict(list)
     for root_id, consequences in below.items():
         group = _group(by_id[root_id], consequences)
+        if files := {file.path for entry in group.members for file in broken.get(entry.id, ())}:
+            group = replace(group, broken_files=len(files))
         sections[min(group.members, key=_rank).standing, by_id[root_id].kind].append(group)
-    order = sorted(sections, key=lambda key: (STANDINGS.index(key[0]), KINDS.rank(key[1])))
+    hit = {key for key, groups in sections.items() if any(group.uses for group in groups)}
+    order = sorted(sections, key=lambda key: (STANDINGS.index(key[0]), key not in hit, KINDS.rank(key[1])))
     return [_section(standing, KINDS[kind], sections[standing, kind]) for standing, kind in order]
 
 
@@ -133,11 +143,12 @@ def _section(standing: str, kind: Kind, groups: list[Group]) -> Section:
         groups = [_saying(group, group.entry.message, "") for group in groups]
     else:
         remedy = ""
-    return Section(standing, kind, tuple(sorted(groups, key=lambda group: -group.uses)), remedy)
+    groups = sorted(groups, key=lambda group: (-group.broken_files, -group.uses))
+    return Section(standing, kind, tuple(groups), remedy)
 
 
 def _saying(group: Group, message: str, remedy: str) -> Group:
-    return Group(Entry(group.entry.finding, message, remedy), group.consequences)
+    return replace(group, entry=Entry(group.entry.finding, message, remedy))
 
 
 def _rank(entry: Entry) -> int:
