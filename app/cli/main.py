@@ -15,6 +15,7 @@ from app.cli import (
     doctor,
     inspect,
     maintenance,
+    pr,
     schema,
     serve,
     submit,
@@ -26,6 +27,7 @@ from hipship.version import __version__
 
 cli = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 cli.command()(audit.audit)
+cli.command()(pr.pr)
 cli.command()(inspect.inspect)
 cli.command()(compile_check.compile_check)
 cli.command()(schema.schema)

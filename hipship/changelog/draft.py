@@ -23,7 +23,7 @@ _CUT = "..."  # where a message leaves out part of a long type
 _WAS_AND_IS = re.compile(r"was ([^`]+?) and is now ([^`]+?)(?=\.?$|; )")
 
 
-def draft_changelog(report: Report, kinds: Kinds, with_fixes: bool = False) -> str:
+def draft_changelog(report: Report, kinds: Kinds, with_fixes: bool = False, title: str = "") -> str:
     """Each deprecation and break, waived ones too, since users meet those all the same. Empty where there is none.
 
     `with_fixes` describes the release as it will be once its compatibility headers are in.
@@ -67,7 +67,7 @@ def draft_changelog(report: Report, kinds: Kinds, with_fixes: bool = False) -> s
         for heading, entries in lines.items()
         if entries
     ]
-    return "\n\n".join([f"## {_title(report.old, report.new)}", *parts]) + "\n" if parts else ""
+    return "\n\n".join([f"## {title or _title(report.old, report.new)}", *parts]) + "\n" if parts else ""
 
 
 def _is_public_deprecation(finding: Finding, kinds: Kinds) -> bool:

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 
-from hipship.changelog.mentions import Role, mentions
+from hipship.changelog.mentions import Role, mentions_in
+from hipship.changelog.proposed import ProposedChangelog, proposed_mentions
 from hipship.changelog.repeated_edits import announcing_name
 from hipship.changelog.sections import Entry, choose_sections, read_sections
 from hipship.changelog.short_names import plain_name, short_names
@@ -25,11 +26,17 @@ def find_documented(
     namesakes: Callable[[Finding], Iterable[str]],
 ) -> tuple[dict[str, Excuse], str]:
     """Excuses by finding id, and a note on the section. `namesakes` gives the rivals for a short name."""
-    release = identify(new)
-    sections, why = choose_sections(read_sections(changelog.text), identify(old), release)
-    if not sections:
-        wanted = f"{release} or an unreleased version" if release else "the new release"
-        return {}, f"No section of {changelog.name} is for {wanted}, so it documents nothing."
+    if isinstance(changelog, ProposedChangelog):
+        counted, note = proposed_mentions(changelog)
+    else:
+        release = identify(new)
+        sections, why = choose_sections(read_sections(changelog.text), identify(old), release)
+        if not sections:
+            wanted = f"{release} or an unreleased version" if release else "the new release"
+            return {}, f"No section of {changelog.name} is for {wanted}, so it documents nothing."
+        counted = mentions_in(sections)
+        used = f'the section "{sections[0].title}"' if sections[0].title else "all"
+        note = f"Used {used} of {changelog.name}, since {why}."
     causes = cause_ids(findings)
     open_findings = [
         finding
@@ -37,12 +44,11 @@ def find_documented(
         if (finding.severity is Severity.BREAK or finding.id in causes) and kinds[finding.kind].changelog
     ]
     said: dict[str, tuple[Role, Entry]] = {}
-    for entry in (entry for section in sections for entry in section.entries):
-        for mention in mentions(entry):
-            # A path in the source tree or the package ends in the include spelling.
-            for written in (mention.name, re.sub(r"^(?:.*/)?include/", "", mention.name)):
-                if written not in said or said[written][0] < mention.role:
-                    said[written] = mention.role, entry
+    for mention, entry in counted:
+        # A path in the source tree or the package ends in the include spelling.
+        for written in (mention.name, re.sub(r"^(?:.*/)?include/", "", mention.name)):
+            if written not in said or said[written][0] < mention.role:
+                said[written] = mention.role, entry
     excuses, vague = {}, {}
     for finding in open_findings:
         subject = finding.subject
@@ -61,9 +67,8 @@ def find_documented(
                 continue
         text = said[name][1].text
         excuses[finding.id] = Excuse("documented", text[:_QUOTED] + "..." * (len(text) > _QUOTED))
-    used = f'the section "{sections[0].title}"' if sections[0].title else "all"
     named = count(len({f.subject for f in open_findings if f.id in excuses}), "broken name")
-    note = f"Used {used} of {changelog.name}, since {why}. It documents {named}."
+    note += f" It documents {named}."
     if vague:
         note += f" These could mean several things, so give them in full: {', '.join(sorted(set(vague.values())))}."
     return excuses, note

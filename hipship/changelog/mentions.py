@@ -5,12 +5,12 @@ verb before it, or from a passive verb after it, or else from the heading that t
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from enum import IntEnum
 from unicodedata import normalize
 
-from hipship.changelog.sections import Entry
+from hipship.changelog.sections import Entry, Section
 from hipship.changelog.short_names import plain_name
 
 
@@ -86,6 +86,10 @@ def mentions(entry: Entry) -> list[Mention]:
         for mention in _read(entry)[0]
         for name in dict.fromkeys((mention.name, normalize("NFD", mention.name)))
     ]
+
+
+def mentions_in(sections: Iterable[Section]) -> list[tuple[Mention, Entry]]:
+    return [(each, entry) for section in sections for entry in section.entries for each in mentions(entry)]
 
 
 def _read(entry: Entry) -> tuple[list[Mention], Role, str]:

@@ -1,7 +1,7 @@
 """Reads a changelog into releases and their entries, and finds the section of one release."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,6 +13,7 @@ from hipship.text import decode_saved_text
 
 MAX_BYTES = 4 << 20
 
+_NAMES = ("changelog.md", "changelog.rst", "changelog.txt", "changelog")
 _COMMENT = re.compile(r"(`[^`\n]+`)|<!--.*?(?:-->|\Z)", re.DOTALL)
 _FENCE = re.compile(r"\s*(?:```[^`]*|~~~+\w*)$")
 _HASHES = re.compile(r"\s*(#{1,6})(?!#|include|define|if|endif|pragma|\d+\b(?!\.))\s*(\S.*)")
@@ -75,13 +76,14 @@ def read_changelog(path: Path) -> Changelog:
 
 def find_changelog(source: Path) -> Changelog | None:
     """The one at the top of a source tree."""
-    for path in sorted(source.glob("[Cc][Hh][Aa][Nn][Gg][Ee][Ll][Oo][Gg]*"), key=lambda p: p.suffix != ".md"):
-        if (
-            path.name.lower() in ("changelog.md", "changelog.rst", "changelog.txt", "changelog")
-            and path.is_file()
-        ):
-            return read_changelog(path)
-    return None
+    name = choose_changelog(path.name for path in source.glob("[Cc]*") if path.is_file())
+    return read_changelog(source / name) if name else None
+
+
+def choose_changelog(names: Iterable[str]) -> str | None:
+    """Among the names of the files at the top of a source tree."""
+    found = (name for name in names if name.lower() in _NAMES)
+    return min(found, key=lambda name: _NAMES.index(name.lower()), default=None)
 
 
 def _lines(text: str) -> Iterator[tuple[int, str]]:

@@ -4,6 +4,7 @@ import io
 import os
 import posixpath
 import re
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -16,6 +17,7 @@ from hipship.processes import run_tool
 from hipship.text import decode_name, decode_saved_text
 
 SCHEME = "git:"
+SHORT = 12  # digits of a commit's id that are shown
 _SYMLINK = b"120000"
 _BATCH = 200
 _CMAKE_DEFINE = re.compile(r"^([ \t]*#[ \t]*)cmakedefine(01)?([ \t]+\w+)", re.M)
@@ -45,22 +47,97 @@ def run_git(repository: str | Path, *arguments: str, given: bytes = b"") -> byte
     return bytes(done.stdout)
 
 
+def ask_git(repository: str | Path, *arguments: str) -> str:
+    """A short answer, which is empty where git has none."""
+    try:
+        return os.fsdecode(run_git(repository, *arguments)).removesuffix("\n")
+    except InputError:
+        return ""
+
+
+def find_object(repository: str | Path, name: str) -> str:
+    return ask_git(repository, "rev-parse", "--verify", "--end-of-options", name)
+
+
+def resolve(repository: str | Path, ref: str, kind: str = "commit") -> str:
+    if found := find_object(repository, f"{ref}^{{{kind}}}"):
+        return found
+    where = "this clone" if _is_current(repository) else repository
+    raise InputError(f"{where} has no branch, tag or commit named {ref!r}{_how_to_get(repository, ref)}")
+
+
+def merge_base(repository: str | Path, base: str, *heads: str) -> str:
+    """Of `base` and the merge of `heads`."""
+    commits = [resolve(repository, ref) for ref in (base, *heads)]
+    if found := ask_git(repository, "merge-base", *commits):
+        return found
+    if _is_shallow(repository):
+        raise InputError(
+            f"this clone is shallow, and lacks the merge base of {base} and {heads[0]}. "
+            + _fetch_advice(repository, _remote_of(repository, base))
+        )
+    raise InputError(f"{base} and {heads[0]} have no history in common, so they have no merge base")
+
+
+def _is_current(repository: str | Path) -> bool:
+    return Path.cwd().is_relative_to(Path(repository).resolve())
+
+
+def _is_shallow(repository: str | Path) -> bool:
+    return ask_git(repository, "rev-parse", "--is-shallow-repository") == "true"
+
+
+def _remote_of(repository: str | Path, ref: str) -> str:
+    """The one that the ref names, else the usual one. Empty if the clone has none."""
+    remotes = ask_git(repository, "remote").splitlines()
+    return min(remotes, key=lambda name: (not ref.startswith(f"{name}/"), name != "origin"), default="")
+
+
+def _how_to_get(repository: str | Path, ref: str) -> str:
+    for remote in ask_git(repository, "remote").splitlines():
+        if find_object(repository, f"refs/remotes/{remote}/{ref}"):
+            return f". It has {remote}/{ref}: name that instead."
+    remote = _remote_of(repository, ref)
+    if not remote or ref.startswith("-") or ref == "HEAD":
+        return ""
+    if re.search(r"[~^]", ref):  # an ancestor
+        return f". {_fetch_advice(repository, remote)}" if _is_shallow(repository) else ""
+    if not ask_git(repository, "check-ref-format", "--normalize", f"refs/heads/{ref}"):
+        return ""
+    if re.fullmatch(r"[0-9a-f]{7,}", ref):  # only a whole id can be asked for
+        return f". {_fetch_advice(repository, remote, *([ref] if len(ref) >= 40 else []))}"
+    # A clone of one branch stores no other unless it is told where.
+    branch = ref.removeprefix(f"{remote}/")
+    advice = _fetch_advice(repository, remote, f"{branch}:refs/remotes/{remote}/{branch}")
+    return f". {advice}" + (f" Then name it {remote}/{branch}." if branch == ref else "")
+
+
+def _fetch_advice(repository: str | Path, remote: str, *wanted: str) -> str:
+    there = [] if _is_current(repository) else ["-C", str(repository)]
+    whole = ["--unshallow"] if _is_shallow(repository) else []
+    command = shlex.join(["git", *there, "fetch", *whole, remote or "origin", *wanted])
+    return f"Fetch it with `{command}`." + " In GitHub Actions, check out with `fetch-depth: 0`." * bool(
+        whole
+    )
+
+
 def read_git(spec: str, include_folders: Sequence[str], intake: Intake) -> Package:
-    """`spec` is `git:REPOSITORY@REF`, or `git:REF` for the current folder's repository."""
+    """`spec` is `git:REPOSITORY@REF`, or `git:REF` for the current folder's repository.
+
+    A ref of the form `A...B` is the merge base of the two.
+    """
     repository, ref = _split(spec.removeprefix(SCHEME))
     run_git(repository, "rev-parse", "--git-dir")
-    try:
-        commit = (
-            run_git(repository, "rev-parse", "--verify", "--end-of-options", f"{ref}^{{commit}}")
-            .decode()
-            .strip()
-        )
-    except InputError as error:
-        raise InputError(f"{repository} has no branch, tag or commit named {ref!r}") from error
+    one, dots, other = ref.partition("...")
+    if dots:
+        tree = merge_base(repository, one or "HEAD", other or "HEAD")
+        ref = tree[:SHORT]  # a version in either name is not the merge base's
+    else:
+        tree = resolve(repository, ref, "tree")
     folders = [installed_path(folder) for folder in include_folders or ["include"]]
     objects: dict[str, _Object] = {}
     for folder in folders:
-        listed = list(_list(repository, commit, folder))
+        listed = list(_list(repository, tree, folder))
         if not listed:
             raise InputError(
                 f"{spec} has no folder {folder[1:]}; name its include folders with --include-root"
@@ -87,9 +164,9 @@ def _split(text: str) -> tuple[str, str]:
     return ".", text or "HEAD"
 
 
-def _list(repository: str, commit: str, folder: str) -> Iterator[_Object]:
+def _list(repository: str, tree: str, folder: str) -> Iterator[_Object]:
     below = ["--", f"{folder[1:]}/"] if folder != "/" else []
-    for line in filter(None, run_git(repository, "ls-tree", "-rlz", commit, *below).split(b"\0")):
+    for line in filter(None, run_git(repository, "ls-tree", "-rlz", tree, *below).split(b"\0")):
         facts, _, path = line.partition(b"\t")
         mode, kind, name, size = facts.split()
         if kind == b"blob":
