@@ -57,6 +57,7 @@ _NAMES = (
     "checks.consumers.cmake_components:CHECK",
     "evidence.fixes:STAGE",
     "evidence.uses:STAGE",
+    "evidence.consumer_compiles:STAGE",
 )
 
 STEPS: tuple[Check | Stage, ...] = tuple(

@@ -40,8 +40,8 @@ def read_folder(given: Path, library: Library) -> Consumer:
     # A header that no source file includes stands for itself.
     for path in [*filter(is_source, own), *(path for path in own if path.endswith(_WHOLE_HEADERS))]:
         if is_source(path) or path not in reached:
-            folders, read = _include_dirs(path, gatherer, by_name, library)
-            units.append(Unit(path, folders, language=language_of(path)))
+            unit, read = _unit(path, gatherer, by_name, library)
+            units.append(unit)
             reached |= read if is_source(path) else set()
     return Consumer(top.name, gatherer.files, tuple(units), top, generated=frozenset(generated))
 
@@ -57,11 +57,12 @@ def _fill_templates(files: dict[str, SourceFile]) -> list[str]:
     return made
 
 
-def _include_dirs(
+def _unit(
     unit: str, gatherer: Gatherer, by_name: Mapping[str, Sequence[str]], library: Library
-) -> tuple[tuple[str, ...], set[str]]:
-    """The folders that it needs, and the files that it reads with them."""
+) -> tuple[Unit, set[str]]:
+    """With the folders that it needs; and the files that it reads with them."""
     folders: list[str] = []
+    library_dirs: set[str] = set()
 
     def distance(path: str) -> tuple[int, int]:
         return -len(os.path.commonpath([f"/{unit}", f"/{path}"])), path.count("/")
@@ -76,7 +77,11 @@ def _include_dirs(
         found = min(filter(gatherer.read, candidates), key=distance, default=None)
         if found:
             folders.append(found.removesuffix(name).rstrip("/"))
+        elif name not in library.spellings and (below := library.folder_with(name)):
+            library_dirs.add(below)
         return found
 
     read = gatherer.follow([unit], folders, nearest)
-    return tuple(folders), read
+    return Unit(
+        unit, tuple(folders), language=language_of(unit), library_dirs=tuple(sorted(library_dirs))
+    ), read

@@ -17,11 +17,25 @@ from hipship.text import decode_saved_text
 @dataclass(frozen=True)
 class Library:
     spellings: frozenset[str]  # of the headers of both releases
+    old_spellings: frozenset[str] = frozenset()
     _copies: dict[tuple[str, str], bool] = field(default_factory=dict)
 
     @cached_property
     def folders(self) -> frozenset[str]:
         return frozenset(str(up) for spelling in self.spellings for up in Path(spelling).parents[:-1])
+
+    def folder_with(self, name: str) -> str | None:
+        """The folder of the old release that must be searched, for an include that gives only a spelling's end."""
+        alike = self._by_file_name.get(posixpath.basename(name), ())
+        found = min((each for each in alike if each.endswith(f"/{name}")), key=len, default=None)
+        return found and found.removesuffix(f"/{name}")
+
+    @cached_property
+    def _by_file_name(self) -> dict[str, list[str]]:
+        found: dict[str, list[str]] = {}
+        for spelling in sorted(self.old_spellings):
+            found.setdefault(posixpath.basename(spelling), []).append(spelling)
+        return found
 
     def owns(self, file: str) -> bool:
         """Whether a file on this machine is a header in a copy of the library, which would hide the releases."""

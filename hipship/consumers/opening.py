@@ -24,7 +24,7 @@ _INSTALLED_LIBRARY = re.compile(r"/lib(?:64)?/(?:[\w-]+/)?lib[^/]+\.(?:a|so[.\d]
 
 @per_audit
 def open_consumers(old: AuditSide, new: AuditSide) -> list[Consumer]:
-    library = Library(frozenset({*old.headers, *new.headers}))
+    library = Library(frozenset({*old.headers, *new.headers}), frozenset(old.headers))
     consumers: dict[str, Consumer] = {}
     for given in dict.fromkeys(new.options.consumers):
         name, inputs = (given.name, given.inputs) if isinstance(given, NamedConsumer) else ("", (given,))

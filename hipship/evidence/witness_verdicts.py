@@ -5,6 +5,7 @@ from dataclasses import replace
 from hipship.checks.headers.declarations import DECLARATION_CHANGED, noun_of
 from hipship.checks.side import AuditSide
 from hipship.cxx.compare.compatibility import Aspect
+from hipship.cxx.compare.interface import Difference
 from hipship.cxx.compare.types import Fit
 from hipship.cxx.compare.witnesses.meaning import has_other_defaults, is_reordered, speaks_for_all
 from hipship.cxx.compare.witnesses.use import Use
@@ -57,10 +58,7 @@ def _why_it_stands(subject: Subject, trial: Trial, but_for_meaning: bool = False
         return f"the name resolves, but {trial.after[0]} had to be included first, and may supply it"
     if _depends_on_macros(subject):
         return "the example still compiles, but may not with other macros defined"
-    is_unseen = difference and (
-        difference.aspect in _UNSEEN or (difference.removed and old.arguments is not None)
-    )
-    if is_unseen or (new and (is_reordered(old, new) or has_other_defaults(old, new))):
+    if difference and changes_meaning(difference):
         return "the example still compiles, which does not show that it means the same"
     called = {use.what for use in trial.accepted if use.needs_a_body and "protected" not in old.flags}
     for side in ("host", "device") if "device" in old.flags else ():
@@ -72,6 +70,15 @@ def _why_it_stands(subject: Subject, trial: Trial, but_for_meaning: bool = False
     if trial.asks_more or not speaks_for_all(old, new, trial.accepted, subject.before, subject.after):
         return "the example still compiles, but other template arguments may not"
     return ""
+
+
+def changes_meaning(difference: Difference) -> bool:
+    """Whether code that still compiles may do something else."""
+    old = difference.old
+    new = difference.new.declaration if difference.new and not difference.removed else None
+    if difference.aspect in _UNSEEN or (difference.removed and old.arguments is not None):
+        return True
+    return new is not None and (is_reordered(old, new) or has_other_defaults(old, new))
 
 
 def _depends_on_macros(subject: Subject) -> bool:

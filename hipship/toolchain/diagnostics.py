@@ -7,6 +7,7 @@ from hipship.toolchain.header_tree import NOT_SHIPPED, HeaderTree
 
 _NOT_FOUND = re.compile(r"error: (?:'(.+?)' file not found|(\S+): No such file or directory)")  # clang, GCC
 _STAND_IN = re.compile(rf"^(.+?):\d+:\d+: error: (?:#error )?{NOT_SHIPPED}")
+_DIAGNOSTIC = re.compile(r"([^:]+):(\d+):(?:\d+:)? +(?:error: |note: )?(.*)")
 _LIBRARY_HEADER = re.compile(r"[\w+][\w+./-]*")
 _PLACED = re.compile(
     r"(?:hipship-part-(\d+)|.+?):\d+:(?:\d+:)? +(?:fatal )?(error|warning|note|required|in )"
@@ -37,6 +38,12 @@ def portable_error(error: str, tree: HeaderTree) -> str:
     if error.startswith((f"{tree.root.parent.parent}/", "hipship-part-")):
         error = error[error.find("error: ") :]
     return _STAND_IN.sub(r"error: '\1' file not found", error)
+
+
+def placed(diagnostic: str) -> tuple[str, int, str]:
+    """Its file, its line and its message. The file is empty if it has no place."""
+    found = _DIAGNOSTIC.fullmatch(diagnostic)
+    return (found[1], int(found[2]), found[3]) if found else ("", 0, diagnostic.removeprefix("error: "))
 
 
 def missing_file(error: str) -> str | None:

@@ -103,7 +103,7 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
 
 def origin_of(old: AuditSide, new: AuditSide, finding: Finding) -> Origin | None:
     is_declaration = DECLARATION_REMOVED.matches(finding) or DECLARATION_CHANGED.matches(finding)
-    return _compare(old, new)[1][finding.id] if is_declaration else None
+    return _compare(old, new)[1].get(finding.id) if is_declaration else None  # None if the compiler found it
 
 
 @per_audit
