@@ -76,6 +76,7 @@ def test_a_strangers_commit_is_reached_only_by_its_full_ref(repository, checkout
         checkout(folder.as_uri(), proposed)  # The mirror has it by now.
 
 
+@pytest.mark.slow
 def test_git_answers_as_in_a_full_clone_however_the_commit_is_named(repository, checkout, output):
     folder, (_, commit) = repository
     output("git", "-C", folder, "tag", "--no-sign", "light-2", commit)
