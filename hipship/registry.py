@@ -53,6 +53,7 @@ _NAMES = (
     "evidence.lost_names:STAGE",
     "evidence.linking:STAGE",
     "evidence.siblings:STAGE",
+    "evidence.consumer_symbols:STAGE",
     "checks.consumers.cmake:CHECK",
     "checks.consumers.cmake_components:CHECK",
     "evidence.fixes:STAGE",
