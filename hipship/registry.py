@@ -10,6 +10,7 @@ from hipship.findings import Kinds
 _NAMES = (
     "checks.packaging.sides:CHECK",
     "checks.packaging.conflicts:CHECK",
+    "checks.headers.public:CHECK",
     "checks.headers.removed:CHECK",
     "checks.packaging.files_removed:CHECK",
     "checks.packaging.files_changed:CHECK",

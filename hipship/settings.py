@@ -13,6 +13,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 from hipship.config_file import default_home, find_config, read_config
 from hipship.errors import InputError
 from hipship.options import AuditOptions, CompileSetup, Limits
+from hipship.policy import Policy
 from hipship.recipe import DEFAULT_TOOLCHAIN
 
 _SECRETS = ("database_url", "s3_secret_access_key", "signing_passphrase")
@@ -44,6 +45,7 @@ class Settings(BaseSettings):
     allow_unsandboxed: bool = False
     compiler: str | None = None
     jobs: int | None = Field(default=None, ge=1)
+    policy: Policy = Policy()  # It goes before the next two.
     internal_names: tuple[str, ...] = AuditOptions.internal_names
     replacements: dict[str, str | list[str]] = Field(default_factory=dict)
     waivers: list[dict[str, Any]] = Field(default_factory=list)  # for the command; the service has a table
@@ -100,6 +102,8 @@ class Settings(BaseSettings):
 
     def audit_options(self, **choices: Any) -> AuditOptions:
         """What these settings mean for an audit, with the caller's own choices on top."""
+        plain = Policy.model_construct(internal_names=self.internal_names, replacements=self.replacements)
+        policy = self.policy.over(plain)
         stated = AuditOptions(
             limits=self.limits,
             compiler=self.compiler,
@@ -115,12 +119,17 @@ class Settings(BaseSettings):
             kernel_threshold=self.kernel_threshold,
             size_threshold=self.size_threshold,
             size_budgets={pattern: int(size) for pattern, size in self.size_budgets.items()},
-            internal_names=self.internal_names,
+            public_paths=policy.public,
+            internal_names=policy.internal_names,
             replacements={
-                old: [new] if isinstance(new, str) else new for old, new in self.replacements.items()
+                old: [new] if isinstance(new, str) else new for old, new in policy.replacements.items()
             },
         )
         return replace(stated, **choices)
+
+
+def _has_variable(key: str) -> bool:
+    return bool(os.environ.get(f"HIPSHIP_{key.upper()}"))
 
 
 def load_settings(config: Path | None = None, **given: Any) -> Settings:
@@ -131,7 +140,9 @@ def load_settings(config: Path | None = None, **given: Any) -> Settings:
         close = difflib.get_close_matches(key, Settings.model_fields, n=1)
         hint = f"; did you mean {close[0]!r}?" if close else ""
         raise InputError(f"{path}: there is no setting {key!r}{hint}")
-    values = {key: value for key, value in stored.items() if not os.environ.get(f"HIPSHIP_{key.upper()}")}
+    values = {key: value for key, value in stored.items() if not _has_variable(key)}
+    if isinstance(policy := values.get("policy"), dict):  # HIPSHIP_PUBLIC is another setting's.
+        values["policy"] = {key: policy[key] for key in policy if key == "public" or not _has_variable(key)}
     values |= {key: value for key, value in given.items() if value is not None}
     try:
         return Settings(**values)

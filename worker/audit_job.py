@@ -5,10 +5,10 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from hipship.auditing import audit
 from hipship.service.audits import runs
 from hipship.service.builds.packages import fetch_packages
 from hipship.store.tables import Build
+from worker.audit_consumers import audit_with_consumers, fetch_consumers
 from worker.isolation import print_progress, run_isolated
 from worker.job_context import JOB_ERRORS, JobContext, attempt_folder, describe, make_folder
 from worker.retries import ignoring_transient_faults, with_retries
@@ -31,7 +31,9 @@ async def run_audit_job(context: JobContext, audit_id: int) -> None:
 
         try:
             await with_retries(partial(make_folder, folder), on_progress)
-            work = partial(audit, await fetch(old, "old") if old else None, await fetch(new, "new"), options)
+            sides = await fetch(old, "old") if old else None, await fetch(new, "new")
+            consumers = await fetch_consumers(context, started, folder, on_progress)
+            work = partial(audit_with_consumers, *sides, options, consumers)
             report = await run_isolated(work, folder, on_progress)
         except JOB_ERRORS as error:
             await with_retries(partial(runs.fail_audit, store, audit_id, describe(error)))

@@ -8,8 +8,10 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from app.api.schemas import BuildSummary, ChangelogText, ReleaseType
 from hipship.options import Depth
+from hipship.policy import Policy
 from hipship.recipe import GpuTargets, Recipe, Text
 from hipship.recipe.overrides import Overrides
+from hipship.service.project_consumers import ProjectConsumer
 from hipship.service.projects import CompileSettings, ProjectSettings, without_secrets
 from hipship.store.tables import DEFAULT_LINE, Project
 
@@ -74,6 +76,8 @@ class ProjectOut(Recipe):
     name: str
     depth: Depth
     compile: CompileSettings = Field(description="Addresses are without their password and query string.")
+    policy: Policy
+    consumers: tuple[ProjectConsumer, ...] = Field(description="Sources are without their password.")
     created_at: datetime
 
     @classmethod

@@ -56,6 +56,8 @@ def create_project(
         Recipe(**body.recipe_fields()),
         depth=body.depth,
         compile_settings=body.compile,
+        policy=body.policy,
+        consumers=body.consumers,
         by=token.name,
         idempotency=idempotency and idempotency.for_request(body),
     )
@@ -65,7 +67,10 @@ def create_project(
 
 @router.patch("/{name}")
 def change_project(name: str, token: GlobalAdminDep, body: ProjectChanges, store: StoreDep) -> ProjectOut:
-    """Change the fields that are given. Builds that are already queued keep their recipe."""
+    """Change the fields that are given. Builds that are already queued keep their recipe.
+
+    A new `policy` gives a new gate to each build that may yet be released.
+    """
     given = body.model_fields_set
     project = projects.change_project(
         store,
@@ -73,6 +78,8 @@ def change_project(name: str, token: GlobalAdminDep, body: ProjectChanges, store
         body.recipe_fields(),
         depth=body.depth if "depth" in given else None,
         compile_settings=body.compile if "compile" in given else None,
+        policy=body.policy if "policy" in given else None,
+        consumers=body.consumers if "consumers" in given else None,
         by=token.name,
     )
     return ProjectOut.of(project)

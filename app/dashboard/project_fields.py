@@ -9,10 +9,13 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
 from pydantic import BaseModel, ValidationError
 
+from app.dashboard.consumer_lines import consumer_line, parse_consumer
 from app.dashboard.validation import requirement
 from hipship.errors import InputError, in_field
+from hipship.policy import Policy
 from hipship.recipe import Recipe
 from hipship.recipe.overrides import parse_variables
+from hipship.service.project_consumers import ProjectConsumer, consumers_of
 from hipship.service.projects import CompileSettings, ProjectSettings, without_secrets
 from hipship.store.tables import Project
 
@@ -45,7 +48,7 @@ class Setting:
     @property
     def inherits(self) -> bool:
         """Left out, it follows the service's settings."""
-        return self.model is CompileSettings
+        return self.model in (CompileSettings, Policy)
 
     @property
     def takes_none(self) -> bool:
@@ -76,10 +79,16 @@ class Setting:
         is_list = self.control in ("lines", "checkboxes")
         if self.control == "checkbox":
             value = bool(entries)
+        elif self.takes_none and list(entries) == [_NONE]:
+            value = {} if self.control == "table" else () if is_list else None
+        elif self.key == "policy.replacements":
+            value = {
+                old: new.replace(",", " ").split() for old, new in parse_variables(entries, self.key).items()
+            }
         elif self.control == "table":
             value = parse_variables(entries, self.key)
-        elif self.takes_none and list(entries) == [_NONE]:
-            value = () if is_list else None
+        elif self.key == "consumers":
+            value = [*map(parse_consumer, entries)]
         elif not entries and (self.nullable or not is_list):
             value = self.model.model_fields[self.name].get_default(call_default_factory=True)
         elif self.control == "number" and re.fullmatch(r"-?[0-9]{1,30}", entries[0]):
@@ -98,8 +107,10 @@ def _entries(value: Any) -> list[str]:
     if isinstance(value, bool):
         return [str(value).lower()]
     if isinstance(value, dict):
-        return [f"{name}={each}" for name, each in value.items()]
-    return [str(each) for each in (value if isinstance(value, list | tuple) else [value])]
+        return [f"{name}={', '.join(_entries(each))}" for name, each in value.items()]
+    if isinstance(value, list | tuple):
+        return [entry for each in value for entry in _entries(each)]
+    return [consumer_line(value) if isinstance(value, ProjectConsumer) else str(value)]
 
 
 def _options(kind: Any) -> tuple[str, ...]:
@@ -116,7 +127,7 @@ def _control(key: str, kind: Any) -> tuple[Control, tuple[str, ...]]:
     if get_origin(kind) is tuple:
         if options := _options(get_args(kind)[0]):
             return "checkboxes", options
-        if get_args(kind)[0] is str:
+        if get_args(kind)[0] in (str, ProjectConsumer):
             return "lines", ()
     if options := _options(kind):
         return "select", options
@@ -148,8 +159,15 @@ def _by_key(settings: BaseModel, prefix: str = "") -> dict[str, Any]:
 
 def _values(project: Project) -> dict[str, Any]:
     """By key, without those that it inherits."""
-    own = {f"compile.{name}": value for name, value in project.compile.items()}
-    return {**_by_key(project.recipe), "depth": project.depth, **own}
+    own = {
+        f"{top}.{name}": value for top, table in _overrides(project).items() for name, value in table.items()
+    }
+    return {**_by_key(project.recipe), "depth": project.depth, "consumers": consumers_of(project), **own}
+
+
+def _overrides(project: Project) -> dict[str, dict[str, Any]]:
+    """Of the service's settings."""
+    return {"compile": dict(project.compile), "policy": dict(project.policy or {})}
 
 
 def _shown_values(project: Project) -> dict[str, Any]:
@@ -182,7 +200,7 @@ def read_changes(fields: Fields, project: Project | None) -> dict[str, Any]:
     So a page that has gone stale does not undo what another admin has saved since.
     """
     stored, shown = (_values(project), _shown_values(project)) if project else ({}, {})
-    whole = project.recipe.model_dump() | {"compile": dict(project.compile)} if project else {}
+    whole = project.recipe.model_dump() | _overrides(project) if project else {}
     changes: dict[str, Any] = {}
     for setting in list_settings():
         key, text = setting.key, setting.text_in(fields)

@@ -39,6 +39,8 @@ def create_project(form: GlobalAdminForm, store: StoreDep) -> Response:
             Recipe(**chosen.model_dump(include=set(Recipe.model_fields))),
             depth=chosen.depth,
             compile_settings=chosen.compile,
+            policy=chosen.policy,
+            consumers=chosen.consumers,
             by=form.token.name,
             idempotency=form.idempotency,
         )
@@ -65,6 +67,8 @@ def change_project(name: str, form: GlobalAdminForm, store: StoreDep) -> Respons
                 {key: value for key, value in chosen.items() if key in Recipe.model_fields},
                 depth=chosen.get("depth"),
                 compile_settings=chosen.get("compile"),
+                policy=chosen.get("policy"),
+                consumers=chosen.get("consumers"),
                 by=form.token.name,
             )
     except InputError as error:

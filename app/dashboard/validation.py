@@ -15,6 +15,7 @@ _REQUIREMENTS = {
     "greater_than_equal": "must be {ge:,} or more",
     "less_than_equal": "must be {le:,} or less",
     "string_too_long": "may be up to {max_length:,} characters long",
+    "value_error": "is not valid: {error}",
     "too_short": "needs at least {min_length}",
 }
 

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
+ANY_NAME = "*"  # For `is_internal`: what a header declares, as against the header itself.
+
 
 @dataclass
 class Workspace:
@@ -106,12 +108,29 @@ class AuditSide(Inventory):
 
     def is_internal(self, header: str, name: str = "") -> bool:
         """Whether a header, or a qualified name in it, is marked as not for users."""
-        if header and (public := self.options.public_paths) and not _is_among(header, public):
+        # Users include only public headers, and get the names of every header that those include.
+        if header and not self._is_public(header) and not (name and header in self._offered):
             return True
         scopes = name.partition("<")[0].split("::")[:-1]
         endings = [scope.rpartition("_")[2] for scope in scopes]  # as in `memory_internal`
         parts = {*posixpath.splitext(header)[0].split("/"), *scopes, *endings}
         return not parts.isdisjoint(self.options.internal_names)
+
+    def hides(self, name: str) -> bool:
+        """Whether a library's qualified name is internal, or the policy offers no header that declares it."""
+        if self.is_internal("", name):
+            return True
+        sites = self.index.lookup(name, name.rpartition("::")[2]) if self.options.public_paths else []
+        return bool(sites) and self._offered.isdisjoint(site.header for site in sites)
+
+    def _is_public(self, header: str) -> bool:
+        return not self.options.public_paths or is_among(header, self.options.public_paths)
+
+    @cached_property
+    def _offered(self) -> set[str]:
+        from hipship.cxx.parse.include_graph import reachable
+
+        return reachable(filter(self._is_public, self.index.outlines), self.index.includes.__getitem__)
 
     def once(self, key: object, compute: Callable[[], T]) -> T:
         """The same answer for this key, from either side of a comparison."""
@@ -122,9 +141,14 @@ class AuditSide(Inventory):
         return result
 
 
-def _is_among(header: str, patterns: Sequence[str]) -> bool:
-    """A folder stands for all that is below it."""
-    return any(fnmatchcase(header, one) or fnmatchcase(header, f"{one.rstrip('/')}/*") for one in patterns)
+def is_among(header: str, patterns: Sequence[str]) -> bool:
+    """By its include spelling, with or without `include/` before it. A folder stands for all that is below it."""
+    return any(
+        fnmatchcase(spelling, one.replace("**/", "*").rstrip("/") + below)
+        for one in patterns
+        for spelling in (header, f"include/{header}")
+        for below in ("", "/*")
+    )
 
 
 def per_audit(function: Callable[[AuditSide, AuditSide], T]) -> Callable[[AuditSide, AuditSide], T]:

@@ -10,12 +10,15 @@ from sqlmodel import Session, SQLModel, func, select
 from hipship.credentials import hide_address_secrets, hide_credentials
 from hipship.errors import in_field
 from hipship.options import AuditOptions, CompileSetup, Depth
+from hipship.policy import Policy
 from hipship.recipe import Recipe
 from hipship.recipe.overrides import hide_in_variables
 from hipship.recipe.validation import check_recipe
 from hipship.service import events
+from hipship.service.audits.policy_changes import gate_again
 from hipship.service.idempotency import IdempotencyKey, recall, remember
 from hipship.service.names import check_name
+from hipship.service.project_consumers import ProjectConsumer, checked_consumers, consumers_of
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError, NotFoundError
 from hipship.store.tables import Action, Project
@@ -39,6 +42,8 @@ class CompileSettings(BaseModel):
 class ProjectSettings(Recipe):
     depth: Depth = Depth.COMPILE
     compile: CompileSettings = CompileSettings()
+    policy: Policy = Policy()
+    consumers: tuple[ProjectConsumer, ...] = ()
 
 
 def without_secrets(project: Project, *, query: str = "") -> ProjectSettings:
@@ -53,6 +58,8 @@ def without_secrets(project: Project, *, query: str = "") -> ProjectSettings:
         "cmake_options": [hide_credentials(option) for option in recipe.cmake_options],
         "depth": project.depth,
         "compile": project.compile | {"dependencies": dependencies},
+        "policy": project.policy or {},
+        "consumers": [each.without_secrets() for each in consumers_of(project)],
     }
     return ProjectSettings.model_validate(recipe.model_dump() | shown)
 
@@ -64,6 +71,8 @@ def create_project(
     *,
     depth: Depth = Depth.COMPILE,
     compile_settings: CompileSettings | None = None,
+    policy: Policy | None = None,
+    consumers: Sequence[ProjectConsumer] = (),
     by: str = events.SERVICE,
     idempotency: IdempotencyKey | None = None,
 ) -> Project:
@@ -74,12 +83,14 @@ def create_project(
         recipe=_checked_recipe(recipe or Recipe()),
         depth=depth,
         compile=_checked_compile_settings(compile_settings or CompileSettings()),
+        policy=_stated(policy or Policy()),
     )
     with store.write() as session:
         if recall(session, idempotency):
             return get_project(session, name)
         if find_project(session, name):
             raise ConflictError(f"A project named {name!r} exists already.", field="name")
+        project.consumers = checked_consumers(session, name, consumers)
         session.add(project)
         session.flush()
         remember(session, idempotency, project.id)
@@ -99,6 +110,8 @@ def change_project(
     *,
     depth: Depth | None = None,
     compile_settings: CompileSettings | None = None,
+    policy: Policy | None = None,
+    consumers: Sequence[ProjectConsumer] | None = None,
     by: str = events.SERVICE,
 ) -> Project:
     """Change what is given. A build that is already queued keeps the recipe that it was queued with."""
@@ -111,9 +124,15 @@ def change_project(
         project.depth = depth or project.depth
         if compile_settings is not None:
             project.compile = _checked_compile_settings(compile_settings)
+        if policy is not None:
+            project.policy = _stated(policy)
+        if consumers is not None:
+            project.consumers = checked_consumers(session, name, consumers)
         # Names only: a value may hold a password.
         if changed := [field for field, value in _fields(project).items() if value != before[field]]:
             events.record(session, by, Action.PROJECT_CHANGED, project, f"Changed {', '.join(changed)}")
+        if "policy" in changed:
+            gate_again(store, session, project.id)
     return project
 
 
@@ -137,8 +156,15 @@ def _checked_compile_settings(chosen: CompileSettings) -> dict[str, Any]:
     return chosen.model_dump(exclude_unset=True)
 
 
+def _stated(policy: Policy) -> dict[str, Any] | None:
+    """Only the keys that were given, so that the rest follow the service's settings."""
+    return policy.model_dump(mode="json", exclude_unset=True) or None
+
+
 def _fields(project: Project) -> dict[str, Any]:
-    return {**project.recipe.model_dump(), "depth": project.depth, "compile": project.compile}
+    return project.recipe.model_dump() | {
+        name: getattr(project, name) for name in ("depth", "compile", "policy", "consumers")
+    }
 
 
 def list_projects(session: Session) -> Sequence[Project]:

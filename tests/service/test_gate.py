@@ -7,16 +7,17 @@ from sqlalchemy import text
 
 from hipship.auditing import audit
 from hipship.options import AuditOptions, Depth
+from hipship.policy import Policy
 from hipship.recipe import Recipe
 from hipship.service import audits, builds
 from hipship.service.audits import runs, scheduling, verdicts
 from hipship.service.audits.gates import list_companions
 from hipship.service.builds import attempts, submissions
 from hipship.service.builds.packages import fetch_packages, store_packages
-from hipship.service.projects import create_project
+from hipship.service.projects import change_project, create_project
 from hipship.service.waivers import lifecycle
 from hipship.store.errors import ConflictError
-from hipship.store.tables import now
+from hipship.store.tables import Build, now
 from tests.support.cluster import jobs_table
 from tests.support.service import header_package
 
@@ -198,3 +199,15 @@ def test_a_released_build_keeps_its_verdict(store, upload, judge):
         builds.get_build(session, second.id).released_at = now()
     lifecycle.revoke_waiver(store, "lib", waiver.id, by="me")
     assert verdicts_of(store, second) == ["pass"]
+
+
+def test_a_new_policy_gates_each_build_again_but_for_one_whose_baseline_is_pruned(store, upload, judge):
+    made = []
+    for _ in range(3):
+        made.append(upload("a.h"))
+        judge(made[-1])
+    with store.write() as session:
+        session.get_one(Build, made[0].id).pruned_at = now()
+    change_project(store, "lib", {}, policy=Policy(internal_names=()))
+    assert [builds.read_build(store, each.id).verdict for each in made] == ["pass", "pass", None]
+    assert judge(made[2]) == (made[1].id, "pass")

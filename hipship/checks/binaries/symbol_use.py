@@ -67,8 +67,8 @@ class SymbolUses:
         )
 
     def is_internal(self, name: str) -> bool:
-        """By its namespace, unless inline code calls it."""
-        return self.side.is_internal("", name) and not (self.has_headers and self._inline.is_called(name))
+        """By its namespace or by the policy, unless inline code calls it."""
+        return self.side.hides(name) and not (self.has_headers and self._inline.is_called(name))
 
     @cached_property
     def _inline(self) -> "InlineUse":

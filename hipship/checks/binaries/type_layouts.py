@@ -82,7 +82,7 @@ def _finding(old: AuditSide, new: AuditSide, before: str, after: str, change: "T
         symbols.SONAME_CHANGED.id_of(soname or "") if soname != new.binaries.files[after].soname else None
     )
     # Without headers, a type behind an opaque handle cannot be told from one that users lay out.
-    is_mild = renamed or not old.headers or new.is_internal("", change.name)
+    is_mild = renamed or not old.headers or old.hides(change.name)
     users = count(len(change.interfaces), "exported interface")
     return LAYOUT_CHANGED.finding(
         Severity.WARNING if is_mild else Severity.BREAK,

@@ -55,7 +55,7 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
             cause = abi.LAYOUT_CHANGED.id_of(subject, variant)
             is_told = any(cause in check.findings(old, new) for check in (abi.CHECK, type_layouts.CHECK))
             yield VTABLE_CHANGED.finding(
-                Severity.WARNING if new.is_internal("", scoped_name(subject)) else severity,
+                Severity.WARNING if old.hides(scoped_name(subject)) else severity,
                 subject,
                 f"Its vtable in {library} {change}.",
                 ChangedSymbol(library, symbol),

@@ -6,7 +6,7 @@ from hipship.checks.changes import changed_headers, new_tree, old_tree
 from hipship.checks.check import CannotRun, Check
 from hipship.checks.headers.affected import severity_for
 from hipship.checks.headers.c_language import is_for_c, tree_for_c
-from hipship.checks.side import AuditSide
+from hipship.checks.side import ANY_NAME, AuditSide
 from hipship.cxx.parse.declarations import Declaration
 from hipship.cxx.parse.declarations import Kind as DeclarationKind
 from hipship.findings import Finding, Kind, Severity, Subject
@@ -78,7 +78,7 @@ def _finding(old: AuditSide, new: AuditSide, header: str, one: Declaration) -> F
     message = "The function is inline and no longer static, so callers in C need a symbol from a library."
     # A git ref cannot show that no library has it.
     can_tell = not (old.headers_only or new.headers_only) and new.binaries.symbols_known
-    severity = severity_for(old, header) if can_tell else Severity.WARNING
+    severity = severity_for(old, header, ANY_NAME) if can_tell else Severity.WARNING
     message += " None defines it." * can_tell
     return INLINE_NOT_DEFINED.finding(severity, one.name, message, Site(header, one.line))
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from hipship.checks.changes import changed_headers, new_tree, old_tree
 from hipship.checks.check import Check
 from hipship.checks.headers.affected import severity_for
-from hipship.checks.side import AuditSide
+from hipship.checks.side import ANY_NAME, AuditSide
 from hipship.cxx.parse.declarations import Declaration
 from hipship.cxx.parse.declarations import Kind as DeclarationKind
 from hipship.findings import Evidence, Fact, Finding, Heading, Kind, Subject
@@ -160,7 +160,9 @@ def _finding(old: AuditSide, loss: _Loss) -> Finding:
     which = names[0] if len(names) == 1 else f"{names[0]} and {count(len(names) - 1, 'other function')}"
     message = f'The extern "C" of {which} is gone, so C++ callers now ask the linker for mangled names.'
     mangled = MangledFunctions(names[:_SHOWN])
-    return C_LINKAGE_LOST.finding(severity_for(old, loss.header), loss.header, message, loss.site, mangled)
+    return C_LINKAGE_LOST.finding(
+        severity_for(old, loss.header, ANY_NAME), loss.header, message, loss.site, mangled
+    )
 
 
 CHECK = Check("c-linkage", Depth.STATIC, run, kinds=(C_LINKAGE_LOST,))

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from hipship.checks.changes import changed_headers
 from hipship.checks.check import Check
-from hipship.checks.side import AuditSide, per_audit
+from hipship.checks.side import ANY_NAME, AuditSide, per_audit
 from hipship.findings import Evidence, Fact, Finding, Heading, Kind, Severity, Subject
 from hipship.options import Depth
 
@@ -92,7 +92,9 @@ def _finding(old: AuditSide, id: str, loss: "Loss") -> Finding:
         f"so it does not provide {what}{listed}{'' if loss.is_umbrella else ', which its interface used'}."
     )
     # An umbrella does not publish what lies in an internal header, as a signature does.
-    is_internal = old.is_internal(loss.header) or (loss.is_umbrella and old.is_internal(loss.source))
+    is_internal = old.is_internal(loss.header, ANY_NAME) or (
+        loss.is_umbrella and old.is_internal(loss.source, ANY_NAME)
+    )
     severity = Severity.WARNING if is_internal else Severity.BREAK
     return INCLUDE_DROPPED.finding(severity, loss.header, message, LostNames(names, loss.source), id=id)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hipship.checks.changes import changed_headers, compared_headers
 from hipship.checks.check import CannotRun, Check
-from hipship.checks.side import AuditSide
+from hipship.checks.side import ANY_NAME, AuditSide
 from hipship.cxx.parse.directives import without_comments
 from hipship.findings import Evidence, Finding, Kind, Severity, Subject
 from hipship.options import Depth
@@ -46,7 +46,7 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
 def _may_hide_a_break(old: AuditSide, new: AuditSide, header: str) -> bool:
     """A removed header is a break already. One in which only comments and spaces changed hides none."""
     successor = changed_headers(old, new).get(header)
-    if successor is None or old.is_internal(header):
+    if successor is None or old.is_internal(header, ANY_NAME):
         return False
     before, after = _code(old, header), _code(new, successor)
     return before != after or old.index.context(header) != new.index.context(successor)

@@ -83,7 +83,7 @@ def _is_marked(declaration: Declaration, is_internal: IsInternal) -> bool:
     if declaration.kind is Kind.MACRO:
         # A header defines `__has_feature` only for a compiler that lacks it.
         return declaration.word.startswith("__has_") or any(
-            is_internal(word, "") for word in declaration.word.lower().split("_")[1:-1]
+            is_internal("", f"{word}::") for word in declaration.word.lower().split("_")[1:-1]
         )
     is_method = (
         declaration.kind is Kind.FUNCTION and declaration.is_member and not is_constructor(declaration)

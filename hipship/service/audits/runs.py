@@ -4,11 +4,13 @@ from dataclasses import dataclass, replace
 
 from hipship.findings import Report
 from hipship.options import AuditOptions, Changelog, Depth, Release
+from hipship.policy import Policy
 from hipship.service.audits import get_audit
 from hipship.service.audits.gates import review_gates
 from hipship.service.audits.scheduling import mark_failed, queue_ready_audits
 from hipship.service.audits.verdicts import record_verdict
 from hipship.service.history.recording import record_audit
+from hipship.service.project_consumers import ProjectConsumer, consumers_of, find_consumer_build
 from hipship.service.webhooks.announcements import announcing_verdicts
 from hipship.settings import Settings
 from hipship.store.database import Store
@@ -25,11 +27,15 @@ class AuditJob:
     changelog: Changelog | None
     toolchain: str
     baseline_failed: bool
+    consumers: tuple[
+        tuple[ProjectConsumer, Build | None], ...
+    ] = ()  # A project is beside its build, if it has one.
 
     def options(self, settings: Settings) -> AuditOptions:
         """The worker's settings, under those of the new build's project."""
         new = self.new
-        return settings.model_copy(update=new.project.compile).audit_options(
+        policy = Policy.model_validate(new.project.policy or {}).over(settings.policy)
+        return settings.model_copy(update={**new.project.compile, "policy": policy}).audit_options(
             limits=replace(settings.limits, allowed_hosts=settings.allowed_hosts),
             depth=self.depth,
             release=self.release,
@@ -51,6 +57,9 @@ def start_audit(store: Store, audit_id: int, worker: str | None = None) -> Audit
         audit.status, audit.started_at, audit.worker = Status.RUNNING, now(), worker
         stored = session.get(ChangelogText, audit.changelog_id) if audit.changelog_id else None
         changelog = Changelog("the changelog", stored.text) if stored else None
+        # A first build breaks nobody, and file lists say nothing of what a consumer uses.
+        is_read = audit.old is not None and audit.depth.reaches(Depth.STATIC)
+        consumers = consumers_of(audit.new.project) if is_read else ()
         return AuditJob(
             audit.old,
             audit.new,
@@ -59,6 +68,10 @@ def start_audit(store: Store, audit_id: int, worker: str | None = None) -> Audit
             changelog,
             audit.toolchain,
             audit.baseline_failed,
+            tuple(
+                (each, find_consumer_build(session, each.project) if each.project else None)
+                for each in consumers
+            ),
         )
 
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from hipship.policy import Policy
 from hipship.recipe import DependencyRules
 from hipship.service import events, projects, watches
 from hipship.service.projects import CompileSettings, ProjectSettings
@@ -52,6 +53,10 @@ EVERY_KEY = {
     "compile.defines": (f"A={MARKUP}", [f"A={MARKUP}"]),
     "compile.dependencies": ("https://c.invalid/a.rpm?secret-3", ["https://c.invalid/a.rpm?secret-3"]),
     "compile.prelude": ("hip/hip_runtime.h", "hip/hip_runtime.h"),
+    "policy.public": ("lib/api\nlib/*.h", ["lib/api", "lib/*.h"]),
+    "policy.internal_names": ("none", []),
+    "policy.replacements": ("a.h = b.h, c.h", {"a.h": ["b.h", "c.h"]}),
+    "consumers": (f"{SOURCE} ref=v1 subfolder='my app'", [{"source": SOURCE, "ref": "v1", "subfolder": "my app"}]),
 }  # fmt: skip
 
 
@@ -100,10 +105,11 @@ def send(page, values, path=None):
 def stored(service, name):
     project = projects.read_project(service.store, name)
     own = {f"compile.{key}": value for key, value in project.compile.items()}
+    own |= {f"policy.{key}": value for key, value in (project.policy or {}).items()}
     recipe = project.recipe.model_dump(mode="json")
     for kind, rules in recipe.pop("dependencies").items():
         own |= {f"dependencies.{kind}.{key}": value for key, value in rules.items()}
-    return recipe | {"depth": project.depth} | own
+    return recipe | {"depth": project.depth, "consumers": project.consumers} | own
 
 
 def logged(service):
@@ -133,7 +139,8 @@ def test_an_empty_service_leads_to_the_form_and_a_name_is_enough(service, page):
 def test_the_form_sets_every_key_of_the_models(service, page):
     keys = {*ProjectSettings.model_fields, *(f"compile.{key}" for key in CompileSettings.model_fields)}
     keys |= {f"dependencies.{kind}.{key}" for kind in ("rpm", "deb") for key in DependencyRules.model_fields}
-    assert EVERY_KEY.keys() == keys - {"compile", "dependencies"}
+    keys |= {f"policy.{key}" for key in Policy.model_fields}
+    assert EVERY_KEY.keys() == keys - {"compile", "policy", "dependencies"}
     typed, wanted = ({key: pair[side] for key, pair in EVERY_KEY.items()} for side in (0, 1))
     assert send(page, {"name": "created"} | typed, "/new-project") == 200
     assert stored(service, "created") == wanted
@@ -168,6 +175,8 @@ def test_saving_changes_only_what_was_edited_and_keeps_hidden_secrets(service, p
         gpu_targets=[],
         refs=[],
         compile=settings,
+        policy={"replacements": {"a.h": "b.h"}},
+        consumers=[{"source": SOURCE, "subfolder": "it's"}],
     )
     before, log = stored(service, "kept"), logged(service)
     page.goto("/projects/kept/settings")
