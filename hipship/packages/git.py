@@ -153,8 +153,8 @@ def read_git(spec: str, include_folders: Sequence[str], intake: Intake) -> Packa
 
 
 def _split(text: str) -> tuple[str, str]:
-    """Both a folder and a ref may hold `@`, so split at the first that has a folder before it."""
-    for match in re.finditer(r"@(?!\{)", text):
+    """Both a folder and a ref may hold `@`, so split at the last that has a folder before it."""
+    for match in reversed([*re.finditer(r"@(?!\{)", text)]):
         if os.path.isdir(text[: match.start()] or "."):
             return text[: match.start()] or ".", text[match.end() :] or "HEAD"
     if re.search(r"@(?!\{)", text):

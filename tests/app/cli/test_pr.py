@@ -99,6 +99,12 @@ def test_what_the_base_did_since_is_not_the_changes(repo, tmp_path):
     assert breaks(repo, "main") == ["lib/old.hpp"]
 
 
+def test_a_second_workspace_as_jenkins_names_it_with_headers_at_the_top(repo, tmp_path):
+    second = library(tmp_path / "repo@2", {"top.h": "int top();"})
+    commit(second, {"top.h": None})
+    assert breaks(second, "main", "--include-root", ".") == ["top.h"]
+
+
 def test_no_change(repo):
     done = pr(repo, "main")
     assert done.exit_code == 0 and "No header changed." in done.stdout
