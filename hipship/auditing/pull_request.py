@@ -11,7 +11,7 @@ from hipship.changelog.proposed import ProposedChangelog
 from hipship.changelog.sections import choose_changelog, decode_changelog, read_changelog
 from hipship.config_file import NAME as CONFIG
 from hipship.errors import InputError
-from hipship.findings import Finding, Report, Severity, Side
+from hipship.findings import Finding, Report, Severity, Side, Verdict
 from hipship.gate.verdict import failing_causes, judge
 from hipship.gate.waivers import WAIVER_STALE
 from hipship.options import AuditOptions, Depth, Paths, Release, Waiver
@@ -73,7 +73,7 @@ def audit_change(
         changelog="" if report.release is Release.PATCH else to_add,
         notes=(*_cautions(change, changelog), *notes),
     )
-    if not touches_headers:
+    if not touches_headers and report.verdict is Verdict.PASS:
         return replace(report, reason="No header changed.")
     return replace(report, reason=_why_it_fails(report, changelog)) if report.changelog else report
 

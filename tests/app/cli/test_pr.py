@@ -191,6 +191,22 @@ def test_an_earlier_waiver_must_be_for_the_last_release_or_the_base(tmp_path, ba
     assert pr(repo, "main").exit_code == pr(repo, "main", "--base-config").exit_code == status
 
 
+def test_the_policy_says_what_is_public(tmp_path):
+    repo = library(tmp_path / "repo", {"hipship.toml": '[policy]\npublic = ["lib/core.hpp"]\n'})
+    commit(repo, {OLD: None})
+    assert breaks(repo / "src", "main") == []
+    commit(repo, {"include/lib/core.hpp": CORE.replace("int scale(int);", "")})
+    assert breaks(repo / "src", "main") == ["lib::scale"]
+
+
+def test_a_policy_that_matches_nothing_is_no_pass(repo):
+    commit(repo, {"hipship.toml": '[policy]\npublic = ["typo/*"]\n'})
+    done = pr(repo, "main")
+    assert (
+        done.exit_code == 2 and "matches no header" in done.stdout and "No header changed" not in done.stdout
+    )
+
+
 def test_a_comment_stays_short_and_names_stay_text(tmp_path):
     many = {f"include/lib/@team <b>{number}.hpp": f"int f{number}();" for number in range(30)}
     kept = {f"include/lib/kept{number}.hpp": "" for number in range(5)}
