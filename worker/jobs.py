@@ -13,11 +13,12 @@ from pathlib import Path
 from hipship.errors import HipshipError
 from hipship.service import builds
 from hipship.service.builds import attempts, logs
+from hipship.service.builds.dependencies import fetch_dependencies
 from hipship.service.builds.packages import store_packages
 from hipship.store.database import Store
 from hipship.store.tables import Build, Status
 from worker.build import BuildRequest, BuildResult, run_build
-from worker.build.model import UNITS_NAME
+from worker.build.model import UNITS_NAME, Dependency
 from worker.isolation import print_progress, run_isolated
 from worker.job_context import JOB_ERRORS, JobContext, attempt_folder, describe, make_folder
 from worker.retries import Progress, ignoring_transient_faults, with_retries
@@ -79,6 +80,9 @@ async def _run_and_send_log(
 ) -> BuildResult:
     settings = context.settings
     assert build.recipe is not None  # An upload has no job.
+    fetched = await with_retries(
+        partial(fetch_dependencies, context.store, build, folder / "fetched"), on_progress
+    )
     request = BuildRequest(
         build.recipe,
         ref=build.ref,
@@ -89,6 +93,11 @@ async def _run_and_send_log(
         allowed_hosts=settings.allowed_hosts,
         private=settings.private_paths,
         number=build.id,
+        built_against=tuple(
+            Dependency(each.project.name, tuple(place / file.name for file in each.artifacts), each.id)
+            for each, place in fetched
+        ),
+        limits=settings.limits,
         roots_dir=settings.cache_dir / "roots",
         earlier_peaks=await with_retries(partial(attempts.earlier_peaks, context.store, build)),
     )

@@ -67,6 +67,10 @@ class NewBuild(_Repeatable):
     package_release: Text | None = Field(
         default=None, description="Their release number, if the recipe's `overridable` lists `release`."
     )
+    depends_on: tuple[int, ...] = Field(
+        default=(),
+        description="Builds of the projects that the recipe depends on, in place of their releases.",
+    )
 
     def overrides(self) -> Overrides:
         return Overrides(env=self.env, version=self.version, release=self.package_release)

@@ -19,7 +19,15 @@ from app.api.project_schemas import (
     ProjectSummary,
 )
 from app.api.schemas import BuildOut, BuildSummary
-from app.web.access import CiDep, GlobalAdminDep, SessionDep, SettingsDep, StoreDep, require_reader
+from app.web.access import (
+    CiDep,
+    GlobalAdminDep,
+    SessionDep,
+    SettingsDep,
+    StoreDep,
+    authorize_builds,
+    require_reader,
+)
 from app.web.addresses import PREFIX
 from app.web.uploads import receive_upload
 from hipship.recipe import Recipe
@@ -126,6 +134,7 @@ def start_build(
 ) -> BuildOut:
     """Queue a build of the project's source."""
     body = body or NewBuild()
+    authorize_builds(request, token, *body.depends_on)
     build = submissions.queue_build(
         store,
         name,
@@ -134,6 +143,7 @@ def start_build(
         ref=body.ref,
         gpu_targets=body.gpu_targets,
         overrides=body.overrides(),
+        depends_on=body.depends_on,
         release=body.release,
         changelog=body.changelog,
         by=token.name,

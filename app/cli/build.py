@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from hipship.recipe import Recipe
     from hipship.settings import Settings
     from worker.build import BuildRequest, BuildResult
+    from worker.build.model import Dependency
 
 
 def build(
@@ -73,6 +74,10 @@ def build(
     build_root: Annotated[
         Path | None, typer.Option(help="A root file system to build in: a folder or a tar archive.")
     ] = None,
+    depends_on: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=PATH", help="Another project's package, or a folder of them. Repeats."),
+    ] = None,
 ) -> None:
     """Build a CMake HIP project and package it as RPM, DEB and tar.gz."""
     from concurrent.futures import ThreadPoolExecutor
@@ -120,6 +125,8 @@ def build(
         jobs=settings.jobs,
         compiler=compiler or (None if recipe.build_root else _compiler(recipe, settings)),
         number=build_number,
+        built_against=_dependencies(depends_on) if depends_on else (),
+        limits=settings.limits,
         roots_dir=settings.cache_dir / "roots",
         private=(*settings.private_paths, *([out] if within_source else [])),
     )
@@ -134,6 +141,23 @@ def build(
     say(f"Built for {built_for} in {result.seconds:.1f} s. The log is in {result.log}")
     for package in result.packages:
         print(package)
+
+
+def _dependencies(entries: list[str]) -> tuple["Dependency", ...]:
+    from hipship.packages.sets import packages_in
+    from worker.build.model import Dependency
+
+    files: dict[str, list[Path]] = {}
+    for entry in entries:
+        name, _, place = entry.partition("=")
+        if not (name and place):
+            raise InputError(f"--depends-on: {entry!r} must have the form NAME=PATH.")
+        path = Path(os.path.abspath(os.path.expanduser(place)))
+        found = packages_in(path) if path.is_dir() else [path] if path.is_file() else []
+        if not found:
+            raise InputError(f"--depends-on: {place} is neither a package nor a folder of packages.")
+        files.setdefault(name, []).extend(found)
+    return tuple(Dependency(name, tuple(dict.fromkeys(found))) for name, found in files.items())
 
 
 def _compiler(recipe: "Recipe", settings: "Settings") -> str | None:

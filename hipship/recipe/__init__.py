@@ -112,6 +112,9 @@ class Recipe(BaseModel):
     readable: tuple[str, ...] = Field(
         default=(), description="Absolute folders on the workers that the sandbox shows, for dependencies."
     )
+    depends_on: tuple[str, ...] = Field(
+        default=(), description="Other projects, whose packages a build gets in its prefix."
+    )
     gpu_targets: GpuTargets = None
     empty_targets: EmptyTargets = EmptyTargets.STUB
     mixed_targets: bool = Field(

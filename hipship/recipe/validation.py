@@ -120,6 +120,11 @@ def _faults(recipe: Recipe) -> Iterator[tuple[str, str]]:
     for folder in recipe.readable:
         if not folder.startswith("/") or ".." in PurePosixPath(folder).parts or not folder.isprintable():
             yield "readable", f"The readable folder {folder!r} must be an absolute path, such as /opt/deps."
+    for project in recipe.depends_on:
+        if not _NAME.fullmatch(project):
+            yield "depends_on", f"{project!r} is not the name of a project."
+        if recipe.depends_on.count(project) > 1:
+            yield "depends_on", f"{project!r} is listed twice."
     for pattern in recipe.refs:
         if not pattern or not pattern.isprintable():
             yield "refs", f"{pattern!r} is not a pattern for refs, such as release/*."

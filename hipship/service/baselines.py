@@ -204,6 +204,17 @@ def find_baseline(session: Session, project: Project, line: str) -> Build | None
     return session.get(Build, found.id) if found.id else None
 
 
+def find_release(session: Session, project: Project, line: str) -> Build | None:
+    """What users of that line have of a project: the line's last release, else that of `main`, else the last."""
+    baselines = Baselines(session, project.id)
+    found = (
+        baselines.last_release(line)
+        or baselines.last_release(DEFAULT_LINE)
+        or next(reversed(baselines.releases), None)
+    )
+    return session.get_one(Build, found.id) if found else None
+
+
 def has_unfinished_before(session: Session, build: Build, *, in_any_line: bool = False) -> bool:
     """Whether an earlier build has yet to get its verdict, and so may become the baseline."""
     # From the few unfinished jobs: going through the line would take longer with each build.

@@ -1,5 +1,6 @@
 """What people decide about a finished build: audit it again, pin it, withdraw it, start afresh, release it."""
 
+from collections.abc import Collection, Mapping
 from dataclasses import asdict
 
 from sqlmodel import Session, col, select
@@ -10,7 +11,8 @@ from hipship.service import events
 from hipship.service.audits.gates import renew_gates, replace_gate, review_gates
 from hipship.service.audits.scheduling import queue_ready_audits, update_verdicts
 from hipship.service.baselines import Baselines, why_baseline_is_lost
-from hipship.service.builds import get_build, read_build, why_pruned
+from hipship.service.builds import get_build, read_build, why_no_packages
+from hipship.service.builds.dependencies import why_dependency_is_unreleased
 from hipship.service.builds.statements import state_release
 from hipship.service.history.recording import forget_build
 from hipship.service.release_breaks import fingerprint, list_comparisons
@@ -36,27 +38,45 @@ def release_build(
     """
     update_verdicts(store)
     with store.read() as session:
-        build = _releasable(session, build_id, seen)
+        build = get_releasable(session, build_id, seen)
     if build.released_at is None:
-        _verify_packages(store, build)  # Outside the write lock: this reads gigabytes.
-        copies = _sign_packages(signing, store, build) if signing else {}
+        copies = prepare_release(store, build, signing)
         with store.write() as session:
             queue_ready_audits(store, session)  # A waiver may have expired meanwhile.
-            build = _releasable(session, build_id, seen)
+            build = get_releasable(session, build_id, seen)
             if build.released_at is None:
-                build.released_at, build.released_by = now(), by
-                for artifact in build.artifacts:
-                    if artifact.id in copies:
-                        artifact.sqlmodel_update(asdict(copies[artifact.id]))
-                events.record(session, by, Action.BUILD_RELEASED, build, f"Released {build.label}")
-                announce_release(session, build)
-                review_gates(session, build.project_id)
+                mark_released(session, build, by, copies, f"Released {build.label}")
     return read_build(store, build_id)
 
 
-def _releasable(session: Session, build_id: int, seen: str | None) -> Build:
+def prepare_release(store: Store, build: Build, signing: Settings | None) -> dict[int, SignedCopy]:
+    """Check its stored packages, and sign its RPMs. Call it outside the write lock: it reads gigabytes."""
+    _verify_packages(store, build)
+    return _sign_packages(signing, store, build) if signing else {}
+
+
+def mark_released(
+    session: Session, build: Build, by: str, copies: Mapping[int, SignedCopy], summary: str
+) -> None:
+    build.released_at, build.released_by = now(), by
+    for artifact in build.artifacts:
+        if artifact.id in copies:
+            artifact.sqlmodel_update(asdict(copies[artifact.id]))
+    events.record(session, by, Action.BUILD_RELEASED, build, summary)
+    announce_release(session, build)
+    review_gates(session, build.project_id)
+
+
+def why_not_releasable(session: Session, build: Build, together: Collection[int] = ()) -> str | None:
+    """`together` has the builds that would be released with it."""
+    return Standings(session).of(build).obstacle or why_dependency_is_unreleased(session, build, together)
+
+
+def get_releasable(
+    session: Session, build_id: int, seen: str | None, together: Collection[int] = ()
+) -> Build:
     build = get_build(session, build_id)
-    if obstacle := Standings(session).of(build).obstacle:
+    if obstacle := why_not_releasable(session, build, together):
         raise ConflictError(f"Build {build.id} cannot be released. {obstacle}")
     if seen and not build.released_at and seen != fingerprint(list_comparisons(session, build)):
         raise ConflictError(
@@ -91,7 +111,7 @@ def pin_build(store: Store, build_id: int, *, by: str) -> Build:
     """Make it the baseline for the later builds of its line, in place of any other pin."""
     with store.write() as session:
         build = get_build(session, build_id)
-        if reason := _lacks_packages(build):
+        if reason := why_no_packages(build):
             raise ConflictError(reason)
         if build.pinned_at is None:
             _lift_pins(session, build, by)
@@ -135,7 +155,7 @@ def withdraw_build(store: Store, build_id: int, *, by: str) -> Build:
 def why_not_afresh(session: Session, build: Build) -> str | None:
     if Baselines(session, build.project_id).last_release(build.line):
         return f"The line {build.line!r} has a release, which users have. Pin a build, or use a new line."
-    return _lacks_packages(build)
+    return why_no_packages(build)
 
 
 def start_afresh(store: Store, build_id: int, *, by: str) -> Build:
@@ -160,7 +180,7 @@ def why_gate_is_final(session: Session, build: Build) -> str | None:
     """Why the build can get no new gate, even with another changelog."""
     if build.released_at:
         return f"Build {build.id} is released."
-    return _lacks_packages(build) or why_baseline_is_lost(session, build)
+    return why_no_packages(build) or why_baseline_is_lost(session, build)
 
 
 def can_audit_again(session: Session, build: Build) -> bool:
@@ -198,11 +218,3 @@ def _lift_pins(session: Session, build: Build, by: str) -> None:
     for pinned in session.exec(in_line.where(col(Build.pinned_at).is_not(None))).all():
         pinned.pinned_at = None
         events.record(session, by, Action.BUILD_UNPINNED, pinned, f"Lifted the pin on {pinned.label}")
-
-
-def _lacks_packages(build: Build) -> str | None:
-    if build.withdrawn_at:
-        return f"Build {build.id} was withdrawn."
-    if build.status is not Status.SUCCEEDED:
-        return f"Build {build.id} has no packages: its status is {build.status}."
-    return why_pruned(build)

@@ -16,6 +16,7 @@ from hipship.service import events
 from hipship.service.audits.scheduling import update_verdicts
 from hipship.service.baselines import Baselines, Place, next_place
 from hipship.service.builds import get_build
+from hipship.service.builds.dependencies import list_builds_in_use
 from hipship.service.projects import list_lines, list_projects
 from hipship.service.webhooks.deliveries import forget_old_deliveries
 from hipship.settings import Settings
@@ -63,7 +64,7 @@ def apply_retention(settings: Settings, store: Store, *, dry_run: bool = False) 
     for project in projects:
         with store.read() if dry_run else store.write() as session:
             lines = list_lines(session, project)
-            needed = _needed(session, project, lines)
+            needed = _needed(session, project, lines) | list_builds_in_use(session)
             expired = [
                 build
                 for line in lines

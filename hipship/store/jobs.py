@@ -17,7 +17,10 @@ from sqlmodel import Session, col, select
 
 from hipship.options import Depth
 from hipship.recipe import DEFAULT_TOOLCHAIN
+from hipship.store.set_tables import UNDECIDED, ReleaseSet
 from hipship.store.tables import UNFINISHED, Audit, Build
+
+Job = Build | Audit | ReleaseSet
 
 APPLICATION = "hipship"
 # DBOS would hash the source, and strand unfinished jobs at each upgrade. Under one version a
@@ -26,6 +29,7 @@ APPLICATION_VERSION = "1"
 
 BUILD_WORKFLOW = "build"
 AUDIT_WORKFLOW = "audit"
+SET_WORKFLOW = "release-set"
 
 
 class Queue(StrEnum):
@@ -34,6 +38,7 @@ class Queue(StrEnum):
     BUILD = "build"
     COMPILE = "compile"
     QUICK = "quick"
+    SETS = "sets"  # An older worker, which lacks this workflow, does not listen here.
 
 
 @dataclass(frozen=True)
@@ -52,7 +57,9 @@ class Route:
 _IN_A_ROOT = Route(Queue.BUILD, "(build root)")
 
 
-def route_of(row: Build | Audit) -> Route:
+def route_of(row: Job) -> Route:
+    if isinstance(row, ReleaseSet):
+        return Route(Queue.SETS)
     if isinstance(row, Build):
         toolchain = row.recipe.toolchain if row.recipe else DEFAULT_TOOLCHAIN
         has_root = row.recipe is not None and row.recipe.build_root is not None
@@ -66,16 +73,16 @@ def routes_for(toolchains: Collection[str]) -> set[Route]:
     Even with none it takes the default one's audits, which do what they can and report the rest as a gap.
     """
     own = {Route(queue, name) for queue in (Queue.BUILD, Queue.COMPILE) for name in toolchains}
-    return own | {Route(Queue.QUICK), Route(Queue.COMPILE, DEFAULT_TOOLCHAIN), _IN_A_ROOT}
+    return own | {Route(Queue.QUICK), Route(Queue.SETS), Route(Queue.COMPILE, DEFAULT_TOOLCHAIN), _IN_A_ROOT}
 
 
-def job_id(row: Build | Audit) -> str:
+def job_id(row: Job) -> str:
     """Also the idempotency key: a row has one job, however often it is queued."""
     return f"{_workflow(row)}-{row.id}"
 
 
-def _workflow(row: Build | Audit) -> str:
-    return BUILD_WORKFLOW if isinstance(row, Build) else AUDIT_WORKFLOW
+def _workflow(row: Job) -> str:
+    return {Build: BUILD_WORKFLOW, Audit: AUDIT_WORKFLOW, ReleaseSet: SET_WORKFLOW}[type(row)]
 
 
 class JobQueue:
@@ -87,7 +94,7 @@ class JobQueue:
             serializer=DBOSPortableJSONSerializer(),
         )
 
-    def enqueue(self, session: Session, row: Build | Audit) -> None:
+    def enqueue(self, session: Session, row: Job) -> None:
         """Queue the row's job, if and when the session commits."""
         session.flush()
         options: EnqueueOptions = {
@@ -99,7 +106,7 @@ class JobQueue:
         }
         self._client.enqueue_in_transaction(session, options, row.id)
 
-    def cancel(self, row: Build | Audit) -> None:
+    def cancel(self, row: Job) -> None:
         """Call this outside `Store.write`: it opens a transaction of its own."""
         self._client.cancel_workflow(job_id(row))
 
@@ -108,7 +115,7 @@ class JobQueue:
         (claimed,) = self._client.list_workflows(workflow_ids=[job], load_input=False, load_output=False)
         self._client.resume_workflow(job, queue_name=claimed.queue_name)
 
-    def states(self, rows: list[Build | Audit]) -> dict[str, WorkflowStatus]:
+    def states(self, rows: list[Job]) -> dict[str, WorkflowStatus]:
         """DBOS's status by job id, for those rows that have a job."""
         if not rows:
             return {}
@@ -118,9 +125,10 @@ class JobQueue:
         return {job.workflow_id: job for job in jobs}
 
 
-def list_unfinished_jobs(session: Session) -> list[Build | Audit]:
-    """The builds and audits that are in a queue or running."""
+def list_unfinished_jobs(session: Session) -> list[Job]:
+    """The builds, audits and release sets that are in a queue or running."""
     builds = session.exec(select(Build).where(col(Build.status).in_(UNFINISHED)))
     # Asked for `not waiting`, SQLite takes that column's index, and reads every audit that there has been.
     audits = session.exec(select(Audit).where(col(Audit.status).in_(UNFINISHED)))
-    return [*builds, *(audit for audit in audits if not audit.waiting)]
+    sets = session.exec(select(ReleaseSet).where(col(ReleaseSet.state).in_(UNDECIDED)))
+    return [*builds, *(audit for audit in audits if not audit.waiting), *sets]

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection, literal, select, union_all
 from sqlmodel import col
 
+from hipship.store.set_tables import PendingSignature
 from hipship.store.tables import Artifact, Build
 
 LOG = "(log)"
@@ -26,6 +27,9 @@ _REFERENCES = union_all(
     select(col(Artifact.signed_sha256), col(Artifact.build_id), col(Artifact.name) + " (signed)").where(
         col(Artifact.signed_sha256).is_not(None)
     ),
+    select(
+        col(PendingSignature.signed_sha256), col(Artifact.build_id), col(Artifact.name) + " (signed)"
+    ).join(Artifact),
     select(col(Build.log_sha256), col(Build.id), literal(LOG)).where(col(Build.log_sha256).is_not(None)),
 ).subquery()
 

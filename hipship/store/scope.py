@@ -3,10 +3,11 @@
 It is done to the session and not in each query, so that a new query cannot forget it.
 """
 
-from sqlalchemy import event, or_, select
+from sqlalchemy import event, false, or_, select
 from sqlalchemy.orm import ORMExecuteState, with_loader_criteria
 from sqlmodel import Session, SQLModel, col
 
+from hipship.store.set_tables import ReleaseSet
 from hipship.store.tables import Audit, Build, Event, Project, Waiver, Watch
 from hipship.store.webhook_tables import Delivery, Webhook
 
@@ -23,6 +24,7 @@ def limit_to_project(session: Session, project_id: int) -> None:
         Webhook: col(Webhook.project_id) == project_id,
         Delivery: col(Delivery.project_id) == project_id,
         Event: col(Event.project_id) == project_id,
+        ReleaseSet: false(),  # It tells of other projects.
         Audit: (col(Audit.project_id) == project_id) & or_(col(Audit.old_id).is_(None), own_old.exists()),
     }
     # A build's gate is of its own project. With the test in that join, SQLite reads all the project's audits.

@@ -71,6 +71,9 @@ class Action(StrEnum):
     BUILD_RELEASED = "build-released"
     BUILD_WITHDRAWN = "build-withdrawn"
     BUILD_PRUNED = "build-pruned"
+    SET_REQUESTED = "set-requested"
+    SET_REFUSED = "set-refused"
+    SET_RELEASED = "set-released"
     LINE_STARTED_AFRESH = "line-afresh"
     AUDIT_REQUESTED = "audit-requested"
     WAIVER_CREATED = "waiver-created"
@@ -225,6 +228,15 @@ class Build(SQLModel, table=True):
     @property
     def verdict(self) -> str | None:
         return self.gate.verdict if self.gate else None
+
+
+class BuildDependency(SQLModel, table=True):
+    """A build of another project whose packages a build gets in its prefix."""
+
+    __tablename__ = "build_dependency"
+
+    build_id: int = Field(foreign_key="build.id", primary_key=True)
+    dependency_id: int = Field(foreign_key="build.id", primary_key=True, index=True)
 
 
 class BuildDetail(SQLModel, table=True):

@@ -41,7 +41,8 @@ def detection_key(plan: Plan, source: Path, provenance: Provenance, runner: Runn
         provenance.tools,
         provenance.options,
     ]
-    facts += [plan.root.sha256, plan.env]
+    # CMake counts the folders of CPATH and LIBRARY_PATH among the compiler's own.
+    facts += [plan.root.sha256, plan.env, *map(provenance.environment.get, ("CPATH", "LIBRARY_PATH"))]
     digest = hashlib.sha256(json.dumps([*facts, _stamps(defaults), list(os.uname()[2:])]).encode())
     for folder, folders, names in os.walk(source):
         folders.sort()

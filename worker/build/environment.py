@@ -10,10 +10,18 @@ from hipship.errors import ToolchainError
 from hipship.toolchain.sandbox import sandbox_problem
 from worker.build.commands import Runner
 from worker.build.model import BuildRequest, Plan
-from worker.build.sandbox import make_sandbox
+from worker.build.sandbox import make_sandbox, place_for_dependencies
 
 # A recipe's folders go before hipship's own, which the build still needs.
-_SEARCH_PATHS = ("PATH", "CMAKE_PREFIX_PATH")
+_SEARCH_PATHS = ("PATH", "CMAKE_PREFIX_PATH", "CPATH", "LIBRARY_PATH", "LD_LIBRARY_PATH", "PKG_CONFIG_PATH")
+_LIBRARIES = ("lib", "lib64", "lib/*-linux-*")
+# The linker looks for what a library needs in LD_LIBRARY_PATH, and so does the loader of a test.
+_IN_A_PREFIX = {
+    "CPATH": ("include",),
+    "LIBRARY_PATH": _LIBRARIES,
+    "LD_LIBRARY_PATH": _LIBRARIES,
+    "PKG_CONFIG_PATH": tuple(f"{folder}/pkgconfig" for folder in (*_LIBRARIES, "share")),
+}
 
 
 def why_no_sandbox(request: BuildRequest) -> str | None:
@@ -71,11 +79,27 @@ def build_runner(
         objects.mkdir(parents=True, exist_ok=True)
         # Without a sandbox each build has its own folder, which must stay out of the cache's keys.
         env |= {"CCACHE_DIR": str(objects), "CCACHE_BASEDIR": str(runner.workdir), "CCACHE_NOHASHDIR": "1"}
-    for name, value in plan.env.items():
+    from_prefix = _search_paths(plan.dependencies.folder) if plan.dependencies else {}
+    for name, value in (*from_prefix.items(), *plan.env.items()):
         env[name] = os.pathsep.join(filter(None, (value, env.get(name)))) if name in _SEARCH_PATHS else value
     if not sandboxed:
         return replace(runner, env=env)
     readable = plan.root.to_show(plan.toolchain, programs, map(Path, plan.recipe.readable))
+    read_only = {}
+    if plan.dependencies:
+        read_only[plan.dependencies.folder] = place_for_dependencies(
+            Path(plan.recipe.prefix), readable, plan.root
+        )
     return replace(
-        runner, env=env, sandbox=make_sandbox(runner.workdir, objects, readable, private, plan.root)
+        runner,
+        env=env,
+        sandbox=make_sandbox(runner.workdir, objects, readable, private, plan.root, read_only),
     )
+
+
+def _search_paths(prefix: Path) -> dict[str, str]:
+    found = {
+        name: os.pathsep.join(str(folder) for pattern in patterns for folder in sorted(prefix.glob(pattern)))
+        for name, patterns in _IN_A_PREFIX.items()
+    }
+    return {"CMAKE_PREFIX_PATH": str(prefix), **{name: value for name, value in found.items() if value}}

@@ -3,17 +3,58 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
+from hipship.options import Limits
 from hipship.recipe import Recipe
 from hipship.recipe.placeholders import fill, valid_version
 from hipship.toolchain.discovery import Toolchain
 from worker.build.root import Root
 
+if TYPE_CHECKING:
+    from hipship.packages import Package
+
 DEFAULT_GPU_TARGETS = ("gfx90a", "gfx1030")
 
 # In a build's folder while it runs: a JSON list of the units that have finished, replaced atomically.
 UNITS_NAME = "units.json"
+
+
+@dataclass(frozen=True)
+class Dependency:
+    """The packages of a project that the recipe depends on."""
+
+    project: str
+    files: tuple[Path, ...]
+    build: int | None = None
+    """Its number in the service."""
+
+
+@dataclass(frozen=True)
+class DependencyPackage:
+    file_name: str
+    sha256: str
+    name: str | None
+    version: str | None
+
+
+@dataclass(frozen=True)
+class DependencyRecord:
+    project: str
+    build: int | None
+    packages: tuple[DependencyPackage, ...]
+
+
+@dataclass(frozen=True)
+class Prefix:
+    """The dependencies' packages, unpacked into one folder."""
+
+    folder: Path
+    records: tuple[DependencyRecord, ...]
+    packages: Mapping[Path, "Package"]
+    """The RPMs and DEBs, by file, without their contents."""
+    paths: frozenset[str]
+    """Of the files and links, below the folder."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +81,10 @@ class BuildRequest:
     """For {build} in the recipe."""
     roots_dir: Path | None = None
     """Where build roots are kept once unpacked. None: in the build's own folder."""
+    built_against: tuple[Dependency, ...] = ()
+    """Each of the recipe's `depends_on`, and what those depend on."""
+    limits: Limits = field(default_factory=Limits)
+    """For the dependencies' packages."""
 
 
 @dataclass(frozen=True)
@@ -60,6 +105,7 @@ class Plan:
     root: Root
     placeholders: Mapping[str, str]
     """The values of those that the recipe uses, but for {version}."""
+    dependencies: Prefix | None = None
 
     @property
     def env(self) -> dict[str, str]:
@@ -154,6 +200,7 @@ class Provenance:
     patches: tuple[Patch, ...] = ()
     """In the order in which they were applied. `source_sha256` is of the files before them."""
     build_root: RootRecord | None = None
+    dependencies: tuple[DependencyRecord, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -86,6 +86,8 @@ def run_build(
         build = _Build(request, cache_dir, private, patches, runner, report)
         try:
             plan = build.check_out(origin, ref, root, toolchain, targets)
+            if request.built_against:
+                plan = build.unpack(plan, workdir / "dependencies")
             if no_sandbox_reason:
                 build.step(f"Building without a sandbox, since {no_sandbox_reason}")
             build.runner = build_runner(
@@ -159,6 +161,12 @@ class _Build:
         project = _project_folder(source, origin, recipe.subfolder)
         return Plan(recipe, targets, toolchain, name, epoch, project, build, stage, out, root, placeholders)
 
+    def unpack(self, plan: Plan, folder: Path) -> Plan:
+        from worker.build.prefix import unpack_dependencies
+
+        self.step(f"Unpacking {', '.join(each.project for each in self.request.built_against)}")
+        return replace(plan, dependencies=unpack_dependencies(self.request, folder, self.runner.note))
+
     def configure(self, plan: Plan, tools: list[str]) -> None:
         self.step(
             f"Configuring for {', '.join(plan.targets) or 'the host alone'} with {plan.toolchain.description}"
@@ -191,7 +199,8 @@ class _Build:
         )
         free = f"{capacity.cores} cores and {capacity.memory_bytes / (1 << 30):.1f} GiB free"
         self.step(f"Compiling {jobs} at a time, with {free}")
-        env = {**self.runner.env, **key_variables(plan.toolchain, plan.root, self.runner.workdir)}
+        outside = plan.dependencies.paths if plan.dependencies else ()
+        env = {**self.runner.env, **key_variables(plan.toolchain, plan.root, self.runner.workdir, outside)}
         try:
             return ninja.compile_all(plan, jobs, unit_log, replace(self.runner, env=env), self.on_progress)
         finally:
@@ -211,7 +220,8 @@ class _Build:
 
         packages = package(plan, self.runner, self.step)
         self._refuse_links(packages)
-        self.installs = check_installs(packages, plan.root, self.runner, self.step)
+        providers = plan.dependencies.packages if plan.dependencies else {}
+        self.installs = check_installs(packages, plan.root, self.runner, self.step, providers)
         self._refuse_links(packages)  # An install follows a package's links, which may lead to these.
         self.packages = packages
 
@@ -231,6 +241,9 @@ def _check_request(request: BuildRequest, workdir: Path) -> tuple[str, str | Non
     check_source(recipe.source, ref)
     if os.path.isdir(recipe.source) and Path(recipe.source).resolve().is_relative_to(workdir):
         raise InputError(f"The source must not be inside the build's own folder, {workdir}.")
+    for name in recipe.depends_on:
+        if name not in (each.project for each in request.built_against):
+            raise InputError(f"depends_on: Give the packages of {name}, with --depends-on {name}=PATH.")
     if request.jobs is not None and request.jobs < 1:
         raise InputError(f"The number of jobs must be at least 1, not {request.jobs}.")
     return recipe.source, ref

@@ -42,6 +42,7 @@ def record_provenance(
         environment={name: hide_credentials(runner.translate(value)) for name, value in runner.env.items()},
         patches=tuple(patches),
         build_root=record_root(plan.root, plan.recipe.build_root) if plan.recipe.build_root else None,
+        dependencies=plan.dependencies.records if plan.dependencies else (),
     )
 
 

@@ -13,6 +13,7 @@ from worker.build.root import Root
 # The same for every build: ccache's keys and clang's HIP symbol names both hash the real paths.
 TREE = Path("/build")
 CCACHE = Path("/ccache")
+_DEPENDENCIES = Path("/dependencies")
 _VAR_TMP = Path("/var/tmp")
 
 # The HIP runtime finds the GPUs through /sys.
@@ -25,13 +26,15 @@ _IDENTITY = {
     "hosts": "127.0.0.1 hipship localhost\n",
 }
 # The sandbox has its own, or they hold sockets and other processes' environments.
-_RESERVED = (TREE, CCACHE, Path("/proc"), Path("/dev"), Path("/sys"), Path("/run"))
+_RESERVED = (TREE, CCACHE, _DEPENDENCIES, Path("/proc"), Path("/dev"), Path("/sys"), Path("/run"))
 
 
 @dataclass(frozen=True)
 class Sandbox:
     writable: Mapping[Path, Path]
     """Folders of this machine, and where each is inside."""
+    read_only: Mapping[Path, Path]
+    """The same, for the dependencies' prefix."""
     readable: tuple[Path, ...]
     private: tuple[Path, ...]
     """Covered up where they lie within a folder that is in view, such as a home under /usr."""
@@ -40,7 +43,7 @@ class Sandbox:
 
     def translate(self, text: str) -> str:
         """Spell this machine's paths in `text` as they are inside."""
-        spellings = {str(host): str(inside) for host, inside in self.writable.items()}
+        spellings = {str(host): str(inside) for host, inside in {**self.writable, **self.read_only}.items()}
         pattern = "|".join(re.escape(host) for host in sorted(spellings, key=len, reverse=True))
         return re.sub(rf"(?:{pattern})(?![\w.-])", lambda found: spellings[found[0]], text)
 
@@ -48,6 +51,7 @@ class Sandbox:
         taken = [
             *self.readable,
             *self.writable.values(),
+            *self.read_only.values(),
             _VAR_TMP,
             *(Path("/etc", name) for name in _IDENTITY),
         ]
@@ -64,6 +68,8 @@ class Sandbox:
                 command += ["--tmpfs", seen] if path.is_dir() else ["--ro-bind", os.devnull, seen]
         for host, inside in self.writable.items():
             command += ["--bind", str(host), str(inside)]
+        for host, inside in self.read_only.items():
+            command += ["--ro-bind", str(host), str(inside)]
         return [*command, "--dir", str(_VAR_TMP), "--chdir", str(TREE)]
 
     def _spellings_in_view(self, path: Path) -> list[str]:
@@ -75,7 +81,12 @@ class Sandbox:
 
 
 def make_sandbox(
-    tree: Path, ccache: Path | None, readable: Iterable[Path], private: Iterable[Path], root: Root
+    tree: Path,
+    ccache: Path | None,
+    readable: Iterable[Path],
+    private: Iterable[Path],
+    root: Root,
+    read_only: Mapping[Path, Path] | None = None,
 ) -> Sandbox:
     """Writes the sandbox's /etc beside `tree`, where the build cannot change it."""
     identity = tree.with_name("etc")
@@ -83,7 +94,13 @@ def make_sandbox(
     for name, text in _IDENTITY.items():
         (identity / name).write_text(text)
     writable = {tree: TREE} | ({ccache: CCACHE} if ccache else {})
-    return Sandbox(writable, _outermost(readable), _outermost(private), identity, root)
+    return Sandbox(writable, read_only or {}, _outermost(readable), _outermost(private), identity, root)
+
+
+def place_for_dependencies(prefix: Path, readable: Iterable[Path], root: Root) -> Path:
+    """The recipe's prefix, as on a user's machine, unless a mount there would hide the system's own files."""
+    is_free = prefix.is_relative_to("/opt") and not os.path.lexists(root.locate(prefix))
+    return prefix if is_free and not any(map(prefix.is_relative_to, readable)) else _DEPENDENCIES
 
 
 def _outermost(paths: Iterable[Path]) -> tuple[Path, ...]:

@@ -4,7 +4,7 @@ import re
 import uuid
 from collections.abc import Iterator, Mapping
 
-from worker.build.model import Provenance, RootRecord
+from worker.build.model import DependencyRecord, Provenance, RootRecord
 from worker.records.document import Json, encode, present, source_url
 from worker.records.model import BuildRecord, PackageRecord
 from worker.records.purls import installed_purl, own_purl
@@ -144,9 +144,33 @@ def _formula(made: Provenance) -> Json:
     root = [_root(made.build_root)] if made.build_root else []
     arguments = [{"name": "hipship:cmake-argument", "value": option} for option in made.options]
     return {
-        "components": [source, *patches, compiler, *tools, *root],
+        "components": [source, *patches, *map(_dependency, made.dependencies), compiler, *tools, *root],
         "properties": [*_properties(facts), *arguments],
     }
+
+
+def _dependency(dependency: DependencyRecord) -> Json:
+    packages = [
+        present(
+            {
+                "type": "library",
+                "name": each.name or each.file_name,
+                "version": each.version,
+                "hashes": _hashes(each.sha256),
+                "properties": _properties({"file": each.file_name}),
+            }
+        )
+        for each in dependency.packages
+    ]
+    return present(
+        {
+            "type": "library",
+            "bom-ref": f"depends-on:{dependency.project}",
+            "name": dependency.project,
+            "properties": _properties({"build": dependency.build}),
+            "components": packages,
+        }
+    )
 
 
 def _root(root: RootRecord) -> Json:

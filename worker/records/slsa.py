@@ -86,6 +86,13 @@ def _inputs(made: Provenance) -> Iterator[Json]:
     )
     for patch in made.patches:
         yield {"name": f"patch/{patch.name}", "digest": {"sha256": patch.sha256}}
+    for dependency in made.dependencies:
+        for each in dependency.packages:
+            yield {
+                "name": f"depends-on/{dependency.project}/{each.file_name}",
+                "digest": {"sha256": each.sha256},
+                "annotations": present({"project": dependency.project, "build": dependency.build}),
+            }
     yield {
         "name": "compiler",
         "digest": {"sha256": made.compiler_sha256},

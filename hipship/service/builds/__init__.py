@@ -83,3 +83,12 @@ def check_not_pruned(build: Build) -> None:
 def why_pruned(build: Build) -> str | None:
     """The reason to give for a build that retention has pruned. None for any other."""
     return f"Retention has removed the packages of build {build.id}." if build.pruned_at else None
+
+
+def why_no_packages(build: Build) -> str | None:
+    """Why it has no packages that may be used. None if it has."""
+    if build.withdrawn_at:
+        return f"Build {build.id} was withdrawn."
+    if build.status is not Status.SUCCEEDED:
+        return f"Build {build.id} has no packages: its status is {build.status}."
+    return why_pruned(build)

@@ -11,6 +11,7 @@ from hipship.recipe.validation import check_recipe, check_source
 from hipship.service import events
 from hipship.service.builds import get_build, read_build
 from hipship.service.builds.completion import complete_build, end_build
+from hipship.service.builds.dependencies import choose_dependencies
 from hipship.service.builds.packages import store_packages
 from hipship.service.builds.statements import read_changelog, state_release
 from hipship.service.idempotency import IdempotencyKey, is_known, recall, remember
@@ -31,6 +32,7 @@ def queue_build(
     ref: str | None = None,
     gpu_targets: Sequence[str] | None = None,
     overrides: Overrides | None = None,
+    depends_on: Sequence[int] = (),
     source: str | None = None,
     release: Release | None = None,
     changelog: str | None = None,
@@ -41,6 +43,7 @@ def queue_build(
     """Queue a build. What is not given comes from the project.
 
     A build runs the code in `source`, so only a caller with an admin's rights may pass one.
+    `depends_on` has builds of other projects, to be used in place of their releases.
     A retry's ref was checked the first time, or came from the recipe.
     """
     check_line(line)
@@ -82,6 +85,7 @@ def queue_build(
             build.changelog_given_by = retry_of.changelog_given_by
         session.add(build)
         store.jobs.enqueue(session, build)
+        choose_dependencies(session, build, depends_on, retry_of)
         build.label = label or build.ref or f"build {build.id}"
         events.record(session, by, Action.BUILD_STARTED, build, f"Started {build.label} on the line {line}")
         remember(session, idempotency, build.id)

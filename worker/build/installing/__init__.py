@@ -1,10 +1,11 @@
 """Installs a build's packages into an empty root, with the real rpm and dpkg. Nothing found here fails a build."""
 
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
+from hipship.packages import Package
 from worker.build.commands import Runner, TimedOut
 from worker.build.installing.deb import install_debs
 from worker.build.installing.rpm import install_rpms
@@ -24,20 +25,31 @@ _MOST_LINES = 20
 
 
 def check_installs(
-    packages: Sequence[Path], root: Root, runner: Runner, on_progress: Callable[[str], None]
+    packages: Sequence[Path],
+    root: Root,
+    runner: Runner,
+    on_progress: Callable[[str], None],
+    dependencies: Mapping[Path, Package] | None = None,
 ) -> tuple[InstallCheck, ...]:
+    """The packages of the build's `dependencies` count as providers."""
     checks = []
     for name, suffixes, install in _FORMATS:
         if chosen := [package for package in packages if package.suffix in suffixes]:
             on_progress(f"Installing the {name.upper()}s into an empty root")
-            checks.append(_check(name, chosen, install, root, runner))
+            providers = {file: each for file, each in (dependencies or {}).items() if each.format == name}
+            checks.append(_check(name, chosen, install, root, runner, providers))
             for line in describe_install(checks[-1]):
                 runner.note(line)
     return tuple(checks)
 
 
 def _check(
-    name: _Format, packages: Sequence[Path], install: _Install, root: Root, runner: Runner
+    name: _Format,
+    packages: Sequence[Path],
+    install: _Install,
+    root: Root,
+    runner: Runner,
+    dependencies: Mapping[Path, Package],
 ) -> InstallCheck:
     if runner.sandbox is None:
         # Neither tool is in a chroot, so a link in one package could lead another's files onto this machine.
@@ -46,7 +58,7 @@ def _check(
         with tempfile.TemporaryDirectory(
             prefix="install-", dir=runner.workdir, ignore_cleanup_errors=True
         ) as folder:
-            found = install(packages, Trial(Path(folder), root, runner))
+            found = install(packages, Trial(Path(folder), root, runner, dependencies))
     except (CannotInstall, OSError) as error:
         return InstallCheck(name, "skipped", str(error))
     except TimedOut:

@@ -7,8 +7,17 @@ from collections.abc import Iterator, Sequence
 from itertools import permutations
 from pathlib import Path
 
+from hipship.packages import Package
+from hipship.recipe.dependencies import Relation, spell
 from worker.build.installing.dpkg_database import DebPackage, installed_debs, names_in, read_packages
-from worker.build.installing.trial import Answer, Findings, Trial, of_the_build, of_the_system
+from worker.build.installing.trial import (
+    Answer,
+    Findings,
+    Trial,
+    of_a_dependency,
+    of_the_build,
+    of_the_system,
+)
 from worker.build.model import Requirement
 from worker.build.untrusted import read_plain
 
@@ -58,16 +67,17 @@ def install_debs(packages: Sequence[Path], trial: Trial) -> Findings:
 
     # The set replaces the system's packages of the same names, so those meet nothing.
     names = {name for _, entry in needs for name in names_in(entry)}
-    replaced = {package.name for package in own}
+    siblings = list({each.name: _as_installed(each) for each in trial.dependencies.values()}.values())
+    replaced = {package.name for package in (*own, *siblings)}
     system = [package for package in installed_debs(trial.system, names) if package.name not in replaced]
     records = [
         *(_record(package, "unpacked", *_NEEDS) for package in own),
-        *(_record(package, "installed") for package in system),
+        *(_record(package, "installed") for package in (*siblings, *system)),
     ]
     configured = _configure(records, trial)
     unmet = {found.groups() for line in configured.lines if (found := _UNMET.fullmatch(line))}
     requirements = [
-        Requirement(name, entry, None if (name, entry) in unmet else _provider(entry, own, system))
+        Requirement(name, entry, None if (name, entry) in unmet else _provider(entry, own, siblings, system))
         for name, entry in needs
     ]
     return Findings(requirements, [*refusals, *_errors(configured)], conflicts)
@@ -95,10 +105,26 @@ def _record(package: DebPackage, state: str, *more: str) -> str:
     return "".join(f"{name}: {value}\n" for name, value in fields.items())
 
 
-def _provider(entry: str, own: Sequence[DebPackage], system: Sequence[DebPackage]) -> str | None:
+def _as_installed(package: Package) -> DebPackage:
+    provides = package.install_rules.provides if package.install_rules else ()
+    fields = {
+        "package": package.name,
+        "version": package.version,
+        "architecture": package.architecture or "all",
+        "provides": ", ".join(spell((Relation(*each),), "deb") for each in provides),
+    }
+    return DebPackage({name: value for name, value in fields.items() if value})
+
+
+def _provider(
+    entry: str, own: Sequence[DebPackage], siblings: Sequence[DebPackage], system: Sequence[DebPackage]
+) -> str | None:
     for package in own:
         if package.satisfies(entry):
             return of_the_build(package.name)
+    for package in siblings:
+        if package.satisfies(entry):
+            return of_a_dependency(package.name, package.version)
     return next(
         (of_the_system(f"{each.name} {each.version}") for each in system if each.satisfies(entry)), None
     )

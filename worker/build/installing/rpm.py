@@ -7,7 +7,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from worker.build.installing.system_files import find_without_database
-from worker.build.installing.trial import Answer, Findings, Trial, of_the_build, of_the_system
+from worker.build.installing.trial import (
+    Answer,
+    Findings,
+    Trial,
+    of_a_dependency,
+    of_the_build,
+    of_the_system,
+)
 from worker.build.model import Requirement
 
 _DATABASES = ("/usr/lib/sysimage/rpm", "/var/lib/rpm")
@@ -58,7 +65,8 @@ def install_rpms(packages: Sequence[Path], trial: Trial) -> Findings:
         for other in _offering(found[1], own)
         if other.name != names[found[3]]
     }
-    outside = _met_by_the_system(unmet, packages, names, trial)
+    outside = _met_by_dependencies(unmet, packages, names, trial)
+    outside |= _met_by_the_system(unmet - outside.keys(), packages, names, trial)
     requirements = [
         Requirement(
             package.name,
@@ -91,6 +99,28 @@ def _install(
     # Debian's rpm starts every install with advice, as "rpm: ...".
     said = undeclared or [line for line in answer.lines if not line.startswith(("rpm: ", "warning: "))]
     return [line.strip().replace(str(trial.runner.inside(trial.target)), "") for line in said or answer.lines]
+
+
+def _met_by_dependencies(
+    unmet: Collection[tuple[str, str]], packages: Sequence[Path], names: dict[str, str], trial: Trial
+) -> dict[tuple[str, str], str]:
+    """By package and requirement. The sandbox shows no file of theirs, so those that may serve are copied in."""
+    wanted = {name for _, needs in unmet for name in _names_in(needs)}
+    copies = [
+        shutil.copyfile(file, trial.folder / f"dependency-{number}.rpm")
+        for number, (file, package) in enumerate(trial.dependencies.items())
+        if wanted.intersection((package.name, *package.provides, *(entry.path for entry in package.entries)))
+    ]
+    if not copies:
+        return {}
+    rpm = (trial.program("rpm"), *_EMPTY_DATABASE)
+    theirs = _read_packages(trial.run(*rpm, "-qp", "--nosignature", "--qf", _QUERY, *copies))
+    still_unmet = _unmet(trial.run(*rpm, "-i", *_TEST, *packages, *copies), names)
+    return {
+        (name, needs): of_a_dependency(provider.name, provider.version)
+        for name, needs in set(unmet) - still_unmet
+        if (provider := next(_offering(needs, theirs), None))
+    }
 
 
 def _met_by_the_system(

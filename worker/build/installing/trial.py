@@ -1,10 +1,11 @@
 """One format's trial install: where it runs, and what it finds."""
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from hipship.packages import Package
 from worker.build.commands import CommandFailed, Runner
 from worker.build.model import Requirement
 from worker.build.root import Root
@@ -43,6 +44,8 @@ class Trial:
     """New, and removed afterwards."""
     system: Root
     runner: Runner
+    dependencies: Mapping[Path, Package]
+    """The packages of this format that the build's `depends_on` has, by file."""
 
     @property
     def target(self) -> Path:
@@ -74,6 +77,10 @@ class Trial:
 def of_the_build(name: str) -> str:
     """As a requirement's provider."""
     return f"this build's {name}"
+
+
+def of_a_dependency(name: str, version: str) -> str:
+    return f"a dependency's {name} {version}"
 
 
 def of_the_system(name: str) -> str:

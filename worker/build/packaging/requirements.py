@@ -8,6 +8,7 @@ from hipship.recipe import DependencyRules
 from hipship.recipe.dependencies import Relation, Requirement, parse_addition, split_requirement
 from worker.build.model import Plan
 from worker.build.packaging.contents import LIBRARY_NAME, Contents, main_package
+from worker.build.packaging.siblings import Siblings
 from worker.build.packaging.suppliers import find_suppliers
 
 # What rpm writes after a library's name, with a symbol version, or after a package's. Then dpkg's.
@@ -34,10 +35,16 @@ class Requirements:
         self._suppliers = find_suppliers(
             set(filter(LIBRARY_NAME.fullmatch, outside)), package_format, architecture, plan
         )
+        self._siblings = Siblings(package_format, architecture, plan)
         self._used: set[tuple[str, str]] = set()
 
     def of(self, package: Contents, stated: Iterable[Requirement]) -> list[Requirement]:
-        found = self.rewritten(self._with_libraries(package, list(stated)))
+        found = self._with_libraries(package, list(stated))
+        required = _names(found)
+        found += [
+            one for one in self._siblings.needed_to_compile(package) if required.isdisjoint(_names([one]))
+        ]
+        found = self.rewritten(found)
         for entry in self._rules.add:
             pattern, added = parse_addition(entry)
             if fnmatchcase(package.name, pattern) if pattern else package.name == self._main:
@@ -67,7 +74,7 @@ class Requirements:
                     found.append((Relation(holder.name, "=", holder.version),))
             elif _matching(library, (*self._rules.drop, *self._rules.rename)):
                 found.append((Relation(library),))
-            elif not (supplier := self._suppliers.get(library)):
+            elif not (supplier := self._siblings.supplier(library) or self._suppliers.get(library)):
                 unknown.append(library)
             elif supplier.declared:
                 found += [one for one in supplier.declared if required.isdisjoint(_names([one]))]

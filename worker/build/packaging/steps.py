@@ -17,6 +17,7 @@ from worker.build.packaging.debug_packages import make_debug_debs, make_debug_rp
 from worker.build.packaging.gpu_code import check_gpu_code
 from worker.build.packaging.identity import Identity, identify
 from worker.build.packaging.rpm import make_rpms
+from worker.build.packaging.siblings import refuse_their_files
 from worker.build.packaging.splitting import TESTS, Part, is_noarch, split
 from worker.build.packaging.staging import StagedFile, install
 from worker.build.packaging.stripping import strip_staged
@@ -29,6 +30,7 @@ def package(plan: Plan, runner: Runner, on_progress: Callable[[str], None]) -> t
         on_progress(f"Installing{partial}")
         configs = read_configs(plan, runner)
         files = install(plan, runner, {name for own in configs.values() for name in components(own)})
+        refuse_their_files(files, plan)
         check_gpu_code(files, plan.targets, runner.note, together=plan.recipe.mixed_targets)
         if left_out := unpackaged_libraries(configs, files):
             on_progress(
