@@ -14,12 +14,14 @@ from hipship.service import workers
 from hipship.service.audits.runs import fail_audit
 from hipship.service.audits.scheduling import update_verdicts
 from hipship.service.builds.attempts import fail_build
+from hipship.service.release_sets.deciding import refuse_set
 from hipship.service.retention import apply_retention
 from hipship.service.webhooks.expiry import announce_expiring_waivers
 from hipship.settings import Settings
 from hipship.store.database import Store
 from hipship.store.jobs import job_id, list_unfinished_jobs
-from hipship.store.tables import Build
+from hipship.store.set_tables import ReleaseSet
+from hipship.store.tables import Audit, Build
 from hipship.store.transient_errors import transient_fault
 from worker.successors import search_for_successors
 from worker.watching import poll_due_watches
@@ -37,6 +39,7 @@ PERIODIC_TASKS: tuple[tuple[Callable[[Settings, Store], object], float], ...] = 
     (apply_retention, 3600),
 )
 
+_GIVE_UP = {Build: fail_build, Audit: fail_audit, ReleaseSet: refuse_set}
 _ABANDONED = {
     # A worker that was cut off can start its attempt last, which makes the job's new owner drop its own.
     "SUCCESS": "The job ended without a result: two workers had it at once.",
@@ -117,7 +120,7 @@ def _check_jobs(store: Store, heartbeat: Heartbeat) -> None:
     for row in rows:
         # A row that outlived its job would otherwise hold up every later build of its line.
         if (job := jobs.get(job_id(row))) and (reason := _ABANDONED.get(job.status)):
-            (fail_build if isinstance(row, Build) else fail_audit)(store, row.id, reason)
+            _GIVE_UP[type(row)](store, row.id, reason)
     update_verdicts(store)
 
 

@@ -25,6 +25,7 @@ from hipship.store.jobs import (
     APPLICATION_VERSION,
     AUDIT_WORKFLOW,
     BUILD_WORKFLOW,
+    SET_WORKFLOW,
     Queue,
     route_of,
     routes_for,
@@ -35,11 +36,12 @@ from worker.job_context import JobContext
 from worker.jobs import run_build_job
 from worker.maintenance import Heartbeat, hand_back_jobs, running_maintenance
 from worker.retries import with_retries
+from worker.set_job import run_set_job
 
 log = logging.getLogger("hipship.worker")
 
 # Jobs at once on one worker. A build or a compile check uses every core by itself.
-_CONCURRENCY = {Queue.BUILD: 1, Queue.COMPILE: 1, Queue.QUICK: 2}
+_CONCURRENCY = {Queue.BUILD: 1, Queue.COMPILE: 1, Queue.QUICK: 2, Queue.SETS: 1}
 _POLLING_SECONDS = 0.2
 # A job that takes its worker down must not do so for ever.
 _MAX_RECOVERIES = 5
@@ -64,6 +66,7 @@ def running_worker(settings: Settings, store: Store) -> Iterator[str]:
             DBOS(config=_config(store, worker_id))
             _register(BUILD_WORKFLOW, partial(_build, context, asyncio.Lock()))
             _register(AUDIT_WORKFLOW, partial(_audit, context, asyncio.Lock()))
+            _register(SET_WORKFLOW, partial(run_set_job, context))
             DBOS.listen_queues([route.name for route in routes])
             DBOS.launch()
             with running_maintenance(settings, store, heartbeat):

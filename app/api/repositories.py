@@ -1,4 +1,4 @@
-"""Each project's dnf and apt repositories, and the lines that add them to a machine."""
+"""Each project's and each release set's dnf and apt repositories, and the lines that add them to a machine."""
 
 import hashlib
 import logging
@@ -13,7 +13,7 @@ from pydantic import BaseModel, Field
 from app.api.downloads import BYTES, FILE_RESPONSES, NO_SNIFF, is_not_modified, send_artifact
 from app.web.access import SessionDep, SettingsDep, StoreDep, require_reader
 from app.web.addresses import api_url
-from hipship.service import builds, projects
+from hipship.service import builds, projects, release_sets
 from hipship.service.repositories import channels, versions
 from hipship.service.repositories.channels import Channel, Manager, Repository
 from hipship.service.repositories.instructions import (
@@ -21,6 +21,7 @@ from hipship.service.repositories.instructions import (
     address,
     are_packages_signed,
     installations,
+    set_installations,
     setup_lines,
 )
 from hipship.service.repositories.programs import RepositoryError
@@ -32,6 +33,7 @@ log = logging.getLogger("hipship.repositories")
 router = APIRouter(tags=["repositories"], dependencies=[Depends(require_reader)])
 
 _ROOT = "/projects/{name}/repos/{channel}/{manager}"
+_SET_ROOT = "/release-sets/{set_id}/repos/{manager}"
 _PACKAGE = re.compile(r"pool/([0-9a-f]{64})/[^/]+")
 # apt asks for ./InRelease. dnf is sent to at/MOMENT/ by the mirror list.
 _PATH = re.compile(r"(?:\./)?(?:at/([0-9]{1,18})/)?(.*)", re.S)
@@ -96,6 +98,39 @@ async def get_repository_file(
     settings: SettingsDep,
 ) -> Response:
     """What dnf and apt ask for: metadata, signatures, the public key and packages."""
+    return await _serve(request, settings, store, repository, path)
+
+
+@router.get("/release-sets/{set_id}/install")
+def get_set_installation(
+    set_id: int, request: Request, session: SessionDep, store: StoreDep, settings: SettingsDep
+) -> list[Installation]:
+    """The shell lines that add a released set's repository and install all of it, with dnf and with apt."""
+    return set_installations(settings, store, api_url(request), release_sets.get_set(session, set_id))
+
+
+def _set_repository(set_id: int, manager: Manager, session: SessionDep) -> Repository:
+    repository = Repository.of_set(release_sets.get_set(session, set_id), manager)
+    session.close()
+    return repository
+
+
+@router.head(_SET_ROOT + "/{path:path}", include_in_schema=False)
+@router.get(_SET_ROOT + "/{path:path}", response_class=Response, responses=FILE_RESPONSES)
+async def get_set_repository_file(
+    repository: Annotated[Repository, Depends(_set_repository)],
+    path: Annotated[str, Path(examples=["repodata/repomd.xml", "InRelease", KEY_FILE])],
+    request: Request,
+    store: StoreDep,
+    settings: SettingsDep,
+) -> Response:
+    """The same files for a released set. They never change."""
+    return await _serve(request, settings, store, repository, path)
+
+
+async def _serve(
+    request: Request, settings: Settings, store: Store, repository: Repository, path: str
+) -> Response:
     try:
         return await to_thread.run_sync(_answer, request, settings, store, repository, path, limiter=_THREADS)
     except RepositoryError as error:

@@ -9,6 +9,7 @@ from app.dashboard import (
     pages,
     project_forms,
     release_forms,
+    set_pages,
     sign_in,
     submission_forms,
     token_pages,
@@ -27,6 +28,7 @@ _PARTS = (
     submission_forms,
     project_forms,
     pages,
+    set_pages,
     token_pages,
     webhook_pages,
 )

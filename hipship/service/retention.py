@@ -22,6 +22,7 @@ from hipship.service.webhooks.deliveries import forget_old_deliveries
 from hipship.settings import Settings
 from hipship.store.database import Store
 from hipship.store.references import needed_hashes, references
+from hipship.store.set_tables import UNDECIDED, ReleaseSet, SetLibrary
 from hipship.store.tables import UNFINISHED, Action, Audit, Build, LogChunk, Project, RequestKey, Waiver, now
 from hipship.text import count
 
@@ -101,9 +102,12 @@ def _past_their_time(session: Session, settings: Settings, project: Project, lin
 
 
 def _needed(session: Session, project: Project, lines: Sequence[str]) -> set[int | None]:
-    """Both sides of each unfinished audit, and the baseline of each gate that may yet run."""
+    """Both sides of each unfinished audit, undecided sets' builds, and the baseline of each gate that may yet run."""
     auditing = session.exec(select(Audit.old_id, Audit.new_id).where(col(Audit.status).in_(UNFINISHED))).all()
     needed = {side for sides in auditing for side in sides}
+    needed.update(
+        session.exec(select(SetLibrary.build_id).join(ReleaseSet).where(col(ReleaseSet.state).in_(UNDECIDED)))
+    )
     ungated = select(Build.line, Build.id, Build.version).where(
         Build.project_id == project.id,
         or_(col(Build.status).in_(UNFINISHED), col(Build.id).in_([new for _, new in auditing])),

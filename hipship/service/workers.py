@@ -9,7 +9,7 @@ from sqlmodel import Session, col, select
 
 from hipship.store.clock import database_time
 from hipship.store.database import Store
-from hipship.store.jobs import Route, route_of, routes_for
+from hipship.store.jobs import Job, Route, route_of, routes_for
 from hipship.store.tables import UNFINISHED, Audit, Build, Worker
 from hipship.version import __version__
 
@@ -75,7 +75,7 @@ def why_blocked(session: Session, row: Build | Audit) -> str | None:
     return why_none_can_take(session.info["live_workers"], row)
 
 
-def why_none_can_take(live: Sequence[Worker], row: Build | Audit) -> str | None:
+def why_none_can_take(live: Sequence[Worker], row: Job) -> str | None:
     route = route_of(row)
     if any(route in routes_for(worker.toolchains) for worker in live):
         return None

@@ -171,5 +171,14 @@ def test_no_column_names_a_stored_file_unknown_to_retention():
     """A new one goes in hipship/store/references.py, if it names a file, and then here."""
     tables = SQLModel.metadata.tables.values()
     hashes = {str(column) for table in tables for column in table.columns if "sha256" in column.name}
-    files = {"artifact.sha256", "artifact.signed_sha256", "build.log_sha256"}
-    assert hashes == {*files, "artifact.payload_sha256", "token.sha256"}
+    files = {
+        "artifact.sha256",
+        "artifact.signed_sha256",
+        "build.log_sha256",
+        "release_set_signature.signed_sha256",
+    }
+    assert hashes - files == {
+        "artifact.payload_sha256",
+        "release_set_signature.payload_sha256",
+        "token.sha256",
+    }

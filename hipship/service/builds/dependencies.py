@@ -1,12 +1,14 @@
 """The builds of other projects that a build is compiled against."""
 
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from sqlalchemy.orm import aliased
 from sqlmodel import Session, col, select
 
 from hipship.errors import InputError
+from hipship.options import AuditOptions, Depth
 from hipship.service.baselines import find_release
 from hipship.service.builds import get_build, why_no_packages
 from hipship.service.builds.packages import fetch_packages
@@ -117,3 +119,13 @@ def fetch_dependencies(store: Store, build: Build, folder: Path) -> list[tuple[B
         folder.mkdir(exist_ok=True)
         fetch_packages(store, each, place)
     return fetched
+
+
+def with_dependencies(store: Store, build: Build, folder: Path, options: AuditOptions) -> AuditOptions:
+    """The options for the build's audit, with their headers ahead of the project's other compile dependencies."""
+    if options.depth is not Depth.COMPILE:
+        return options
+    fetched = (place for _, place in fetch_dependencies(store, build, folder))
+    return replace(
+        options, setup=replace(options.setup, dependencies=(*fetched, *options.setup.dependencies))
+    )

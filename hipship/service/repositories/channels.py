@@ -1,4 +1,4 @@
-"""Which packages a project's repositories hold, now or at an earlier moment.
+"""Which packages a project's or a release set's repositories hold, now or at an earlier moment.
 
 It follows from when builds finished, were released, withdrawn or pruned, so all servers agree without talking.
 """
@@ -8,10 +8,11 @@ from dataclasses import dataclass
 from datetime import datetime
 from enum import StrEnum
 
-from sqlalchemy import func, or_
+from sqlalchemy import ColumnElement, func, or_
 from sqlmodel import Session, col, select
 
 from hipship.store.errors import NotFoundError
+from hipship.store.set_tables import ReleaseSet, SetState
 from hipship.store.tables import Artifact, Build, Project, Status, StoredFile
 
 CANDIDATES_IN_LINE = 10
@@ -33,9 +34,33 @@ class Manager(StrEnum):
 
 @dataclass(frozen=True)
 class Repository:
-    project: Project
+    owner: Project | ReleaseSet
     channel: Channel
     manager: Manager
+
+    @classmethod
+    def of_set(cls, release_set: ReleaseSet, manager: Manager) -> "Repository":
+        if release_set.state is not SetState.RELEASED:
+            raise NotFoundError(f"Release set {release_set.id} has no repository: it is {release_set.state}.")
+        return cls(release_set, Channel.RELEASED, manager)
+
+    @property
+    def name(self) -> str:
+        """A set's starts as no project's can."""
+        return self.owner.name if isinstance(self.owner, Project) else f"_set-{self.owner.id}"
+
+    @property
+    def path(self) -> str:
+        """Below the API's address."""
+        if isinstance(self.owner, Project):
+            return f"projects/{self.owner.name}/repos/{self.channel}/{self.manager}"
+        return f"release-sets/{self.owner.id}/repos/{self.manager}"
+
+    @property
+    def holds_build(self) -> ColumnElement[bool]:
+        if isinstance(self.owner, Project):
+            return col(Build.project_id) == self.owner.id
+        return col(Build.id).in_([library.build_id for library in self.owner.libraries])
 
     def file_of(self, package: Artifact) -> StoredFile:
         """The copy that it serves. A candidate's older metadata stays as it was when the build is released."""
@@ -44,7 +69,9 @@ class Repository:
 
 def list_changes(session: Session, repository: Repository, limit: int) -> list[datetime]:
     """The last moments at which its contents may have changed, newest first. The first is the project's start."""
-    project = repository.project
+    project = repository.owner
+    if isinstance(project, ReleaseSet):  # It never changes.
+        return [project.finished_at] if project.finished_at else []
     columns = [col(Build.released_at)]
     if repository.channel is Channel.CANDIDATES:
         columns += [col(Build.finished_at), col(Build.pruned_at), col(Build.withdrawn_at)]
@@ -63,7 +90,7 @@ def list_packages(session: Session, repository: Repository, at: datetime | None 
     So a later release never replaces the bytes that consumers got under a released version.
     """
     at = at or list_changes(session, repository, 1)[0]
-    own = Build.project_id == repository.project.id
+    own = repository.holds_build
     released, pruned, withdrawn = map(col, (Build.released_at, Build.pruned_at, Build.withdrawn_at))
     query = select(Artifact).where(col(Artifact.name).endswith(repository.manager.suffix))
     if repository.channel is Channel.RELEASED:
@@ -90,7 +117,7 @@ def find_package(session: Session, repository: Repository, sha256: str) -> Artif
     query = (
         select(Artifact)
         .join(Build)
-        .where(either, Build.project_id == repository.project.id)
+        .where(either, repository.holds_build)
         .order_by(col(Build.pruned_at).is_not(None), col(Build.id).desc())
     )
     if repository.channel is Channel.RELEASED:

@@ -13,6 +13,7 @@ from hipship.service.repositories.publishing import KEY_FILE
 from hipship.service.repositories.signing import rpm_fingerprint
 from hipship.settings import Settings
 from hipship.store.database import Store
+from hipship.store.set_tables import ReleaseSet, SetState
 from hipship.store.tables import Artifact, Build
 
 _TOKEN = "${HIPSHIP_TOKEN:?}"
@@ -39,7 +40,7 @@ class Installation:
 def address(api_url: str, repository: Repository) -> str:
     """It needs no quoting in a here-document, though `api_url` comes from a request's Host header."""
     base = quote(api_url, safe=":/[]%")
-    return f"{base}/projects/{repository.project.name}/repos/{repository.channel}/{repository.manager}"
+    return f"{base}/{repository.path}"
 
 
 def are_packages_signed(settings: Settings, repository: Repository, served: Sequence[Artifact]) -> bool:
@@ -56,7 +57,7 @@ def are_packages_signed(settings: Settings, repository: Repository, served: Sequ
 
 def setup_lines(settings: Settings, api_url: str, repository: Repository, *, packages_signed: bool) -> str:
     # Neither dnf nor apt takes a + in this name.
-    name = f"hipship-{repository.project.name.replace('+', '_plus_')}-{repository.channel}"
+    name = f"hipship-{repository.name.replace('+', '_plus_')}-{repository.channel}"
     url, signed = address(api_url, repository), settings.signing_key is not None
     if repository.manager is Manager.APT:
         return "\n".join(_apt_lines(name, url, signed=signed, public=settings.public))
@@ -100,13 +101,36 @@ def _write(path: str, lines: Sequence[str], *, secret: bool) -> list[str]:
 def installations(settings: Settings, store: Store, api_url: str, build: Build) -> list[Installation]:
     """One for each of dnf and apt that the build has packages for."""
     channel = Channel.RELEASED if build.released_at else Channel.CANDIDATES
+    repositories = [Repository(build.project, channel, manager) for manager in Manager]
+    artifacts = [] if build.pruned_at or build.withdrawn_at else build.artifacts
+    return _installations(settings, store, api_url, repositories, artifacts)
+
+
+def set_installations(
+    settings: Settings, store: Store, api_url: str, release_set: ReleaseSet
+) -> list[Installation]:
+    """The same for all of a set's libraries, once it is released."""
+    if release_set.state is not SetState.RELEASED:
+        return []
+    repositories = [Repository.of_set(release_set, manager) for manager in Manager]
+    artifacts = [artifact for library in release_set.libraries for artifact in library.build.artifacts]
+    return _installations(settings, store, api_url, repositories, artifacts)
+
+
+def _installations(
+    settings: Settings,
+    store: Store,
+    api_url: str,
+    repositories: Sequence[Repository],
+    artifacts: Sequence[Artifact],
+) -> list[Installation]:
     found = []
-    for manager in Manager:
-        own = [artifact for artifact in build.artifacts if artifact.name.endswith(manager.suffix)]
-        if not own or build.pruned_at or build.withdrawn_at:
+    for repository in repositories:
+        manager = repository.manager
+        own = [artifact for artifact in artifacts if artifact.name.endswith(manager.suffix)]
+        if not own:
             continue
         wanted = [artifact for artifact in own if not _EXTRA.search(artifact.package or "")] or own
-        repository = Repository(build.project, channel, manager)
         with store.read() as session:
             served = channels.list_packages(session, repository)
         obstacle = _obstacle(wanted, served)
@@ -114,7 +138,7 @@ def installations(settings: Settings, store: Store, api_url: str, build: Build) 
         setup = setup_lines(settings, api_url, repository, packages_signed=packages_signed)
         found.append(
             Installation(
-                channel,
+                repository.channel,
                 manager,
                 signed=settings.signing_key is not None,
                 needs_token=not settings.public,

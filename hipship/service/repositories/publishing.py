@@ -44,7 +44,7 @@ def read_metadata(
         key and key.secret.hex(),
         [repository.file_of(each).sha256 for each in packages],
     ]
-    indexes = cache / "indexes" / repository.project.name / repository.channel / repository.manager
+    indexes = cache / "indexes" / repository.name / repository.channel / repository.manager
     index = indexes / hashlib.sha256(json.dumps(inputs).encode()).hexdigest()
 
     def fill(out: Path) -> None:
@@ -70,9 +70,7 @@ def _write_index(
         if repository.manager is Manager.DNF:
             dnf.write_index(out, described, at, signer)
         else:
-            apt.write_index(
-                out, described, at, signer, label=repository.project.name, suite=repository.channel
-            )
+            apt.write_index(out, described, at, signer, label=repository.name, suite=repository.channel)
         if signer:
             (out / KEY_FILE).write_bytes(signer.public_key())
 

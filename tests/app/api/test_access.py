@@ -18,7 +18,7 @@ READS = ("GET", "HEAD")
 # By operation id. Every write is named, so a new one cannot go unconsidered.
 WRITES = {
     "ci": "start_build upload_packages cancel_build retry_build audit_again start_audit poll_watch",
-    "manager": "pin_build unpin_build withdraw_build start_afresh release_build "
+    "manager": "pin_build unpin_build withdraw_build start_afresh release_build create_release_set "
     "create_waiver revoke_waiver preview_waiver preview_revocation",
     "admin": "create_project change_project create_watch delete_watch create_token revoke_token "
     "create_webhook delete_webhook test_webhook retry_delivery",

@@ -40,6 +40,7 @@ EVERY_KEY = {
     "toolchain": ("rocm6", "rocm6"),
     "hip_as_cxx": (True, True),
     "readable": ("/opt/my deps", ["/opt/my deps"]),
+    "depends_on": ("base", ["base"]),
     "gpu_targets": ("gfx90a, gfx942:xnack-\ngfx1030", ["gfx90a", "gfx942:xnack-", "gfx1030"]),
     "empty_targets": ("refuse", "refuse"),
     "mixed_targets": (True, True),
@@ -141,6 +142,7 @@ def test_the_form_sets_every_key_of_the_models(service, page):
     keys |= {f"dependencies.{kind}.{key}" for kind in ("rpm", "deb") for key in DependencyRules.model_fields}
     keys |= {f"policy.{key}" for key in Policy.model_fields}
     assert EVERY_KEY.keys() == keys - {"compile", "policy", "dependencies"}
+    service.post("/projects", name="base")
     typed, wanted = ({key: pair[side] for key, pair in EVERY_KEY.items()} for side in (0, 1))
     assert send(page, {"name": "created"} | typed, "/new-project") == 200
     assert stored(service, "created") == wanted

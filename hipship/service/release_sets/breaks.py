@@ -1,0 +1,119 @@
+"""What a set's audit adds to its libraries' own: the breaks that no manager has been shown."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from sqlmodel import Session, col, select
+
+from hipship.checks.headers.includes import INCLUDE_UNRESOLVED
+from hipship.evidence.siblings import SiblingUse
+from hipship.findings import Report, Verdict
+from hipship.service.release_breaks import list_comparisons
+from hipship.store.set_tables import ReleaseSet, SetLibrary, SetState
+from hipship.store.tables import Build
+from hipship.text import count
+
+
+@dataclass(frozen=True)
+class SetBreak:
+    id: str
+    kind: str
+    subject: str
+    message: str
+    breaking: str | None  # The project that causes it, where that is known.
+    broken: str | None
+    waived: str | None  # The manager's reason.
+
+
+@dataclass(frozen=True)
+class LibraryVerdict:
+    library: SetLibrary
+    verdict: (
+        Verdict | None
+    )  # None where the set's audit has not shown it to be at fault, nor to be free of any.
+    breaks: list[str]  # The names of projects.
+    broken_by: list[str]
+
+
+def list_verdicts(release_set: ReleaseSet) -> list[LibraryVerdict]:
+    """By project. Both sides of a break fail, since either can be changed to fix it."""
+    breaks, verdicts = list_breaks(release_set), []
+    standing = [each for each in breaks if each.waived is None]
+    is_explained = bool(standing) and all(each.breaking for each in standing)
+    otherwise = Verdict.PASS if is_explained or release_set.state is SetState.RELEASED else None
+    for library in sorted(release_set.libraries, key=lambda each: each.build.project.name):
+        name = library.build.project.name
+        verdicts.append(
+            LibraryVerdict(
+                library,
+                Verdict.FAIL if any(name in (each.breaking, each.broken) for each in standing) else otherwise,
+                sorted({each.broken for each in breaks if each.breaking == name and each.broken}),
+                sorted({each.breaking for each in breaks if each.broken == name and each.breaking}),
+            )
+        )
+    return verdicts
+
+
+def list_breaks(release_set: ReleaseSet) -> list[SetBreak]:
+    return [SetBreak(**each) for each in release_set.breaks or ()]
+
+
+def find_breaks(session: Session, release_set: ReleaseSet, report: Report) -> list[SetBreak]:
+    """A library's own excuse for a removal does not reach the other library that still uses what it removed."""
+    judged = {found for library in release_set.libraries for found in _judged_alone(session, library)}
+    projects = {
+        artifact.package: library.build.project.name
+        for library in release_set.libraries
+        for build in filter(None, (library.old, library.build))
+        for artifact in build.artifacts
+    }
+    waived = {waiver["finding"]: waiver["reason"] for waiver in release_set.waivers}
+    unjudged = [finding for finding in report.findings if finding.fails_gate and finding.id not in judged]
+    uses = {finding.id: use for finding in unjudged if (use := finding.evidence(SiblingUse))}
+    named = {finding.caused_by for finding in unjudged if finding.id in uses}
+    breaks = []
+    for finding in sorted(unjudged, key=lambda finding: finding.id not in uses):
+        use = uses.get(finding.id)
+        if not use and INCLUDE_UNRESOLVED.matches(finding) and finding.caused_by in named - {None}:
+            continue  # The same include, without the libraries' names.
+        breaks.append(
+            SetBreak(
+                finding.id,
+                finding.kind,
+                finding.subject,
+                finding.message,
+                projects.get(use.breaking_package) if use else None,
+                projects.get(use.broken_package) if use else None,
+                waived.get(finding.id),
+            )
+        )
+    return breaks
+
+
+def _judged_alone(session: Session, library: SetLibrary) -> Iterator[str]:
+    """The findings of its own audits, and of those of its project's releases since the one that it follows."""
+    builds = [library.build]
+    if library.old and library.old.released_at:
+        since = select(Build).where(
+            Build.project_id == library.build.project_id,
+            Build.line == library.build.line,
+            col(Build.released_at) > library.old.released_at,
+        )
+        builds += session.exec(since)
+    for build in builds:
+        for comparison in list_comparisons(session, build):
+            yield from (finding.id for finding in comparison.findings)
+
+
+def why_refused(breaks: list[SetBreak], report: Report) -> str | None:
+    if standing := [each for each in breaks if each.waived is None]:
+        first = standing[0]
+        pairs = dict.fromkeys(
+            f"{each.breaking} breaks {each.broken}. " for each in standing if each.breaking and each.broken
+        )
+        lead = "".join(pairs) or "The libraries break something together that none breaks alone. "
+        more = f" There are {count(len(standing), 'break')} in all." if standing[1:] else ""
+        return f"{lead}{first.subject}: {first.message}{more}"
+    if gaps := [f"{check.id} ({check.reason})" for check in report.checks if check.is_gap]:
+        return f"Its audit is incomplete, as {count(len(gaps), 'check')} could not run: {', '.join(gaps)}."
+    return None

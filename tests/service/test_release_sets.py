@@ -1,0 +1,142 @@
+"""A set is released whole or not at all, and never past a break between its libraries."""
+
+import pytest
+
+from hipship.errors import InputError
+from hipship.service import builds
+from hipship.service.events import list_events
+from hipship.service.release_sets import deciding, list_sets
+from hipship.service.release_sets.breaks import list_breaks, list_verdicts
+from hipship.service.releases import withdraw_build
+from hipship.service.retention import apply_retention
+from hipship.settings import Settings
+from hipship.store.errors import ConflictError
+from hipship.store.scope import limit_to_project
+from tests.support.stack import Stack
+
+CORE, USES_LEGACY = "int core(void);", "#include <core/legacy.h>"
+
+
+@pytest.fixture
+def stack(store, tmp_path):
+    """`tool` uses core without saying so."""
+    return Stack(store, tmp_path, core="", blas="core", tool="")
+
+
+def first_core(stack):
+    return stack.add("core", "1.0", core=CORE, legacy="int legacy(void);")
+
+
+def second_core(stack):
+    return stack.add("core", "2.0", core=CORE, removed="legacy")
+
+
+def libraries(release_set):
+    return {
+        each.build.project.name: (each.build_id, each.old_id, each.carried) for each in release_set.libraries
+    }
+
+
+def test_a_project_of_the_last_set_is_carried_until_it_is_dropped(stack):
+    old, tool = first_core(stack), stack.add("tool", "1.0", tool=USES_LEGACY)
+    assert stack.decide(stack.ask(old, tool)).state == "released"
+    core = second_core(stack)
+
+    refused = stack.decide(stack.ask(core))
+
+    assert libraries(refused) == {"core": (core.id, old.id, False), "tool": (tool.id, tool.id, True)}
+    assert refused.reason.startswith("core breaks tool. tool/tool.h: ")
+    assert [(each.verdict, each.breaks, each.broken_by) for each in list_verdicts(refused)] == [
+        ("fail", ["tool"], []),
+        ("fail", [], ["core"]),
+    ]
+    assert not stack.is_released(core)
+    dropped = stack.decide(stack.ask(core, drop=["tool"]))
+    assert (dropped.state, list(libraries(dropped))) == ("released", ["core"])
+
+
+def test_a_released_dependent_that_was_in_no_set_counts_and_a_manager_may_waive_its_break(stack):
+    stack.release(first_core(stack))
+    stack.release(stack.add("blas", "1.0", blas=USES_LEGACY))
+    stack.release(stack.add("tool", "1.0"))
+    core = second_core(stack)
+    refused = stack.decide(stack.ask(core))
+    assert libraries(refused).keys() == {"core", "blas"}
+    (found,) = list_breaks(refused)
+    assert (found.breaking, found.broken) == ("core", "blas")
+
+    waived = stack.decide(stack.ask(core, waivers=[{"finding": found.id, "reason": "blas is retired"}]))
+
+    assert stack.is_released(core) and list_breaks(waived)[0].waived == "blas is retired"
+
+
+def test_what_a_release_since_the_last_set_broke_is_not_held_against_the_next(stack):
+    old = first_core(stack)
+    stack.decide(stack.ask(old, stack.add("tool", "1.0")))
+    core = stack.release(second_core(stack))
+    following = stack.decide(stack.ask(stack.add("tool", "2.0")))
+    assert (following.state, libraries(following)["core"]) == ("released", (core.id, old.id, True))
+
+
+def test_a_request_is_refused_unless_each_build_could_be_released(stack):
+    released = stack.release(first_core(stack))
+    failing, candidate = (
+        stack.add("core", "2.0", core=CORE),
+        stack.add("core", "3.0", core=CORE, removed="legacy"),
+    )
+    blas = stack.finish(stack.queue("blas", candidate))
+    for members, more, fault in (
+        ([failing], {}, "fails on 1 break"),
+        ([blas], {}, "which is not released"),
+        ([released, candidate], {}, "two of 'core'"),
+        ([candidate], {"seen": {candidate.id: "stale"}}, "have changed since you read them"),
+        ([candidate], {"drop": ["core"]}, "drop: 'core' has a build in this set"),
+    ):
+        with pytest.raises(InputError, match=fault):
+            stack.ask(*members, **more)
+    stack.release(candidate)
+    with pytest.raises(ConflictError, match="a later release has taken its place"):
+        stack.ask(released)
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        (lambda stack, tool: withdraw_build(stack.store, tool.id, by="manager"), "was withdrawn"),
+        (lambda stack, _: stack.release(stack.add("blas", "1.0")), "Another release came between"),
+    ],
+)
+def test_a_change_during_the_audit_releases_none(stack, change, reason):
+    core, tool = first_core(stack), stack.add("tool", "1.0")
+    asked = stack.ask(core, tool)
+    report = stack.audit_set(asked)
+    change(stack, tool)
+    assert reason in stack.decide(asked, report).reason
+    assert not stack.is_released(core) and not stack.is_released(tool)
+
+
+def test_a_job_that_runs_twice_decides_once_and_a_limited_token_sees_no_set(stack):
+    core = first_core(stack)
+    asked = stack.ask(core, stack.add("tool", "1.0"))
+    report = stack.audit_set(asked)
+    stack.decide(asked, report)
+    deciding.refuse_set(stack.store, asked.id, "late")
+    assert stack.decide(asked, report).state == "released"
+    assert deciding.start_set(stack.store, asked.id) is None
+    with stack.store.read() as session:
+        actions = [event.action for event in list_events(session, limit=4)]
+        assert actions == ["set-released", "build-released", "build-released", "set-requested"]
+        assert list_sets(session)
+    with stack.store.read() as session:
+        limit_to_project(session, core.project_id)
+        assert not list_sets(session)
+        assert not [event for event in list_events(session) if "tool" in event.summary]
+
+
+def test_retention_keeps_the_builds_of_an_undecided_set(stack):
+    spare, member = stack.add("tool", "1.0"), stack.add("tool", "2.0")
+    stack.add("tool", "3.0")
+    stack.ask(member)
+    apply_retention(Settings(keep_builds=1), stack.store)
+    assert builds.read_build(stack.store, spare.id).pruned_at
+    assert not builds.read_build(stack.store, member.id).pruned_at
