@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from hipship.service.audits import runs
+from hipship.service.builds.dependencies import with_dependencies
 from hipship.service.builds.packages import fetch_packages
 from hipship.store.tables import Build
 from worker.audit_consumers import audit_with_consumers, fetch_consumers
@@ -33,6 +34,9 @@ async def run_audit_job(context: JobContext, audit_id: int) -> None:
             await with_retries(partial(make_folder, folder), on_progress)
             sides = await fetch(old, "old") if old else None, await fetch(new, "new")
             consumers = await fetch_consumers(context, started, folder, on_progress)
+            options = await with_retries(
+                partial(with_dependencies, store, new, folder / "dependencies", options), on_progress
+            )
             work = partial(audit_with_consumers, *sides, options, consumers)
             report = await run_isolated(work, folder, on_progress)
         except JOB_ERRORS as error:
