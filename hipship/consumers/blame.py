@@ -14,11 +14,11 @@ from hipship.checks.headers.dropped_includes import INCLUDE_DROPPED, LostNames
 from hipship.checks.headers.includes import INCLUDE_UNRESOLVED
 from hipship.checks.headers.removed import HEADER_REMOVED
 from hipship.checks.side import AuditSide
-from hipship.consumers.compiling import build_of, staged_on
+from hipship.consumers.compiling import build_of, compiler_for, staged_on
 from hipship.consumers.model import Consumer
 from hipship.consumers.resolving import Hit, find_uses
 from hipship.consumers.verdicts import Failure, Reach
-from hipship.findings import Finding
+from hipship.findings import Finding, Severity
 from hipship.findings.code_evidence import CompileError, Site
 from hipship.toolchain.diagnostics import missing_file, placed
 from hipship.toolchain.probes import Probe
@@ -77,9 +77,14 @@ class Blamer:
 
     def _notes(self, failure: Failure) -> list[str]:
         staged, unit = staged_on(self.new, self.consumer), failure.unit
-        build = build_of(self.new, self.consumer.library, unit)
+        build = build_of(self.new, self.consumer, unit)
         one = build.setups[failure.pass_number].passes[0]
-        return trace(build.compiler, staged.tree_for(unit), Probe((staged.spelling(unit.path),)), one)
+        return trace(
+            compiler_for(self.new, self.consumer),
+            staged.tree_for(unit),
+            Probe((staged.spelling(unit.path),)),
+            one,
+        )
 
     def _of_header(self, error: str, reach: Reach) -> Finding | None:
         """A header that is gone, raises an #error, or has this same error alone."""
@@ -87,6 +92,8 @@ class Blamer:
         name = (missing_file(error) or "").lstrip("./")
 
         def explains(finding: Finding) -> bool:
+            if finding.severity is Severity.INFO and not HEADER_REMOVED.matches(finding):
+                return False  # the old release had that fault too, and the file compiled
             if name and (HEADER_REMOVED.matches(finding) or INCLUDE_UNRESOLVED.matches(finding)):
                 is_it = f"/{finding.subject}".endswith(f"/{name}") or name.startswith(f"{finding.subject}/")
                 return is_it and (finding.subject in reach.headers or name.startswith(finding.subject))
@@ -125,7 +132,7 @@ class Blamer:
                 for finding, qualified in self._by_word.get(word, ())
                 if (finding.id in used or (_header_of(finding) in headers and _agree(name, qualified)))
                 # A deprecation breaks a file only as a warning that its flags make an error of.
-                and DECLARATION_DEPRECATED.matches(finding) == ("deprecated" in message)
+                and DECLARATION_DEPRECATED.matches(finding) == ("is deprecated" in message)
             ]
             if found:
                 return min(

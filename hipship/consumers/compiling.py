@@ -7,14 +7,13 @@ from dataclasses import dataclass, replace
 from types import MappingProxyType
 
 from hipship.checks.side import AuditSide
-from hipship.consumers.gathering import Library
 from hipship.consumers.model import Consumer, Unit
 from hipship.consumers.staging import Staged, stage
 from hipship.consumers.unit_setups import unit_setups
 from hipship.errors import ToolchainError
 from hipship.findings import CompileStatus
-from hipship.toolchain.compiler import Compiler
-from hipship.toolchain.outcomes import Outcome
+from hipship.toolchain.compiler import Batch, Compiler
+from hipship.toolchain.outcomes import Outcome, worst
 from hipship.toolchain.passes import Setup
 from hipship.toolchain.probes import Probe
 
@@ -23,7 +22,6 @@ from hipship.toolchain.probes import Probe
 class Build:
     """How the units that have the same flags are compiled."""
 
-    compiler: Compiler
     setups: list[Setup]  # one for each pass
     problem: str | None = None  # why they cannot be
 
@@ -41,8 +39,8 @@ def compile_units(
     finally:
         if edited:
             shutil.rmtree(staged.tree.root)
-    worst = {path: min(each, key=lambda o: (o.passed, not o.settled)) for path, each in passes.items()}
-    return {path: replace(one, error=one.error and staged.named(one.error)) for path, one in worst.items()}
+    first = {path: worst(each) for path, each in passes.items()}
+    return {path: replace(one, error=one.error and staged.named(one.error)) for path, one in first.items()}
 
 
 def staged_on(side: AuditSide, consumer: Consumer) -> Staged:
@@ -55,25 +53,33 @@ def compile_passes(side: AuditSide, staged: Staged, units: Iterable[Unit]) -> di
     for unit in units:
         alike[replace(unit, path="")].append(unit.path)
     outcomes: dict[str, list[Outcome]] = {}
+    batches = []
     for unit, paths in alike.items():
-        build = build_of(side, staged.consumer.library, unit)
+        build = build_of(side, staged.consumer, unit)
         if build.problem:
             side.unanswered.record(build.problem, was_killed=True)
             outcomes |= {path: [Outcome(CompileStatus.FAIL, build.problem, settled=False)] for path in paths}
-            continue
-        probes = {path: Probe((staged.spelling(path),)) for path in paths}
-        activity = f"Compiling {staged.consumer.name} against {side.label}"
-        found = build.compiler.check(staged.tree_for(unit), list(probes.values()), activity, build.setups)
-        outcomes |= {path: found[probe] for path, probe in probes.items()}
+        else:
+            probes = [Probe((staged.spelling(path),)) for path in paths]
+            batches.append((paths, Batch(staged.tree_for(unit), probes, build.setups)))
+    activity = f"Compiling {staged.consumer.name} against {side.label}"
+    answers = compiler_for(side, staged.consumer).check_all([batch for _, batch in batches], activity)
+    for (paths, batch), found in zip(batches, answers, strict=True):
+        outcomes |= {path: found[probe] for path, probe in zip(paths, batch.probes, strict=True)}
     return outcomes
 
 
-def build_of(side: AuditSide, library: Library, unit: Unit) -> Build:
+def compiler_for(side: AuditSide, consumer: Consumer) -> Compiler:
+    return side.once((compiler_for, consumer), lambda: side.compiler.reading(consumer.system_dirs))
+
+
+def build_of(side: AuditSide, consumer: Consumer, unit: Unit) -> Build:
+    compiler = compiler_for(side, consumer)
+
     def describe() -> Build:
-        compiler = side.once((Build, unit.system_dirs), lambda: side.compiler.reading(unit.system_dirs))
         try:
-            return Build(compiler, unit_setups(compiler, unit, library.folders))
+            return Build(unit_setups(compiler, unit, consumer.library.folders))
         except ToolchainError as error:
-            return Build(compiler, [], str(error))
+            return Build([], str(error))
 
     return side.once((Build, unit.flags, unit.language, unit.targets, unit.system_dirs), describe)

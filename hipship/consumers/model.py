@@ -41,6 +41,10 @@ class Consumer:
     unread: tuple[str, ...] = ()  # files that its compile_commands.json names, and that could not be read
     library: Library = field(default_factory=lambda: Library(frozenset()))  # the one that it is held against
 
+    @property
+    def system_dirs(self) -> list[Path]:
+        return list(dict.fromkeys(folder for unit in self.units for folder in unit.system_dirs))
+
 
 def language_of(path: str) -> Language | None:
     """What the name alone says. A .cpp file may well be HIP."""

@@ -52,9 +52,10 @@ def _open(inputs: Sequence[str | Path], library: Library, new: AuditSide) -> Con
             return read_folder(Path(given), library)
     options = new.options
     return _from_packages(
+        library,
         new.keep(
             open_inventory(inputs, contents=True, limits=options.limits, on_progress=options.on_progress)
-        )
+        ),
     )
 
 
@@ -66,12 +67,13 @@ def _holds_packages(folder: Path) -> bool:
     return any(map(_INSTALLED_LIBRARY.search, paths)) or bool(packages_in(folder))
 
 
-def _from_packages(inventory: Inventory) -> Consumer:
+def _from_packages(library: Library, inventory: Inventory) -> Consumer:
     if not inventory.has_contents:
         raise InputError(f"{inventory.label} is not a source folder, a compile_commands.json or a package")
     files = {
         spelling: SourceFile(spelling, entry.blob.text().encode() if entry.blob else b"")
         for spelling, entry in inventory.headers.items()
+        if spelling not in library.spellings  # a bundled copy would hide the releases
     }
     name = min((package.name for package in inventory.packages), key=len)
     units = tuple(Unit(spelling, ("",)) for spelling in files)

@@ -52,12 +52,13 @@ def stage(
     edited: Mapping[str, bytes],
 ) -> Staged:
     absent = sorted(name for name in consumer.library.spellings if not release.find_header(name))
-    system_dirs = dict.fromkeys(folder for unit in consumer.units for folder in unit.system_dirs)
     paths = (*consumer.files, *(folder for unit in consumer.units for folder in unit.include_dirs))
     depth = max((path.split("/").count("..") for path in paths), default=0)
     # A file in the build folder may come back down by name, as in ../../project/x.h.
     above = consumer.folder.parts[len(consumer.folder.parts) - depth :] if consumer.folder else ()
-    staged = Staged(compiler.lay_out(release, absent, list(system_dirs)), consumer, "/".join((_TOP, *above)))
+    staged = Staged(
+        compiler.lay_out(release, absent, consumer.system_dirs), consumer, "/".join((_TOP, *above))
+    )
 
     def moved(include: re.Match[bytes]) -> bytes:
         """CMake's unity builds and precompiled headers include by absolute path."""

@@ -110,7 +110,7 @@ def _reach(old: AuditSide, consumer: Consumer) -> Iterator[tuple[str, Reach]]:
     searches: dict[tuple[object, ...], Sources] = {}
     behind: dict[Source, frozenset[str]] = {}
     for unit in consumer.units:
-        tree, setups = staged.tree_for(unit), build_of(old, consumer.library, unit).setups
+        tree, setups = staged.tree_for(unit), build_of(old, consumer, unit).setups
         folders = (*tree.first_dirs, *tree.include_dirs, *(setups[0].passes[0].system_dirs if setups else ()))
         sources = searches.setdefault(folders, Sources(tree.root, folders))
         start = sources.find(staged.spelling(unit.path))

@@ -21,7 +21,7 @@ from hipship.toolchain.diagnostics import missing_dependency, portable_error
 from hipship.toolchain.discovery import Toolchain, find_toolchain
 from hipship.toolchain.forking import Fragments, build_library, compile_together
 from hipship.toolchain.header_tree import HeaderTree, write_header_tree
-from hipship.toolchain.outcomes import Outcome
+from hipship.toolchain.outcomes import Outcome, worst
 from hipship.toolchain.passes import (
     HOST,
     Pass,
@@ -32,7 +32,7 @@ from hipship.toolchain.passes import (
     make_setup,
     named_folders,
 )
-from hipship.toolchain.probes import Probe, prepare
+from hipship.toolchain.probes import Prepared, Probe, prepare
 from hipship.toolchain.running import Confinement
 from hipship.toolchain.sandbox import sandbox_problem
 from hipship.toolchain.unanswered import Unanswered
@@ -42,6 +42,21 @@ _EMPTY, _WRONG = Probe(), Probe(code="#error control")
 # Each further compiler process repeats the common beginning, which pays only with this many sources.
 _SOURCES_A_PROCESS = 8
 _C = "gnu17"  # what GCC and clang take a C file for, when nobody says
+
+_Run = tuple[HeaderTree, Pass]
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Probes that are compiled alike."""
+
+    tree: HeaderTree
+    probes: Sequence[Probe]
+    setups: Sequence[Setup]
+
+    @property
+    def passes(self) -> list[Pass]:
+        return list(dict.fromkeys(one for setup in self.setups for one in setup.passes))
 
 
 @dataclass(frozen=True)
@@ -109,23 +124,24 @@ class Compiler:
         self, tree: HeaderTree, probes: Sequence[Probe], activity: str, setups: Sequence[Setup] = ()
     ) -> dict[Probe, list[Outcome]]:
         """For each probe, an outcome for each setup: that of the first pass to fail, else of one with no answer."""
-        if not probes:
-            return {}
-        setups = setups or self.setups
-        passes = list(dict.fromkeys(one for setup in setups for one in setup.passes))
-        outcomes = self._outcomes(tree, [_EMPTY, _WRONG, *probes], passes, activity)
-        for one in passes:
-            if not (control := outcomes[one, _EMPTY]).passed:
-                raise ToolchainError(f"{self.toolchain.compiler} fails on an empty file: {control.error}")
-            if outcomes[one, _WRONG].passed:
-                raise ToolchainError(f"{self.toolchain.compiler} accepts a file that holds an error")
-        return {
-            probe: [
-                min((outcomes[one, probe] for one in setup.passes), key=lambda o: (o.passed, not o.settled))
-                for setup in setups
-            ]
-            for probe in probes
-        }
+        return self.check_all([Batch(tree, probes, setups or self.setups)], activity)[0] if probes else {}
+
+    def check_all(self, batches: Sequence[Batch], activity: str) -> list[dict[Probe, list[Outcome]]]:
+        """As `check` for each batch, side by side."""
+        found = []
+        for batch, outcomes in zip(batches, self._outcomes(batches, activity), strict=True):
+            for one in batch.passes:
+                if not (control := outcomes[one, _EMPTY]).passed:
+                    raise ToolchainError(f"{self.toolchain.compiler} fails on an empty file: {control.error}")
+                if outcomes[one, _WRONG].passed:
+                    raise ToolchainError(f"{self.toolchain.compiler} accepts a file that holds an error")
+            found.append(
+                {
+                    probe: [worst(outcomes[one, probe] for one in setup.passes) for setup in batch.setups]
+                    for probe in batch.probes
+                }
+            )
+        return found
 
     def answers(
         self, tree: HeaderTree, probes: Sequence[Probe], activity: str, setups: Sequence[Setup] = ()
@@ -136,76 +152,64 @@ class Compiler:
             raise ToolchainError(f"{activity[0].lower()}{activity[1:]} did not finish: {outcome.error}")
         return found
 
-    def _outcomes(
-        self, tree: HeaderTree, probes: Sequence[Probe], passes: Sequence[Pass], activity: str
-    ) -> dict[tuple[Pass, Probe], Outcome]:
-        views: dict[tuple[tuple[Path, ...], bool], frozenset[str]] = {}
-        for one in passes:
-            view = one.system_dirs, one.is_hip
-            views[view] = views.get(view, one.preread) & one.preread
-        prepared = {view: prepare(tree, view[0], probes, view[1], preread) for view, preread in views.items()}
-        keys, outcomes = {}, {}
-        wanted: dict[Pass, dict[Fragments, set[str]]] = {one: {} for one in passes}
-        for one in passes:
-            for probe, source in prepared[one.system_dirs, one.is_hip].items():
-                key = keys[one, probe] = hashlib.sha256(
+    def _outcomes(self, batches: Sequence[Batch], activity: str) -> list[dict[tuple[Pass, Probe], Outcome]]:
+        keys: list[dict[tuple[Pass, Probe], str]] = [{} for _ in batches]
+        outcomes, seen = {}, set()
+        wanted: dict[_Run, dict[Fragments, set[str]]] = {}
+        for batch, own in zip(batches, keys, strict=True):
+            for one, probe, source in _prepared(batch):
+                key = own[one, probe] = hashlib.sha256(
                     f"{one.fingerprint}{source.digest}".encode()
                 ).hexdigest()
                 if stored := self.cache.get(key):
                     outcomes[key] = Outcome(CompileStatus(stored[0]), stored[1], parts=tuple(stored[2:]))
-                else:
-                    wanted[one].setdefault(source.fragments, set()).add(key)
-        total, lock = len(set(keys.values())), threading.Lock()
+                elif key not in seen:
+                    wanted.setdefault((batch.tree, one), {}).setdefault(source.fragments, set()).add(key)
+                seen.add(key)
+        lock = threading.Lock()
 
-        def record(one: Pass, fragments: Fragments, outcome: Outcome) -> None:
-            outcome = replace(outcome, error=outcome.error and portable_error(outcome.error, tree))
+        def record(run: _Run, fragments: Fragments, outcome: Outcome) -> None:
+            outcome = replace(outcome, error=outcome.error and portable_error(outcome.error, run[0]))
             with lock:
-                outcomes.update(dict.fromkeys(wanted[one][fragments], outcome))
-                self.options.on_progress(f"{activity}: {len(outcomes)}/{total}")
+                outcomes.update(dict.fromkeys(wanted[run][fragments], outcome))
+                self.options.on_progress(f"{activity}: {len(outcomes)}/{len(seen)}")
             if outcome.settled:
                 self.cache.put(
-                    dict.fromkeys(wanted[one][fragments], (outcome.status, outcome.error, *outcome.parts))
+                    dict.fromkeys(wanted[run][fragments], (outcome.status, outcome.error, *outcome.parts))
                 )
 
-        self._compile(tree, {one: sorted(sources) for one, sources in wanted.items() if sources}, record)
-        return {pair: outcomes[key] for pair, key in keys.items()}
+        self._compile({run: sorted(sources) for run, sources in wanted.items()}, record)
+        return [{pair: outcomes[key] for pair, key in own.items()} for own in keys]
 
     def _compile(
-        self,
-        tree: HeaderTree,
-        wanted: dict[Pass, list[Fragments]],
-        record: Callable[[Pass, Fragments, Outcome], None],
+        self, wanted: dict[_Run, list[Fragments]], record: Callable[[_Run, Fragments, Outcome], None]
     ) -> None:
         if not wanted:
             return
         jobs = self.options.jobs or len(os.sched_getaffinity(0))
-        includes = tree.flags
+        commands = {(tree, one): [*one.command, *tree.flags] for tree, one in wanted}
         library = self._forking_library
 
-        def together(one: Pass, sources: list[Fragments]) -> list[Callable[[], None]]:
+        def together(run: _Run, sources: list[Fragments]) -> list[Callable[[], None]]:
             left = set(sources)
             if library:
-                for source, outcome in compile_together(
-                    [*one.command, *includes], sources, library, self.confinement
-                ):
+                for source, outcome in compile_together(commands[run], sources, library, self.confinement):
                     if source in left:  # a branch can crash after some below it have answered
                         left.remove(source)
-                        record(one, source, outcome)
-            return [partial(alone, one, source) for source in sorted(left)]
+                        record(run, source, outcome)
+            return [partial(alone, run, source) for source in sorted(left)]
 
-        def alone(one: Pass, source: Fragments) -> None:
+        def alone(run: _Run, source: Fragments) -> None:
             # A file, since a compiler that makes two passes would find standard input empty in the second.
             unit = Path(tempfile.mkdtemp(dir=self.confinement.scratch), "source")
             unit.write_text("\n".join(source) + "\n", errors="replace")
-            record(
-                one, source, self.confinement.run([*one.command, *includes, str(unit)], unit.with_name("log"))
-            )
+            record(run, source, self.confinement.run([*commands[run], str(unit)], unit.with_name("log")))
 
         pool = ThreadPoolExecutor(jobs)
         try:
             batches = [
-                pool.submit(together, one, batch)
-                for one, sources in wanted.items()
+                pool.submit(together, run, batch)
+                for run, sources in wanted.items()
                 for batch in _split(sources, -(-jobs // len(wanted)))
             ]
             for single in [pool.submit(task) for batch in batches for task in batch.result()]:
@@ -219,6 +223,20 @@ class Compiler:
     @cached_property
     def _forking_library(self) -> Path | None:
         return build_library(self.toolchain, self.confinement) if self.toolchain.is_clang else None
+
+
+def _prepared(batch: Batch) -> Iterator[tuple[Pass, Probe, Prepared]]:
+    """With the controls. Passes that search the same folders share the work."""
+    views: dict[tuple[tuple[Path, ...], bool], frozenset[str]] = {}
+    for one in batch.passes:
+        view = one.system_dirs, one.is_hip
+        views[view] = views.get(view, one.preread) & one.preread
+    probes = [_EMPTY, _WRONG, *batch.probes]
+    prepared = {
+        view: prepare(batch.tree, view[0], probes, view[1], preread) for view, preread in views.items()
+    }
+    for one in batch.passes:
+        yield from ((one, probe, source) for probe, source in prepared[one.system_dirs, one.is_hip].items())
 
 
 def _split(sources: list[Fragments], parts: int) -> list[list[Fragments]]:

@@ -1,7 +1,7 @@
 """What a run of the compiler, the linker or CMake came to: its word on the code, or no answer."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,6 +39,11 @@ class Outcome:
     @property
     def passed(self) -> bool:
         return self.status is CompileStatus.PASS
+
+
+def worst(outcomes: Iterable[Outcome]) -> Outcome:
+    """The first failure, else one with no answer."""
+    return min(outcomes, key=lambda outcome: (outcome.passed, not outcome.settled))
 
 
 def timed_out(seconds: int) -> Outcome:

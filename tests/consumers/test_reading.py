@@ -55,7 +55,9 @@ def test_nothing_outside_a_folder_is_read(tmp_path):
 
 
 def test_a_package_is_its_headers_and_names_are_kept_apart(tmp_path):
-    tree = write_tree(tmp_path / "tree", {"include/app/app.h": API, "lib/libapp.a": ""})
+    tree = write_tree(
+        tmp_path / "tree", {"include/app/app.h": API, "include/lib/api.h": "", "lib/libapp.a": ""}
+    )
     archive = shutil.make_archive(tmp_path / "app-1.0", "gztar", tree)
     other = shutil.make_archive(
         tmp_path / "more-1.0", "gztar", write_tree(tmp_path / "m", {"include/m.h": ""})
