@@ -67,21 +67,30 @@ def _unit(
     def distance(path: str) -> tuple[int, int]:
         return -len(os.path.commonpath([f"/{unit}", f"/{path}"])), path.count("/")
 
-    def nearest(include: Include) -> str | None:
+    def candidates(name: str) -> list[str]:
+        alike = by_name.get(posixpath.basename(name), ())
+        return [path for path in alike if f"/{path}".endswith(f"/{name}") and gatherer.read(path)]
+
+    def library_folder(name: str) -> str | None:
+        return None if is_standard(name) or name in library.spellings else library.folder_with(name)
+
+    def shortens_spellings(path: str) -> bool:
+        names = (include.name for include in gatherer.directives(path).includes if not include.quoted)
+        return any(library_folder(name) and not candidates(name) for name in names)
+
+    def nearest(includer: str, include: Include) -> str | None:
         name = posixpath.normpath(include.name)
         if is_standard(name) or (name in library.spellings and not include.quoted):
             return None
-        candidates = [
-            path for path in by_name.get(posixpath.basename(name), ()) if f"/{path}".endswith(f"/{name}")
-        ]
-        found = min(filter(gatherer.read, candidates), key=distance, default=None)
+        found, below = min(candidates(name), key=distance, default=None), library_folder(name)
+        # Where both have the name, the includes beside it show which is meant.
+        if below and (not found or (not include.quoted and shortens_spellings(includer))):
+            library_dirs.add(below)
+            return None
         if found:
             folders.append(found.removesuffix(name).rstrip("/"))
-        elif name not in library.spellings and (below := library.folder_with(name)):
-            library_dirs.add(below)
         return found
 
     read = gatherer.follow([unit], folders, nearest)
-    return Unit(
-        unit, tuple(folders), language=language_of(unit), library_dirs=tuple(sorted(library_dirs))
-    ), read
+    below = tuple(sorted(library_dirs))
+    return Unit(unit, tuple(folders), language=language_of(unit), library_dirs=below), read

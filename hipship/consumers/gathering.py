@@ -96,7 +96,7 @@ class Gatherer:
         self,
         starts: Iterable[str],
         folders: Sequence[str],
-        otherwise: Callable[[Include], str | None] = lambda include: None,
+        otherwise: Callable[[str, Include], str | None] = lambda includer, include: None,
     ) -> set[str]:
         """Reads all that these files include, in any #if branch."""
         pending = list(starts)
@@ -104,7 +104,7 @@ class Gatherer:
         for path in pending:
             for include in self.directives(path).includes:
                 beside = [posixpath.dirname(path)] * include.quoted
-                found = self.find(include.name, [*beside, *folders]) or otherwise(include)
+                found = self.find(include.name, [*beside, *folders]) or otherwise(path, include)
                 if found and found not in reached:
                     reached.add(found)
                     pending.append(found)

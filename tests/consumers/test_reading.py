@@ -48,6 +48,20 @@ def test_a_copy_of_the_library_is_left_out_and_a_namesake_is_not(tmp_path):
     assert set(app.files) == {"main.cpp", "src/lib/api.h", "src/lib/own.h"}
 
 
+def test_a_name_that_both_have_is_the_librarys_in_a_file_that_shortens_its_spellings(tmp_path):
+    files = {
+        "short.cpp": "#include <config.h>\n#include <api.h>",
+        "own.cpp": "#include <config.h>",
+        "own/config.h": "",
+    }
+    library = {"api.h": "", "config.h": ""}
+    with sides_with(tmp_path, library, library, write_tree(tmp_path / "app", files)) as sides:
+        found = {
+            unit.path: (unit.include_dirs, unit.library_dirs) for unit in open_consumers(*sides)[0].units
+        }
+    assert found == {"own.cpp": (("own",), ()), "short.cpp": ((), ("lib",))}
+
+
 def test_nothing_outside_a_folder_is_read(tmp_path):
     write_tree(tmp_path, {"outside.h": "", "app/main.cpp": '#include "../outside.h"\n#include "link.h"\n'})
     (tmp_path / "app/link.h").symlink_to("../outside.h")
