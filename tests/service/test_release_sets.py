@@ -4,14 +4,19 @@ import pytest
 
 from hipship.errors import InputError
 from hipship.service import builds
+from hipship.service.builds import submissions
 from hipship.service.events import list_events
 from hipship.service.release_sets import deciding, list_sets
 from hipship.service.release_sets.breaks import list_breaks, list_verdicts
+from hipship.service.release_sets.requesting import NewSet, request_set
 from hipship.service.releases import withdraw_build
 from hipship.service.retention import apply_retention
 from hipship.settings import Settings
 from hipship.store.errors import ConflictError
+from hipship.store.references import needed_hashes
 from hipship.store.scope import limit_to_project
+from tests.support.consumers import make_key
+from tests.support.packaging import make_rpm, write_tree
 from tests.support.stack import Stack
 
 CORE, USES_LEGACY = "int core(void);", "#include <core/legacy.h>"
@@ -140,3 +145,19 @@ def test_retention_keeps_the_builds_of_an_undecided_set(stack):
     apply_retention(Settings(keep_builds=1), stack.store)
     assert builds.read_build(stack.store, spare.id).pruned_at
     assert not builds.read_build(stack.store, member.id).pruned_at
+
+
+def test_a_signed_copy_is_kept_while_its_set_is_undecided_and_no_longer_once_it_is_refused(stack, tmp_path):
+    write_tree(tmp_path / "tree", {"usr/include/tool/tool.h": "int tool(void);\n"})
+    rpm = make_rpm(tmp_path / "tree", tmp_path / "tool.rpm")
+    tool = stack.judge(submissions.add_upload(stack.store, "tool", [rpm], label="1.0"))
+    signing = Settings(home=tmp_path / "server", signing_key=make_key(tmp_path / "key")[0])
+
+    asked = request_set(stack.store, NewSet(builds=[tool.id]), by="manager", signing=signing)
+
+    with stack.store.read() as session:
+        assert len(stack.stored()) == 2 and needed_hashes(session.connection()) == stack.stored()
+    deciding.refuse_set(stack.store, asked.id, "Its worker stopped.")
+    with stack.store.read() as session:
+        assert needed_hashes(session.connection()) == {tool.artifacts[0].sha256}
+    assert builds.read_build(stack.store, tool.id).artifacts[0].signed is None

@@ -33,12 +33,12 @@ class SetWaiver(BaseModel):
 
 
 class NewSet(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    builds: list[int] = Field(
-        min_length=1, max_length=500, description="One build of each project.", examples=[[12, 15]]
+    model_config = ConfigDict(
+        extra="forbid", json_schema_extra={"examples": [{"builds": [7, 12], "label": "6.4.3"}]}
     )
-    label: str | None = Field(default=None, examples=["6.4.3"])
+
+    builds: list[int] = Field(min_length=1, max_length=500, description="One build of each project.")
+    label: str | None = Field(default=None)
     line: str | None = Field(
         default=None,
         description="Whose last set it follows. Null: the builds' own, or `main` if they differ.",
