@@ -10,9 +10,12 @@ class Hit:
     file: str  # a key of the consumer's `files`
     line: int
     span: tuple[int, int]  # where `name` starts and ends, in characters of that line
-    name: str  # as written: a name with its qualifier, or what stands between an include's quotes
+    # As written: what stands between an include's quotes, or a name. A name has the qualifiers that stand on
+    # its line after any template's arguments.
+    name: str
     cause: str | None  # the id of a finding, if one explains it
     reason: str
     units: tuple[str, ...] = ()  # those that it surely breaks. Empty if it is doubtful, or only a warning
     is_include: bool = False
     header: str | None = None  # the header of the new release that provides the name, which those units lack
+    meant: str = ""  # the qualified name that it stood for in the old release

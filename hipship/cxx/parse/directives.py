@@ -56,6 +56,19 @@ def _blank(match: re.Match[str]) -> str:
     return '""' + "\\\n" * found.count("\n") if match["fence"] is not None else found
 
 
+def with_columns_kept(text: str) -> str:
+    """The text with comments blanked and strings emptied, and all the rest where it stood."""
+
+    def blank(match: re.Match[str]) -> str:
+        found = match[0]
+        if found[0] == "'":
+            return found
+        spaces = "\n".join(" " * len(line) for line in found.split("\n"))
+        return spaces if found[0] == "/" else spaces.replace("  ", '""', 1)
+
+    return _COMMENT_OR_LITERAL.sub(blank, text)
+
+
 @dataclass(frozen=True, slots=True)
 class _Line:
     keyword: str
