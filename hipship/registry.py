@@ -60,6 +60,7 @@ _NAMES = (
     "evidence.fixes:STAGE",
     "evidence.uses:STAGE",
     "evidence.consumer_compiles:STAGE",
+    "evidence.migration:STAGE",
 )
 
 STEPS: tuple[Check | Stage, ...] = tuple(
