@@ -1,25 +1,25 @@
 """In a set of packages, the headers and binaries of one library that use what another removed."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from hipship.binaries.release import Binaries, unversioned
 from hipship.checks.binaries.symbols import SONAME_CHANGED, SYMBOL_REMOVED
+from hipship.checks.changes import changed_headers, removed_headers
 from hipship.checks.check import NotApplicable
 from hipship.checks.headers.declarations import DECLARATION_CHANGED, DECLARATION_REMOVED, origin_of
-from hipship.checks.headers.dropped_includes import INCLUDE_DROPPED, losses
+from hipship.checks.headers.dropped_includes import INCLUDE_DROPPED
 from hipship.checks.headers.removed import HEADER_REMOVED
 from hipship.checks.packaging.files_removed import FILE_REMOVED
 from hipship.checks.side import AuditSide
 from hipship.consumers.siblings import Siblings
-from hipship.cxx.compare.types import Fit
 from hipship.evidence.stage import Findings, Stage
 from hipship.findings import Evidence, Fact, Finding, Kind, Place, Severity
 from hipship.options import Depth
 
 if TYPE_CHECKING:
     from hipship.consumers.model import Consumer
+    from hipship.consumers.resolving import Hit
 
 
 class SiblingUse(Evidence, frozen=True):
@@ -62,53 +62,60 @@ def run(old: AuditSide, new: AuditSide, findings: Findings) -> Iterator[Finding]
 def _in_headers(old: AuditSide, new: AuditSide, siblings: Siblings, findings: Findings) -> Iterator[Finding]:
     from hipship.consumers.resolving import find_uses
 
-    removers = {
-        id: siblings.remover(old.includables[header].path)
-        for id, finding in findings.items()
-        if (header := _header_of(old, new, finding)) in old.includables
-    }
     for library in sorted(set(siblings.libraries)):
-        # What is internal is no less gone for a library that uses it.
-        foreign = {
-            id: replace(findings[id], severity=Severity.BREAK)
-            for id, (_, remover) in removers.items()
-            if remover != library
-        }
-        hits = find_uses(old, new, _as_consumer(new, siblings, library), foreign) if foreign else []
+        consumer = _as_consumer(old, new, siblings, library)
+        hits = find_uses(old, new, consumer, findings) if consumer.units else []
         # Of a file's uses of one thing, the first is the one that stays.
         for hit in sorted(hits, key=lambda hit: (hit.file, -hit.line)):
-            if hit.units and hit.cause in foreign:
+            cause = findings.get(hit.cause or "")
+            home = old.includables.get(_old_header(old, new, hit, cause))
+            # So far only the compiler has excused anything.
+            if not (hit.units and home) or (cause and cause.excuse):
+                continue
+            remover, its_library = siblings.remover(home.path)
+            if its_library != library:
                 broken = new.packages[siblings.owner(new.includables[hit.file].path)].name
-                use = SiblingUse(
-                    removers[hit.cause][0], broken, hit.file, foreign[hit.cause].subject, hit.line
-                )
-                yield _finding(use, foreign[hit.cause], hit.file)
+                used = hit.name if hit.is_include else hit.meant or hit.name
+                yield _finding(SiblingUse(remover, broken, hit.file, used, hit.line), cause, hit.file)
 
 
-def _header_of(old: AuditSide, new: AuditSide, finding: Finding) -> str:
-    """The old header that surely lost what the finding is about, if there is one."""
-    if finding.excuse or finding.severity is Severity.INFO:  # So far only the compiler has excused any.
-        return ""
-    if origin := origin_of(old, new, finding):
-        is_sure = finding.severity is Severity.BREAK or origin.difference.fit is Fit.BROKEN
-        return origin.header if is_sure else ""
-    if INCLUDE_DROPPED.matches(finding):
-        return losses(old, new)[finding.id].header
-    return finding.subject if HEADER_REMOVED.matches(finding) else ""
+def _old_header(old: AuditSide, new: AuditSide, hit: "Hit", cause: Finding | None) -> str:
+    """The one that lost what is used. An internal name may go with no finding, and is no less gone for that."""
+    if cause is None:
+        sites = old.index.lookup(hit.meant, hit.meant.rpartition("::")[2]) if hit.meant else []
+        return sites[0].header if sites else hit.name
+    origin = origin_of(old, new, cause)
+    return origin.header if origin else cause.subject
 
 
-def _as_consumer(new: AuditSide, siblings: Siblings, library: int) -> "Consumer":
+def _as_consumer(old: AuditSide, new: AuditSide, siblings: Siblings, library: int) -> "Consumer":
+    """Only those of its headers that another library's changes can reach."""
     from hipship.consumers.model import Consumer, Unit
+    from hipship.cxx.parse.include_graph import reachable
     from hipship.cxx.parse.source_tree import SourceFile
 
-    files = {
-        header: SourceFile(header, blob.text().encode())
-        for header in new.index.outlines
-        if header in new.includables
-        and siblings.libraries[siblings.owner(new.includables[header].path)] == library
-        and (blob := new.headers[header].blob)
+    def is_foreign(header: str) -> bool:
+        return header in old.includables and siblings.remover(old.includables[header].path)[1] != library
+
+    index = new.index
+    own = {
+        header
+        for header, entry in new.includables.items()
+        if header in index.outlines and siblings.libraries[siblings.owner(entry.path)] == library
     }
-    return Consumer(new.packages[library].name, files, tuple(Unit(header, ("",)) for header in files))
+    gone = tuple(f"{header}/" for header in removed_headers(old, new) if is_foreign(header))
+    touched = [now for header, now in changed_headers(old, new).items() if is_foreign(header)]
+    touched += [
+        header
+        for header, outline in index.outlines.items()
+        if any(f"{include.name}/".startswith(gone) for include in outline.includes)
+    ]
+    units = sorted(own & reachable(touched, index.includers.__getitem__))
+    files = {
+        header: SourceFile(header, blob.text().encode() if (blob := new.headers[header].blob) else b"")
+        for header in sorted(own & reachable(units, index.includes.__getitem__))
+    }
+    return Consumer(new.packages[library].name, files, tuple(Unit(header, ("",)) for header in units))
 
 
 def _in_binaries(old: AuditSide, new: AuditSide, siblings: Siblings, findings: Findings) -> Iterator[Finding]:
@@ -125,8 +132,7 @@ def _in_binaries(old: AuditSide, new: AuditSide, siblings: Siblings, findings: F
 
 def _finding(use: SiblingUse, cause: Finding | None, stable_name: str) -> Finding:
     """The id has no package's name, which differs between formats, and no version."""
-    is_changed = cause and (DECLARATION_CHANGED.matches(cause) or INCLUDE_DROPPED.matches(cause))
-    verb = "changed" if is_changed else "removed"
+    verb = "changed" if cause and DECLARATION_CHANGED.matches(cause) else "no longer gives it"
     return SIBLING_BROKEN.finding(
         Severity.BREAK,
         use.broken_file,

@@ -64,6 +64,20 @@ def test_an_internal_header_counts_and_one_that_was_never_there_does_not(tmp_pat
     assert uses(audit(old, new)) == [SiblingUse("first", "second", "tensor/a.h", "core/detail/x.h", 1)]
 
 
+def test_an_internal_name_that_an_include_no_longer_brings_is_lost_and_a_namesake_is_not(tmp_path):
+    part = "namespace core { namespace detail { struct Part {}; } }\n"
+    pair = "namespace core { namespace detail { struct Pair {}; } }\n"
+    tensor = {
+        "a.h": "#include <core/core.h>\nusing Own = core::detail::Part;\n",
+        "b.h": "#include <core/core.h>\nnamespace tensor { struct Pair; }\nusing tensor::Pair;\nPair* pair();\n",
+    }
+    core = {"core.h": '#include "detail/part.h"\n' + pair + KEPT, "detail/part.h": part}
+    old = trees(tmp_path / "old", core=core, tensor=tensor)
+    new = trees(tmp_path / "new", core=core | {"core.h": KEPT}, tensor=tensor)
+    assert compiles("tensor/a.h", old) and compiles("tensor/b.h", new) and not compiles("tensor/a.h", new)
+    assert uses(audit(old, new)) == [SiblingUse("core", "tensor", "tensor/a.h", "core::detail::Part", 2)]
+
+
 @pytest.mark.parametrize(
     ("soname", "user", "used"),
     [
