@@ -37,7 +37,8 @@ def causes(report):
     by_id = {finding.id: finding for finding in report.findings}
     return {
         file.path: (file.location, by_id[id].kind, by_id[id].subject, by_id[id].severity)
-        for file in report.consumers[0].files
+        for result in report.consumers
+        for file in result.files
         for id in file.causes
     }
 
