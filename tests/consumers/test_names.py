@@ -119,6 +119,17 @@ def test_includes_that_are_gone_refused_or_were_never_there(tmp_path):
     assert confirmed(tmp_path, old, new, app)["never.cpp"].location == "never.cpp:1"
 
 
+def test_a_file_that_may_never_have_compiled_is_not_called_broken(tmp_path):
+    needy = "void f(std::vector<int>& a);"
+    app = {
+        "bare.cpp": "#include <lib/api.hpp>\n#include <vector>\nGone a;\n",
+        "met.cpp": "#include <vector>\n#include <lib/api.hpp>\nGone a;\n",
+    }
+    files, _ = run(tmp_path, {"api.hpp": f"{needy} struct Gone {{}};"}, {"api.hpp": needy}, app)
+    assert [compilers_state(tmp_path, path) for path in files] == ["already-broken", "broken"]
+    assert [file.state for file in files.values()] == ["not-checked", "broken"]
+
+
 def test_code_that_is_not_c_plus_plus_stops_nothing(tmp_path):
     app = {
         "deep.cpp": "#include <lib/api.hpp>\nvoid f() " + "{" * 2000 + "}" * 2000,

@@ -2,11 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from hipship.consumers.resolving.syntax import Scan, joined
 from hipship.consumers.resolving.translation import Translation
 from hipship.cxx.parse.declarations import Declaration, Kind
 from hipship.cxx.parse.index import HeaderIndex
+from hipship.cxx.standard_headers import is_standard
+from hipship.cxx.standard_names import STANDARD_NAMES, may_provide
+
+# What hip_runtime.h and clang's wrapper for it include.
+_FROM_HIP = ("algorithm", "array", "complex", "thread")
 
 
 @dataclass(eq=False)
@@ -28,6 +34,18 @@ class Prerequisites:
                 ):
                     yield header, word
 
+    def lacks_standard_header(self, translation: Translation) -> str:
+        """Why the unit may not compile, or "". That depends on the standard library, and on HIP's own headers."""
+        for header, visit in translation.headers.items():
+            lacking = _lacking(visit.foreign)
+            outline = self.index.outlines[header]
+            for word in sorted(lacking.keys() & outline.words):
+                for one in self.index.declarations(header):
+                    uses = any(f"std :: {word} <" in each.type for each in one.parameters or ())
+                    if uses and visit.surely_reads(outline.branch_at(one.line)):
+                        return f"{header} uses std::{word}, and nothing includes <{lacking[word]}>"
+        return ""
+
     def _borrowed(self, header: str) -> Iterator[tuple[str, int]]:
         """Each with the branch that it is used in."""
         index, reach = self.index, self.index.closure(header)
@@ -43,3 +61,11 @@ class Prerequisites:
         parts = user.scope.split("::")
         names = (joined("::".join(parts[:count]), word) for count in range(1, len(parts) + 1))
         return any(self.index.lookup(name, word, self.index.naming(word)) for name in names)
+
+
+@lru_cache(maxsize=1 << 10)
+def _lacking(foreign: frozenset[str]) -> dict[str, str]:
+    """The standard templates that none of these includes may provide, each with its header."""
+    included = [*_FROM_HIP, *(name for name in foreign if not name.startswith("hip/"))]
+    names = STANDARD_NAMES.items() if all(map(is_standard, included)) else ()
+    return {word: name.home for word, name in names if name.arguments and not may_provide(included, name)}

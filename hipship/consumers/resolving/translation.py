@@ -32,6 +32,7 @@ class Visit:
     is_sure: bool  # that it is read at all
     skipped: set[int] = field(default_factory=set)
     unsure: set[int] = field(default_factory=set)
+    foreign: frozenset[str] = field(default=frozenset(), compare=False)  # the unit's, by the end of this file
 
     def surely_reads(self, branch: int) -> bool:
         return self.is_sure and branch not in self.unsure and branch not in self.skipped
@@ -62,7 +63,7 @@ class Translation:
     macros: dict[str, tuple[File, Macro]] = field(default_factory=dict)  # the last definition of each
     entries: list[Entry] = field(default_factory=list)  # the includes that lead out of the consumer
     faults: list[Fault] = field(default_factory=list)
-    foreign: set[str] = field(default_factory=set)  # what it includes of other packages
+    foreign: frozenset[str] = frozenset()  # what it includes of other packages
     lacks_own_header: bool = False  # such as one that its build generates
 
 
@@ -179,6 +180,7 @@ class _Walk:
                     yield target, is_sure and bool(is_on), at
             else:
                 self._obey(file, step, entry, is_sure and bool(is_on))
+        visit.foreign = self.found.foreign
 
     def _obey(self, file: File, step: Macro | Conditional, entry: Entry | None, is_sure: bool) -> None:
         if isinstance(step, Macro):
@@ -203,7 +205,7 @@ class _Walk:
             where = "" if file.is_own else f", which {file.name} includes,"
             self.found.faults.append(Fault(at, name, f"{name}{where} is not in the package", is_sure))
             return None
-        self.found.foreign.add(include.name)
+        self.found.foreign |= {include.name}
         if not is_standard(include.name):
             self.prefixes.add(_prefix(include.name))
             self.found.lacks_own_header |= file.is_own and include.quoted and "/" not in include.name

@@ -336,6 +336,9 @@ class _Pass:
         for header, name in was.unmet(self.before, own):
             reason = f"{header} uses {name}, and nothing that this file includes declares it"
             yield (header, name) in now.unmet(self.after, own), self._already_broken(reason, None)
+        if reason := was.lacks_standard_header(self.before):
+            reason = f"It fails with the new release, and may with the old: {reason}."
+            yield False, ConsumerFile(self.unit.path, FileState.NOT_CHECKED, reason)
 
     def _already_broken(self, reason: str, at: Entry | None) -> ConsumerFile:
         place = f"{at.file}:{at.include.line}" if at else None
