@@ -103,7 +103,7 @@ def get_release_state(build_id: int, session: SessionDep) -> ReleaseState:
     return ReleaseState(
         released=build.released_at is not None,
         standing=standing.state,
-        obstacle=standing.obstacle,
+        obstacle=releases.why_not_releasable(session, build),
         audit=standing.audit.id if standing.audit else None,
         can_audit_again=releases.can_audit_again(session, build),
         breaks=[

@@ -19,6 +19,7 @@ from hipship.service.audits.policy_changes import gate_again
 from hipship.service.idempotency import IdempotencyKey, recall, remember
 from hipship.service.names import check_name
 from hipship.service.project_consumers import ProjectConsumer, checked_consumers, consumers_of
+from hipship.service.project_graph import check_depends_on
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError, NotFoundError
 from hipship.store.tables import Action, Project
@@ -91,6 +92,7 @@ def create_project(
         if find_project(session, name):
             raise ConflictError(f"A project named {name!r} exists already.", field="name")
         project.consumers = checked_consumers(session, name, consumers)
+        check_depends_on(session, name, project.recipe.depends_on)
         session.add(project)
         session.flush()
         remember(session, idempotency, project.id)
@@ -121,6 +123,7 @@ def change_project(
         project.recipe = _checked_recipe(
             project.recipe.model_copy(update=recipe_fields), source_is_new="source" in recipe_fields
         )
+        check_depends_on(session, name, project.recipe.depends_on)
         project.depth = depth or project.depth
         if compile_settings is not None:
             project.compile = _checked_compile_settings(compile_settings)

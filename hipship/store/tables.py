@@ -137,11 +137,10 @@ class Project(SQLModel, table=True):
     name: str = Field(unique=True)
     recipe: Recipe = Field(sa_type=RecipeJson)
     depth: Depth = Field(sa_column=choice_column(Depth))
-    # For compiling its headers: any of standards, flags, defines, dependencies and prelude.
-    policy: dict[str, Any] | None = Field(
-        default=None, sa_type=JSON
-    )  # What is left out follows the settings.
+    # What is left out follows the service's settings.
+    policy: dict[str, Any] | None = Field(default=None, sa_type=JSON)
     consumers: list[dict[str, Any]] | None = Field(default=None, sa_type=JSON)
+    # For compiling its headers: any of standards, flags, defines, dependencies and prelude.
     compile: dict[str, Any] = Field(default_factory=dict, sa_type=JSON)
     # A migration clears it, so that the service works out each build's version and each gate's `outdated`.
     gates_reviewed: bool = True
