@@ -42,9 +42,11 @@ _PROJECT: dict[str, Any] = {
     "source": _SOURCE,
     "ref": "main",
     "depth": "compile",
+    "compile": {"standards": ["c++17"]},
+    "policy": {"public": ["mylib"]},
+    "consumers": [],
     "created_at": _AT,
 }
-_PROJECT["compile"] = {"standards": ["c++17"]}
 _AUDIT = {
     "id": 9,
     "old": 6,

@@ -27,11 +27,12 @@ def read_folder(given: Path, library: Library) -> Consumer:
     top = given.resolve()
     gatherer = Gatherer(top, [top], library)
     # CMakeFiles holds what CMake wrote to try the compiler.
-    paths = sorted(path[1:] for path, _ in walk(top) if "/CMakeFiles/" not in path)
+    places = {path[1:]: item.path for path, item in walk(top) if "/CMakeFiles/" not in path}
+    paths = sorted(places)
     code = [path for path in paths if path.removesuffix(".in").endswith(SOURCE_SUFFIXES)]
     if not code:
         raise InputError(f"{given} holds no C, C++ or HIP file, and no package")
-    own = [path for path in code if gatherer.read(path)]
+    own = [path for path in code if gatherer.read(places[path])]
     generated = _fill_templates(gatherer.files)
     by_name = defaultdict(list)
     for path in dict.fromkeys([*paths, *generated]):

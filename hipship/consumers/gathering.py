@@ -11,7 +11,7 @@ from hipship.cxx.parse.directives import Include, read_directives
 from hipship.cxx.parse.source_tree import SourceFile
 from hipship.packages.layout import HEADER_SUFFIXES
 from hipship.packages.tree import walk
-from hipship.text import decode_saved_text
+from hipship.text import decode_name, decode_saved_text
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Gatherer:
 
     def key(self, place: str | Path) -> str:
         relative = os.path.relpath(place, self.top)
-        return "" if relative == "." else relative
+        return "" if relative == "." else decode_name(relative)
 
     def holds(self, place: str | Path) -> bool:
         return any(map(Path(os.path.realpath(place)).is_relative_to, self._areas))

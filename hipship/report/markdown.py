@@ -1,10 +1,10 @@
 """A report as a comment on a pull request."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, groupby
+from itertools import chain
 
 from hipship.findings import Report
+from hipship.report.markdown_text import MARKS, as_prose, clipped, code_span, fenced, folded
 from hipship.report.view.consumers import (
     BRIEF_EDITS,
     ConsumerSection,
@@ -20,21 +20,16 @@ from hipship.report.view.wording import (
     describe_release,
     describe_size,
     missed_checks,
-    one_line,
     summarise_compiles,
 )
-from hipship.text import listed, printable
+from hipship.text import listed
 
 LIMIT = 65_536  # GitHub's, in characters; bytes are counted here, which are never fewer
 
-_MARKS = {"fail": "\u274c", "incomplete": "\u26a0\ufe0f", "pass": "\u2705"}
 _DASH = " \u2014 "
-_LONGEST = 600  # of one name or sentence, so that no single one takes the whole comment
 _FRAME = 400  # kept for a section's heading, and its count of what is left out
 _OPEN_UP_TO = 20
 _FULL_UP_TO = 5
-_PLAIN_WORD = re.compile(r"(?!(?i:www\.|gh-))[A-Za-z0-9]+(?:[-'.,][A-Za-z0-9]+)*%?|")
-_WORD = re.compile(r"""([("']*)(.*?)([.,;:"']*(?:\)[.,;:]*)?)""")
 
 Block = tuple[int, str]  # how many findings, and their text
 
@@ -61,53 +56,6 @@ def _size(text: str) -> int:
     return len(text.encode())
 
 
-def _clip(text: str) -> str:
-    return text if len(text) <= _LONGEST else f"{text[:_LONGEST]}\u2026"
-
-
-def _ticks(text: str, fewest: int) -> str:
-    return "`" * max([fewest, *(len(run) + 1 for run in re.findall("`+", text))])
-
-
-def _code(text: str) -> str:
-    text = _clip(one_line(text))
-    pad = " " if "`" in text or not text else ""
-    return f"{_ticks(text, 1)}{pad}{text}{pad}{_ticks(text, 1)}"
-
-
-def _fenced(text: str, language: str, indent: str = "") -> str:
-    fence = _ticks(text, 3)
-    rows = (fence + language, *printable(text).rstrip("\n").split("\n"), fence)
-    return "".join(f"{indent}{row}\n" for row in rows)
-
-
-def _prose(text: str) -> str:
-    """A sentence that stays text. It must not start a line.
-
-    Backslashes would not stop GitHub from making @name a mention or an address a link. A code span does,
-    so all but plain words go in one, which suits the names and paths that they mostly are.
-    """
-    words: list[str] = []
-    for is_plain, run in groupby(_clip(one_line(text)).split(), key=_is_plain):
-        if is_plain:
-            words += run
-            continue
-        before, core, after = _split(" ".join(run))
-        if core.count("(") > core.count(")") and after.startswith(")"):
-            core, after = f"{core})", after[1:]
-        words.append(before + _code(core) + after)
-    return " ".join(words)
-
-
-def _split(word: str) -> tuple[str, str, str]:
-    match = _WORD.fullmatch(word)
-    return (match[1], match[2], match[3]) if match else ("", word, "")
-
-
-def _is_plain(word: str) -> bool:
-    return bool(_PLAIN_WORD.fullmatch(_split(word)[1]))
-
-
 def _paragraphs(paragraphs: Iterable[str], room: int) -> str:
     text = ""
     for paragraph in paragraphs:
@@ -118,26 +66,26 @@ def _paragraphs(paragraphs: Iterable[str], room: int) -> str:
 
 
 def _opening(report: Report, sections: Sequence[Section]) -> Iterator[str]:
-    yield f"## {_MARKS[report.verdict]} hipship: {report.verdict}"
-    old = f" against {_code(report.old.label)}" if report.old else ""
-    yield f"**Why:** {_prose(report.reason)}"
-    about = [f"- **Audited:** {_code(report.new.label)}{old}"]
+    yield f"## {MARKS[report.verdict]} hipship: {report.verdict}"
+    old = f" against {code_span(report.old.label)}" if report.old else ""
+    yield f"**Why:** {as_prose(report.reason)}"
+    about = [f"- **Audited:** {code_span(report.new.label)}{old}"]
     if report.old:
-        about.append(f"- **Release:** {_prose(describe_release(report))}")
+        about.append(f"- **Release:** {as_prose(describe_release(report))}")
     if report.risk:
-        about.append(f"- **Risk:** {report.risk.level}. {_prose(' '.join(report.risk.reasons))}")
+        about.append(f"- **Risk:** {report.risk.level}. {as_prose(' '.join(report.risk.reasons))}")
     yield "\n".join(about)
     if sections:
         rows = (f"| {_standing(each)} | {each.title} | {describe_size(each)} |" for each in sections)
         yield "\n".join(("| | Findings | How many |", "|---|---|---|", *rows))
-    yield from (f"**Note:** {_prose(note)}" for note in report.notes)
+    yield from (f"**Note:** {as_prose(note)}" for note in report.notes)
 
 
 def _consumers(sections: Sequence[ConsumerSection], everything: bool, room: int) -> str:
     """An equal share for each, which those before it may have left larger."""
     text = ""
     for place, section in enumerate(sections):
-        heading = f"### Consumer {_code(section.result.name)}\n\n{section.summary}.\n\n"
+        heading = f"### Consumer {code_span(section.result.name)}\n\n{section.summary}.\n\n"
         left = room - _size(text + heading) - _FRAME
         if left < 0:
             return f"{text}*{len(sections) - place:,} more consumers do not fit here.*\n\n"
@@ -151,19 +99,20 @@ def _consumers(sections: Sequence[ConsumerSection], everything: bool, room: int)
 
 def _consumer(section: ConsumerSection, everything: bool) -> Iterator[Block]:
     for group in section.groups(section.files if everything else section.brief):
-        causes = [f"{_code(cause.subject)} <sub>{_code(cause.id)}</sub>" for cause in group.causes]
+        causes = [f"{code_span(cause.subject)} <sub>{code_span(cause.id)}</sub>" for cause in group.causes]
         causes[_FULL_UP_TO:] = [f"{len(causes) - _FULL_UP_TO:,} more"] if causes[_FULL_UP_TO:] else []
         heading = f"- **{group.title}**{f' by {listed(causes)}' if causes else ''}\n"
         files = (
-            f"  - {_code(describe_place(file))}{_DASH}{_prose(group.reason(file))}\n" for file in group.files
+            f"  - {code_span(describe_place(file))}{_DASH}{as_prose(group.reason(file))}\n"
+            for file in group.files
         )
         yield from _under(heading, ((1, text) for text in files))
     if migration := section.migration:
         yield 0, f"- **Migration:** {describe_migration(migration)}\n"
         for edit in migration.manual if everything else migration.manual[:BRIEF_EDITS]:
             signatures = (("Was", edit.old), ("Now", edit.new))
-            below = "".join(f"    - {name}: {_code(text)}\n" for name, text in signatures if text)
-            yield 1, f"  - {_code(f'{edit.file}:{edit.line}')}{_DASH}{_prose(edit.reason)}\n{below}"
+            below = "".join(f"    - {name}: {code_span(text)}\n" for name, text in signatures if text)
+            yield 1, f"  - {code_span(f'{edit.file}:{edit.line}')}{_DASH}{as_prose(edit.reason)}\n{below}"
 
 
 def _standing(section: Section) -> str:
@@ -172,21 +121,17 @@ def _standing(section: Section) -> str:
 
 def _closing(report: Report) -> Iterator[str]:
     for missed in missed_checks(report):
-        mark = f"{_MARKS['incomplete']} " if missed.is_gap else ""
-        yield f"{mark}**Not checked:** {', '.join(map(_code, missed.ids))}: {_prose(missed.reason)}"
+        mark = f"{MARKS['incomplete']} " if missed.is_gap else ""
+        yield f"{mark}**Not checked:** {', '.join(map(code_span, missed.ids))}: {as_prose(missed.reason)}"
     if report.header_status:
-        yield f"**Compiled:** {_prose(summarise_compiles(report.header_status))}"
-    yield f"**Checked** {_prose(describe_checked(report))}"
-
-
-def _folded(summary: str, body: str) -> str:
-    return f"<details><summary>{summary}</summary>\n\n{body}\n</details>\n\n"
+        yield f"**Compiled:** {as_prose(summarise_compiles(report.header_status))}"
+    yield f"**Checked** {as_prose(describe_checked(report))}"
 
 
 def _changelog(draft: str, room: int) -> str:
     if not draft:
         return ""
-    text = _folded("Changelog draft", _fenced(draft, "markdown"))
+    text = folded("Changelog draft", fenced(draft, "markdown"))
     # Half a draft would be pasted as if it were whole.
     return (
         text if _size(text) <= room else "The changelog draft is too long for here: `--format changelog`.\n\n"
@@ -210,7 +155,7 @@ def _section(section: Section, room: int) -> str:
     heading = f"{section.standing.capitalize()}: {section.title.lower()} ({describe_size(section)})"
     if section.standing == "break" and total <= _OPEN_UP_TO:
         return f"### {heading}\n\n{text}{advice}\n"
-    return _folded(f"<b>{heading}</b>", text + advice)
+    return folded(f"<b>{heading}</b>", text + advice)
 
 
 def _fill(blocks: Iterable[Block], room: int) -> tuple[str, int]:
@@ -225,11 +170,11 @@ def _fill(blocks: Iterable[Block], room: int) -> tuple[str, int]:
 
 
 def _next(start: str, remedy: str) -> str:
-    return f"{start}**Next:** {_prose(remedy)}\n" if remedy else ""
+    return f"{start}**Next:** {as_prose(remedy)}\n" if remedy else ""
 
 
 def _headline(entry: Entry) -> str:
-    return _DASH.join(filter(None, (_code(entry.subject), _prose(entry.message))))
+    return _DASH.join(filter(None, (code_span(entry.subject), as_prose(entry.message))))
 
 
 def _under(heading: str, blocks: Iterable[Block]) -> Iterator[Block]:
@@ -240,21 +185,21 @@ def _under(heading: str, blocks: Iterable[Block]) -> Iterator[Block]:
 
 
 def _fold(fold: Fold) -> Iterator[Block]:
-    return _under(f"- In {_code(fold.header)}\n", _listing(fold.groups, "  ", full=False))
+    return _under(f"- In {code_span(fold.header)}\n", _listing(fold.groups, "  ", full=False))
 
 
 def _listing(groups: Sequence[Group], indent: str, full: bool) -> Iterator[Block]:
     for batch in batches(groups):
         heading, inside = "", indent
         if batch.message:
-            heading = f"{indent}- Each of these {len(batch.groups):,}: {_prose(batch.message)}"
+            heading = f"{indent}- Each of these {len(batch.groups):,}: {as_prose(batch.message)}"
             heading, inside = heading + (_next(" ", batch.remedy) or "\n"), f"{indent}  "
         yield from _under(heading, ((1, _group(group, inside, full)) for group in batch.groups))
 
 
 def _group(group: Group, indent: str, full: bool) -> str:
     entry, inside = group.entry, f"{indent}  "
-    text = f"{indent}- {_headline(entry)} <sub>{_code(entry.id)}</sub>\n{_facts(entry, inside, full)}"
+    text = f"{indent}- {_headline(entry)} <sub>{code_span(entry.id)}</sub>\n{_facts(entry, inside, full)}"
     if group.consequences:
         text += f"{inside}- With it: {describe_kinds(group.consequences)}\n"
         told = [each for each in group.consequences if full or each.uses]
@@ -273,9 +218,9 @@ def _facts(entry: Entry, indent: str, full: bool) -> str:
         if not (full or fact.brief):
             continue
         if "\n" in fact.code.rstrip("\n"):
-            text += f"{indent}- {fact.label}: {_prose(fact.note)}\n"
-            text += _fenced(_clip(fact.code), "", f"{indent}  ")
+            text += f"{indent}- {fact.label}: {as_prose(fact.note)}\n"
+            text += fenced(clipped(fact.code), "", f"{indent}  ")
         else:
-            words = filter(None, (fact.code and _code(fact.code.rstrip("\n")), _prose(fact.note)))
+            words = filter(None, (fact.code and code_span(fact.code.rstrip("\n")), as_prose(fact.note)))
             text += f"{indent}- {fact.label}: {_DASH.join(words)}\n"
     return text

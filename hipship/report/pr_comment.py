@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from hipship.findings import Report, Role
 from hipship.findings.code_evidence import Site
-from hipship.report.markdown import _MARKS, _code, _fenced, _folded, _prose
+from hipship.report.markdown_text import MARKS, as_prose, code_span, fenced, folded
 from hipship.report.view.entries import entry_of
 from hipship.report.view.sections import Group, arrange
 from hipship.report.view.wording import describe_kinds, list_names, missed_checks
@@ -30,30 +30,32 @@ def _parts(report: Report, roots: Sequence[str], changelog: str) -> Iterator[str
     groups: dict[str, list[Group]] = {}
     for section in arrange(report.findings):
         groups.setdefault(section.standing, []).extend(section.groups)
-    yield f"## {_MARKS[report.verdict]} hipship: {report.verdict}"
-    yield f"**Why:** {_prose(report.reason)}"
+    yield f"## {MARKS[report.verdict]} hipship: {report.verdict}"
+    yield f"**Why:** {as_prose(report.reason)}"
     if breaks := groups.get("break"):
         yield _listing(breaks, with_facts=True)
     if report.changelog:
         yield _draft(report.changelog, changelog)
     for missed in missed_checks(report):
         if missed.is_gap:
-            yield f"**Not checked:** {', '.join(map(_code, missed.ids))}: {_prose(missed.reason)}"
+            yield f"**Not checked:** {', '.join(map(code_span, missed.ids))}: {as_prose(missed.reason)}"
     for standing, nouns in _FOLDS.items():
         if alike := groups.get(standing):
-            yield _folded(count(len(alike), *nouns), _listing(alike, with_facts=False))
-    yield from (f"**Note:** {_prose(note)}" for note in report.notes[:_MOST])
-    old = f" against {_prose(report.old.label)}" if report.old else ""
-    folders = listed([*map(_code, roots[:_MOST]), *([f"{len(roots) - _MOST} more"] if roots[_MOST:] else [])])
-    yield f"<sub>Audited {folders} in {_prose(report.new.label)}{old}, at depth {report.depth}.</sub>"
+            yield folded(count(len(alike), *nouns), _listing(alike, with_facts=False))
+    yield from (f"**Note:** {as_prose(note)}" for note in report.notes[:_MOST])
+    old = f" against {as_prose(report.old.label)}" if report.old else ""
+    folders = listed(
+        [*map(code_span, roots[:_MOST]), *([f"{len(roots) - _MOST} more"] if roots[_MOST:] else [])]
+    )
+    yield f"<sub>Audited {folders} in {as_prose(report.new.label)}{old}, at depth {report.depth}.</sub>"
 
 
 def _draft(draft: str, changelog: str) -> str:
-    advice = f"**Next:** if this is meant, add these lines to {_code(changelog)}"
+    advice = f"**Next:** if this is meant, add these lines to {code_span(changelog)}"
     if len(draft) > _LONGEST_DRAFT:  # half a draft would be pasted as if it were whole
         return f"{advice}. They are too many for a comment: the same command prints them with `--format changelog`."
-    block = _fenced(draft, "markdown")
-    return f"{advice}:\n\n{block if len(draft) <= _OPEN_DRAFT else _folded('The lines to add', block)}"
+    block = fenced(draft, "markdown")
+    return f"{advice}:\n\n{block if len(draft) <= _OPEN_DRAFT else folded('The lines to add', block)}"
 
 
 def _listing(groups: Sequence[Group], with_facts: bool) -> str:
@@ -71,8 +73,8 @@ def _listing(groups: Sequence[Group], with_facts: bool) -> str:
 def _item(group: Group, with_facts: bool) -> str:
     entry = entry_of(group.entry.finding)
     site = entry.finding.evidence(Site)
-    where = f" in {_code(site.header)}" if site and site.header != entry.subject else ""
-    text = f"- {_code(entry.subject)}{where}: {_prose(entry.message)}\n"
+    where = f" in {code_span(site.header)}" if site and site.header != entry.subject else ""
+    text = f"- {code_span(entry.subject)}{where}: {as_prose(entry.message)}\n"
     if not with_facts:
         return text
     facts = [fact for fact in entry.facts if fact.brief or fact.role in (Role.BEFORE, Role.AFTER)]
@@ -80,17 +82,19 @@ def _item(group: Group, with_facts: bool) -> str:
     if any(len(fact.code) > _LONGEST_FACT for fact in facts):
         facts = [fact for fact in facts if fact.brief]
     for fact in facts[:_FACTS]:
-        words = filter(None, (fact.code and _code(fact.code), _prose(fact.note)))
+        words = filter(None, (fact.code and code_span(fact.code), as_prose(fact.note)))
         text += f"  - {fact.label}: {', '.join(words)}\n"
     others = [each for each in group.consequences if each.subject != entry.subject]
     # The message on a class names its members already.
     if others and not all(
         each.subject.startswith(f"{entry.subject}::") and entry.kind.is_summary for each in others
     ):
-        text += f"  - With it: {_prose(list_names(others, _LONGEST_FACT))}\n"
+        text += f"  - With it: {as_prose(list_names(others, _LONGEST_FACT))}\n"
     # These stay when their cause is documented, so the author must see them now.
     lasting = [each for each in group.consequences if each.finding.fails_gate and each.kind.outlives_excuse]
     for each in lasting[:_FACTS]:
-        places = (f"    - {fact.label}: {_code(fact.code)}\n" for fact in each.facts[:_FACTS] if fact.code)
-        text += f"  - To fix: {_prose(each.message)}\n{''.join(places)}"
+        places = (
+            f"    - {fact.label}: {code_span(fact.code)}\n" for fact in each.facts[:_FACTS] if fact.code
+        )
+        text += f"  - To fix: {as_prose(each.message)}\n{''.join(places)}"
     return text

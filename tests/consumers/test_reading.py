@@ -152,3 +152,8 @@ def test_a_bad_consumer_is_refused(tmp_path, message):
     write_tree(tmp_path, files)
     with pytest.raises(InputError, match=f"consumer.*{message}"):
         audit(*lay_out(tmp_path, "", ""), AuditOptions(consumers=(tmp_path / given,)))
+
+
+def test_a_file_whose_name_is_not_utf_8_is_read(tmp_path):
+    [app] = opened(tmp_path, write_tree(tmp_path / "app", {"caf\udce9.cpp": API}))
+    assert [unit.path for unit in app.units] == ["caf\\xe9.cpp"]

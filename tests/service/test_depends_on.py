@@ -6,7 +6,7 @@ from hipship.errors import InputError
 from hipship.service import builds
 from hipship.service.builds import submissions
 from hipship.service.builds.dependencies import fetch_dependencies, list_dependencies
-from hipship.service.project_graph import check_depends_on
+from hipship.service.projects import change_project
 from hipship.service.releases import withdraw_build
 from hipship.service.retention import apply_retention
 from hipship.settings import Settings
@@ -33,8 +33,8 @@ def against(stack, build):
     ],
 )
 def test_a_bad_depends_on_is_named(stack, needed, fault):
-    with stack.store.read() as session, pytest.raises(InputError, match=f"^depends_on: {fault}"):
-        check_depends_on(session, "core", [needed])
+    with pytest.raises(InputError, match=f"^depends_on: {fault}"):
+        change_project(stack.store, "core", {"depends_on": (needed,)})
 
 
 def test_it_gets_the_releases_of_its_line_transitively_and_a_retry_keeps_them(stack):
