@@ -61,14 +61,14 @@ def test_an_audit_checks_sources_and_projects_and_names_what_it_could_not_fetch(
 
 
 def test_only_an_admin_sets_them_and_no_reader_sees_a_password(api_service, project):
-    body = {"consumers": [{"source": "https://me:secret@git.invalid/user.git"}]}
+    body = {"consumers": [{"source": "https://me:swordfish@git.invalid/user.git"}]}
     manager = {"Authorization": f"Bearer {api_service.tokens['manager']}"}
     assert api_service.api.patch(f"/projects/{project}", json=body, headers=manager).status_code == 403
     assert (
         change(api_service, project, **body)["consumers"][0]["source"] == "https://***@git.invalid/user.git"
     )
     assert len(change(api_service, project, depth="static")["consumers"]) == 1
-    assert "secret" not in str([api_service.get("/projects"), api_service.get("/events")])
+    assert "swordfish" not in str([api_service.get("/projects"), api_service.get("/events")])
 
 
 @pytest.mark.parametrize(
