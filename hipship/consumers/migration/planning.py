@@ -116,7 +116,7 @@ def _needing_work(
 def _may_well_work(old: AuditSide, new: AuditSide, finding: Finding) -> bool:
     """Whether it is only a deprecation, or a change that is not known to break a use that still resolves."""
     if (origin := origin_of(old, new, finding)) and not (difference := origin.difference).removed:
-        binds_overrides = "virtual" in difference.old.flags and difference.aspect is Aspect.OTHER
+        binds_overrides = difference.aspect is Aspect.OVERRIDE
         return difference.fit is not Fit.BROKEN or finding.excuse is not None or binds_overrides
     return any(kind.matches(finding) for kind in _STILL_WORK)
 

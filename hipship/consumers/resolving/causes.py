@@ -20,7 +20,7 @@ from hipship.cxx.parse.index import Site
 from hipship.findings import Finding
 
 # A use that the new declarations still take is not touched by these.
-_OF_THE_FORM = (Aspect.PARAMETER, Aspect.TEMPLATE_PARAMETER)
+_OF_THE_FORM = (Aspect.PARAMETER, Aspect.TEMPLATE_PARAMETER, Aspect.OVERRIDE)
 
 
 class Cause(NamedTuple):

@@ -20,6 +20,7 @@ class Aspect(Enum):
     DELETED = auto()
     LOST_HOST = auto()
     LOST_DEVICE = auto()
+    OVERRIDE = auto()  # of a virtual function, whose calls still compile
     MADE_PURE = auto()
     NEW_PURE = auto()
     VALUE = auto()  # of a constant, an enumerator or a macro

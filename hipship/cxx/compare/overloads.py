@@ -7,7 +7,7 @@ from itertools import combinations
 from typing import NamedTuple
 
 from hipship.cxx.compare.calls import Attempt, Call, calls_of
-from hipship.cxx.compare.compatibility import Change, Sides, gained
+from hipship.cxx.compare.compatibility import Aspect, Change, Sides, gained
 from hipship.cxx.compare.constraints import ALWAYS, covers, separated
 from hipship.cxx.compare.conversions import Conversion
 from hipship.cxx.compare.templates import now_requires
@@ -108,14 +108,14 @@ class _Resolution:
         matching = [one for one in self._tried[0] if _overrides(one[0])]
         attempt, candidate = matching[0] if matching else self._tried[0][0]
         if not matching:
-            yield (
-                Change(Fit.BROKEN, "is virtual and changed its signature, so overrides no longer match"),
-                candidate.site,
-            )
+            text = "is virtual and changed its signature, so overrides no longer match"
         elif "virtual" not in attempt.new.flags:
-            yield Change(Fit.BROKEN, "is no longer virtual"), candidate.site
+            text = "is no longer virtual"
         elif gained("noexcept", attempt.old, attempt.new):
-            yield Change(Fit.BROKEN, "is virtual and now noexcept, so overrides must be too"), candidate.site
+            text = "is virtual and now noexcept, so overrides must be too"
+        else:
+            return
+        yield Change(Fit.BROKEN, text, Aspect.OVERRIDE), candidate.site
 
 
 def _overrides(attempt: Attempt) -> bool:
