@@ -92,4 +92,5 @@ class Uses(Evidence, frozen=True):
         note = f"{count(len(self.uses), 'line')} in {count(len(files), 'file')}"
         yield Fact("Consumers", note=note, brief=True)
         for number, use in enumerate(self.uses):
-            yield Fact("Used at", f"{use.file}:{use.line}", use.text, brief=number < _BRIEF_USES)
+            place = f"{use.file}:{use.line}"
+            yield Fact("Used at", place, use.text, brief=number < _BRIEF_USES, note_is_code=True)

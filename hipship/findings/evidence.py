@@ -25,6 +25,7 @@ class Fact(NamedTuple):
     note: str = ""  # prose that follows the code
     brief: bool = False  # whether a summary shows it too
     role: Role = Role.PLAIN
+    note_is_code: bool = False  # the line of source at the place that `code` names
 
 
 class Place(NamedTuple):

@@ -221,6 +221,7 @@ def _facts(entry: Entry, indent: str, full: bool) -> str:
             text += f"{indent}- {fact.label}: {as_prose(fact.note)}\n"
             text += fenced(clipped(fact.code), "", f"{indent}  ")
         else:
-            words = filter(None, (fact.code and code_span(fact.code.rstrip("\n")), as_prose(fact.note)))
+            note = code_span(fact.note) if fact.note_is_code else as_prose(fact.note)
+            words = filter(None, (fact.code and code_span(fact.code.rstrip("\n")), note))
             text += f"{indent}- {fact.label}: {_DASH.join(words)}\n"
     return text
