@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hipship.checks.check import Check, Extra, Note
+from hipship.checks.check import Check, Extra, Note, Tally
 from hipship.checks.side import AuditSide
 from hipship.evidence.stage import Stage
 from hipship.findings import CheckResult, Finding, HeaderResult, Kernels, Report, Risk, Side, Verdict
@@ -30,7 +30,11 @@ def run_steps(old: AuditSide, new: AuditSide, steps: Sequence[Check | Stage] = S
         extras += outcome.extras
     given = new.options.release
     release, release_reason = (given, "as given") if given else infer_release(stated_versions(old, new))
-    notes = (*old.notes, *new.notes, *(str(extra) for extra in extras if isinstance(extra, Note)))
+    outdated = [extra for extra in extras if isinstance(extra, Tally)][:-1]
+    said = [extra for extra in extras if isinstance(extra, Note)]
+    for tally in outdated:
+        said.remove(tally)
+    notes = (*old.notes, *new.notes, *map(str, said))
     return Report(
         verdict=Verdict.INCOMPLETE,
         reason="",

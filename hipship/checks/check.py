@@ -22,6 +22,10 @@ class Note(str):
     """A sentence for the top of the report."""
 
 
+class Tally(Note):
+    """The count of the consumers' uses. A later step corrects it, so only the last stands."""
+
+
 # What a report holds beside its findings.
 Extra = Note | Risk | Kernels | HeaderResult | ConsumerResult | Migration
 Output = Finding | Extra

@@ -59,7 +59,9 @@ class Blamer:
         if missing := missing_file(failure.error):
             return Blame(None, place or _include_of(reach, file, missing), [])
         if place and (
-            named := self._named(reach, place, names, message) or self._in_lost_scope(reach, place, names)
+            named := self._named(reach, place, names, message)
+            or self._in_lost_scope(reach, place, names)
+            or (None if names else self._in_opened_scope(reach, place))
         ):
             return Blame(named, place, names)
         # The error does not name what it is about, or lies in the library.
@@ -172,6 +174,14 @@ class Blamer:
             )
         ]
         return min(found, key=NAMESPACE_CHANGED.matches, default=None)
+
+    def _in_opened_scope(self, reach: Reach, place: tuple[str, int]) -> Finding | None:
+        """For `using namespace` or an alias of one that is gone: a name of it, and best one that the file uses."""
+        scopes = tuple(f"{hit.meant}::" for hit in self._hits_at(place) if hit.units and not hit.cause)
+        hits = find_uses(self.old, self.new, self.consumer, self.findings)
+        used = {hit.cause for hit in hits if hit.file in reach.own}
+        found = [each for each in self.findings.values() if each.subject.startswith(scopes)]
+        return min(found, key=lambda each: (each.id not in used, each.severity.rank), default=None)
 
     def _statement(self, place: tuple[str, int]) -> dict[int, str]:
         """Its lines up to this one, by number: a call's error may be at its closing bracket."""

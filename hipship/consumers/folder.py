@@ -11,7 +11,6 @@ from hipship.consumers.model import Consumer, Unit, language_of
 from hipship.cxx.parse.directives import Include
 from hipship.cxx.parse.source_tree import SOURCE_SUFFIXES, SourceFile
 from hipship.cxx.standard_headers import is_standard
-from hipship.errors import InputError
 from hipship.packages.git import configured
 from hipship.packages.layout import HEADER_SUFFIXES
 from hipship.packages.tree import walk
@@ -30,8 +29,6 @@ def read_folder(given: Path, library: Library) -> Consumer:
     places = {path[1:]: item.path for path, item in walk(top) if "/CMakeFiles/" not in path}
     paths = sorted(places)
     code = [path for path in paths if path.removesuffix(".in").endswith(SOURCE_SUFFIXES)]
-    if not code:
-        raise InputError(f"{given} holds no C, C++ or HIP file, and no package")
     own = [path for path in code if gatherer.read(places[path])]
     generated = _fill_templates(gatherer.files)
     by_name = defaultdict(list)

@@ -61,6 +61,11 @@ class Verdicts:
         return read.difference(*(self.reach[unit].own for unit in failing & self.reach.keys()))
 
 
+def is_condition(line: str) -> bool:
+    """A file that tests a macro which is gone still compiles, and takes the other branch."""
+    return bool(re.match(r"\s*#\s*(?:el)?if", line))
+
+
 def compile_consumer(old: AuditSide, new: AuditSide, consumer: Consumer) -> Verdicts:
     reach = dict(_reach(old, consumer))
     # One that reads nothing of the library cannot differ. Nor is one that passes now any concern of the old release.

@@ -22,6 +22,7 @@ from hipship.checks.headers.template_arguments import TEMPLATE_ASKS_MORE
 from hipship.checks.side import AuditSide
 from hipship.consumers.used_kinds import USED_KINDS
 from hipship.evidence.stage import Findings, Stage
+from hipship.evidence.uses import tally
 from hipship.findings import Finding, Kind, Severity
 from hipship.findings.code_evidence import CompileError, Proof, Site, Use, Uses, Witness
 from hipship.findings.consumers import ConsumerFile, ConsumerResult, FileState
@@ -88,6 +89,7 @@ def run(old: AuditSide, new: AuditSide, findings: Findings) -> Iterator[Output]:
         total = len(consumer.units) + len(consumer.unread)
         yield ConsumerResult(consumer.name, "compiler", total, sorted(files, key=lambda file: file.path))
     yield from (finding for id, finding in changed.items() if finding != findings.get(id))
+    yield tally(given, (use for finding in changed.values() for use in _uses(finding)))
 
 
 def _unexplained(consumer: "Consumer", error: str, blame: "Blame") -> Finding:
@@ -143,6 +145,7 @@ def _confirmed(finding: Finding, use: Use | None, error: str) -> Finding:
 
 def _without_uses(old: AuditSide, new: AuditSide, finding: Finding, working: set[str]) -> Finding:
     """Without the uses that the text suggested, in files that compile."""
+    from hipship.consumers.verdicts import is_condition
     from hipship.evidence.witness_verdicts import changes_meaning
 
     uses = _uses(finding)
@@ -153,7 +156,7 @@ def _without_uses(old: AuditSide, new: AuditSide, finding: Finding, working: set
     origin = origin_of(old, new, finding)
     if origin and changes_meaning(origin.difference):
         return finding
-    return _with_uses(finding, [use for use in uses if use.file not in working])
+    return _with_uses(finding, [use for use in uses if use.file not in working or is_condition(use.text)])
 
 
 def _uses(finding: Finding) -> list[Use]:

@@ -133,7 +133,6 @@ def test_no_flag_that_runs_or_writes_anything_is_kept(tmp_path):
 ENTRY = '[{"directory": ".", "file": "a.cpp", %s}]'
 BAD = {
     "does not exist": ("nothing", {}),
-    "holds no C, C\\+\\+ or HIP file": ("app", {"app/README": ""}),
     "not a compilation database: JSON is malformed": ("c.json", {"c.json": "[nope"}),
     "missing required field `file`": ("c.json", {"c.json": '[{"directory": "."}]'}),
     "names no C": ("c.json", {"c.json": "[]"}),

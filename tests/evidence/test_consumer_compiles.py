@@ -241,3 +241,29 @@ def test_a_whole_audit_compiles_a_package_for_the_device_too(tmp_path):
         "app/kernel.h": ("app/kernel.h:2", "declaration-changed", "f", "break"),
         "app/big.h": ("app/big.h:1", "header-broken", "lib/big.h", "break"),
     }
+
+
+def test_the_note_counts_the_uses_that_the_compiler_left_and_added(tmp_path):
+    files = {
+        "unused.cpp": API + "#define CALL gone()\n#define AGAIN gone()",
+        "tested.cpp": API + "#ifdef LIB_FAST\n#endif",
+        "hidden.cpp": API + "std::size_t n;",
+    }
+    report = judged(tmp_path, "#include <cstddef>\n#define LIB_FAST 1\nint gone();", "", files)
+    assert states(report) == {"hidden.cpp": "broken"}
+    assert used_at(report, "LIB_FAST") == ["tested.cpp:2"]
+    assert report.notes == ("Consumers: 2 lines in 2 of 3 source files use what changed.",)
+
+
+@pytest.mark.parametrize("depth", [Depth.STATIC, Depth.COMPILE])
+def test_an_opened_namespace_that_is_gone_is_tied_to_a_name_that_the_file_takes_from_it(tmp_path, depth):
+    text = "namespace lib { namespace %s { int first(); int second(); } }"
+    files = {
+        "alias.cpp": API + "namespace u = lib::util;\nint a = u::first();",
+        "using.cpp": API + "using namespace lib::util;\nint a = second();",
+    }
+    report = judged(tmp_path, text % "util", text % "tools", files, depth=depth)
+    assert causes(report) == {
+        "alias.cpp": ("alias.cpp:2", "declaration-removed", "lib::util::first", "break"),
+        "using.cpp": ("using.cpp:2", "declaration-removed", "lib::util::second", "break"),
+    }

@@ -163,6 +163,19 @@ def test_what_is_not_drop_in_is_left_for_a_person_with_both_signatures(migrated)
         ),
         ('[[deprecated("use set_temp")]] int get_temp(int d);', "int set_temp(int d);", "set_temp"),
         ("int get_temp(int device);", "int set_temp(int device);", "get_temp"),
+        ("int get_temp(int device);", "int get_tmp(int device);", "get_tmp"),
+        ("int get_temp(int device);", "int get_tep(int device);", "get_temp"),
+        (
+            'int heat(int); [[deprecated("Use heat() instead.")]] int get_temp(int d);',
+            "int heat(int);",
+            "heat",
+        ),
+        (
+            'int heat(int); [[deprecated("use heat and add 32")]] int get_temp(int d);',
+            "int heat(int);",
+            "get_temp",
+        ),
+        ('int heat(char); [[deprecated("use heat")]] int get_temp(int d);', "int heat(char);", "get_temp"),
         (
             "inline int get_temp(int d) { return d; }",
             "inline int get_temp_f(int d) { return 32; }",
@@ -274,3 +287,27 @@ def test_a_slip_is_told_before_either_side_is_read(tmp_path, arguments, words):
     (tmp_path / "app.rpm").touch()
     done = hipship("audit", "no-old", "no-new", *arguments.split(), cwd=tmp_path)
     assert (done.returncode, words in done.stderr) == (2, True), done.stderr
+
+
+def test_a_test_of_a_macro_that_is_gone_needs_a_person_though_it_compiles(tmp_path):
+    files = {"a.cpp": API_H + b"#ifdef LIB_FAST\nint fast;\n#endif\n"}
+    migration, after = migrate(tmp_path, files, Depth.COMPILE, "#define LIB_FAST 1", "")
+    assert after == files
+    assert [(edit.file, edit.line) for edit in migration.manual] == [("a.cpp", 2)]
+
+
+@pytest.mark.parametrize("depth", [Depth.STATIC, Depth.COMPILE])
+def test_a_folder_with_no_code_gets_a_note_and_an_empty_patch(tmp_path, depth):
+    folder = write(tmp_path / "app", {"README": b""})
+    options = AuditOptions(depth=depth, consumers=(folder,), wants_migration=True, targets=("host",))
+    report = audit(*lay_out(tmp_path, "int f();", "int f();"), options)
+    assert (report.verdict, report.consumers, report.migrations[0].patch) == ("pass", (), "")
+    assert "The consumer app holds no C, C++ or HIP file of its own." in report.notes
+
+
+def test_markdown_shows_a_consumers_line_as_one_piece_of_code(tmp_path):
+    folder = write(tmp_path / "app", {"a.cpp": API_H + b"int a() { return gone(); }\n"})
+    result = hipship(
+        "audit", *lay_out(tmp_path, "int gone();", ""), "--consumer", folder, "--format", "markdown"
+    )
+    assert "`int a() { return gone(); }`" in result.stdout

@@ -15,6 +15,12 @@ from hipship.cxx.parse.declarations import Declaration, Kind
 from hipship.cxx.parse.index import Site
 from hipship.findings import Finding
 
+_VOWEL = re.compile("[aeiouy]")
+# The advice ends there: "use g with a null stream" asks for more than a new name.
+_ADVICE = re.compile(
+    r"\b(?:use|replaced by|renamed to)\s+[`']?(?:\w*::)*(\w+)(?:\(\))?[`']?(?: instead)?\W*$", re.I
+)
+
 
 @dataclass(frozen=True)
 class NewName:
@@ -36,7 +42,9 @@ class NewNames:
             self._known[finding.id] = None
             if origin := origin_of(self.old, self.new, finding):
                 was, site = origin.difference.old, origin.difference.new
-                if origin.difference.removed and site and site.declaration.name != was.name:
+                if origin.difference.removed and (advised := self._advised(Site(origin.header, was))):
+                    self._known[finding.id] = NewName(was, advised, None)
+                elif origin.difference.removed and site and site.declaration.name != was.name:
                     obstacle = self._obstacle(finding, Site(origin.header, was), site)
                     self._known[finding.id] = NewName(was, site.declaration, obstacle)
         return self._known[finding.id]
@@ -49,6 +57,19 @@ class NewNames:
                 was, now = origin.difference.old, origin.difference.new.declaration
                 if was.word == now.word and was.scope != now.scope and not was.is_member:
                     yield id, was, now
+
+    def _advised(self, before: Site) -> Declaration | None:
+        """The function that its deprecation names, if that stood beside it and takes the same calls."""
+        header, was = before
+        advice = _ADVICE.search(was.notice)
+        if not advice or was.kind is not Kind.FUNCTION or header not in self.new.index.outlines:
+            return None
+        name = was.name.removesuffix(was.word) + advice[1]
+        old, new = self.old.index.names(header), self.new.index.names(header)
+        if name not in old or was.name in new:
+            return None
+        theirs = [_as_called(one) for one in new.get(name, ())]
+        return new[name][0] if all(_as_called(one) in theirs for one in old.get(was.name, [was])) else None
 
     def _obstacle(self, finding: Finding, before: Site, after: Site) -> str | None:
         was, now = before.declaration, after.declaration
@@ -111,6 +132,16 @@ def _is_same_thing(was: Declaration, now: Declaration) -> bool:
 
 
 def _abbreviates(one: str, other: str) -> bool:
-    """As `temp` does `temperature`, and 16 does not 160."""
+    """As `temp` does `temperature` and `ctx` does `context`, and 16 does not 160."""
     short, long = sorted((one, other), key=len)
-    return short == long or (len(short) > 2 and short.isalpha() and long.startswith(short))
+    if len(short) < 3 or not short.isalpha():
+        return short == long
+    # With a vowel left, it may be a word of its own: `min` is not `main`.
+    is_contracted = not _VOWEL.search(short) and _VOWEL.search(long) and re.match(".*".join(short), long)
+    return long.startswith(short) or bool(is_contracted)
+
+
+def _as_called(function: Declaration) -> object:
+    parameters = [(one.type, one.default) for one in function.parameters or ()]
+    flags = set(function.flags) - {"deprecated", "defined", "inline"}
+    return function.kind, function.type, parameters, function.template, flags

@@ -12,7 +12,7 @@ from hipship.consumers.migration.edits import Edit, line_before
 from hipship.consumers.migration.includes import add_standard_includes
 from hipship.consumers.migration.planning import Plan
 from hipship.consumers.model import Consumer
-from hipship.consumers.verdicts import Verdicts, compile_consumer
+from hipship.consumers.verdicts import Verdicts, compile_consumer, is_condition
 from hipship.findings.consumers import ManualEdit
 from hipship.text import decode_saved_text
 from hipship.toolchain.diagnostics import placed
@@ -88,7 +88,7 @@ def try_plan(
 ) -> None:
     """Changes the plan. A file's edits stay if a unit that reads it then compiles, and none stops compiling.
 
-    A place that compiles needs no person, unless its cause is `silent`: code may then compile and be wrong.
+    A place that compiles needs no person, unless it is an #if or its cause is `silent`: it may then be wrong.
     """
     trial = _Trial(new, consumer, compile_consumer(old, new, consumer))
     errors = trial.errors(plan)
@@ -106,6 +106,7 @@ def try_plan(
         edit
         for edit in plan.manual
         if edit.cause in silent
+        or is_condition(consumer.files[edit.file].line(edit.line))
         or not trial.readers[edit.file]
         or not errors.keys().isdisjoint(trial.readers[edit.file])
     ]

@@ -212,9 +212,9 @@ class Judge:
     def _changed(self, reference: Reference, part: int, was: Meaning, now: Meaning) -> Iterator[Verdict]:
         name, is_last = was.sites[0].declaration.name, part == len(reference.path.parts) - 1
         is_function = was.sites[0].declaration.kind is Kind.FUNCTION
-        if not (
-            is_last and is_function and (reference.arguments is not None or reference.role is Role.OVERRIDE)
-        ):
+        is_called = reference.arguments is not None or reference.role is Role.OVERRIDE
+        # Through an alias of a namespace that is gone, there is no overload to hold a call against.
+        if not (is_last and is_function and is_called and now.sites):
             causes = self.causes.of_declarations(was.sites) or self.causes.of_declarations(now.sites)
             if reason := self._refusal(reference, part, was, now):
                 finding, is_member = causes[0].finding if causes else None, was.sites[0].declaration.is_member

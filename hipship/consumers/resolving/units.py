@@ -47,7 +47,10 @@ def resolve(old: AuditSide, new: AuditSide, consumer: Consumer, findings: Sequen
         if before and (stays or sure):
             files.append(before)
         elif sure:
-            causes = list(dict.fromkeys(hit.cause for hit in sure if hit.cause))
+            # A namespace that is gone has no finding of its own. The names that the unit takes from it have.
+            scopes = tuple(f"{hit.meant}::" for hit in sure if not hit.cause)
+            inside = [hit for hit in found if hit.meant.startswith(scopes)]
+            causes = list(dict.fromkeys(hit.cause for hit in (*inside, *sure) if hit.cause))
             place = f"{sure[0].file}:{sure[0].line}"
             files.append(ConsumerFile(unit.path, FileState.BROKEN, sure[0].reason, place, causes))
     for path in consumer.files.keys() - resolver.read - {f"{one}.in" for one in consumer.generated}:
