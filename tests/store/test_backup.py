@@ -14,6 +14,8 @@ from hipship.errors import HipshipError, InputError
 from hipship.service import builds, projects, retention
 from hipship.service.builds import submissions
 from hipship.service.projects import create_project
+from hipship.service.release_sets import list_sets
+from hipship.service.release_sets.deciding import start_set
 from hipship.service.statistics import queue_loads
 from hipship.service.waivers import lifecycle
 from hipship.settings import Settings
@@ -27,6 +29,7 @@ from hipship.store.database import alembic_config, open_store
 from hipship.store.tables import LogChunk, Status, now
 from hipship.store.verification import verify_store
 from tests.support.history import History, sha_of
+from tests.support.stack import Stack
 
 
 @pytest.fixture
@@ -77,6 +80,23 @@ def test_unfinished_jobs_are_queued_again(store, history, empty, tmp_path):
     assert (build.status, build.attempt) == (Status.QUEUED, None)
     with empty.read() as session:
         assert [load.queued for load in queue_loads(session).values()] == [1, 1]
+
+
+def test_sets_are_restored_and_an_undecided_one_is_queued_again(store, empty, tmp_path):
+    stack = Stack(store, tmp_path, core="", tool="")
+    released = stack.decide(stack.ask(stack.add("core", "1.0")))
+    undecided = stack.ask(stack.add("tool", "1.0"))
+    start_set(store, undecided.id)
+    write_backup(store, tmp_path / "backup")
+
+    _, jobs = restore_backup(empty, tmp_path / "backup")
+
+    with empty.read() as session:
+        states = [(each.id, each.state) for each in list_sets(session)]
+        assert states == [(undecided.id, "queued"), (released.id, "released")]
+        assert (jobs, queue_loads(session)["sets"].queued) == (1, 1)
+    stack.store = empty
+    assert stack.decide(undecided).state == "released"
 
 
 def test_what_is_written_during_a_backup_is_not_half_in_it(store, history, tmp_path, monkeypatch):

@@ -15,6 +15,7 @@ from hipship.store.backup.rows import load_tables
 from hipship.store.database import Store, alembic_config
 from hipship.store.errors import ConflictError
 from hipship.store.jobs import list_unfinished_jobs
+from hipship.store.set_tables import ReleaseSet, SetState
 from hipship.store.tables import Build, LogChunk, Status, Worker
 
 
@@ -71,7 +72,11 @@ def _queue_again(store: Store, session: Session) -> int:
     """The queue's own tables are not saved: each unfinished row gets a new job."""
     rows = list_unfinished_jobs(session)
     for row in sorted(rows, key=lambda row: row.id):
-        row.status, row.started_at, row.progress, row.worker = Status.QUEUED, None, None, None
+        row.progress = None
+        if isinstance(row, ReleaseSet):
+            row.state = SetState.QUEUED
+        else:
+            row.status, row.started_at, row.worker = Status.QUEUED, None, None
         if isinstance(row, Build):
             row.attempt = None
             session.execute(delete(LogChunk).where(col(LogChunk.build_id) == row.id))
