@@ -43,7 +43,10 @@ def audit_change(
         roots_among(change.roots, paths) for paths in (change.old_paths, change.new_paths)
     )
     if not new_roots:
-        raise InputError(f"this change leaves no file in {listed(change.roots)}, so nothing can be compared")
+        raise InputError(
+            f"this change leaves no file in {listed(change.roots)}, so nothing can be compared. "
+            "If the headers moved, name both folders with --include-root"
+        )
     touches_headers = bool(roots_among(change.roots, change.touched))
     report = audit(
         f"{SCHEME}{change.top}@{change.old}" if old_roots else None,
