@@ -10,15 +10,16 @@ from app.api.paging import WindowDep
 from app.web.access import SessionDep, require_reader
 from hipship.service import workers
 from hipship.store.jobs import Queue
+from hipship.store.set_tables import ReleaseSet
 from hipship.store.tables import Audit, Status
 
 router = APIRouter(tags=["workers"], dependencies=[Depends(require_reader)])
 
 
 class JobOut(BaseModel):
-    kind: Literal["build", "audit"]
+    kind: Literal["build", "audit", "release-set"]
     id: int
-    project: str
+    project: str = Field(description="For a release set, those that it names, with commas between.")
     status: Status
     queue: Queue
     toolchain: str | None = Field(description="Null for a job that needs no compiler.")
@@ -34,17 +35,17 @@ class JobOut(BaseModel):
     def of(cls, job: workers.QueuedJob) -> Self:
         row = job.row
         return cls(
-            kind="audit" if isinstance(row, Audit) else "build",
+            kind=job.kind,
             id=row.id,
             project=job.project,
-            status=row.status,
+            status=job.status,
             queue=job.route.queue,
             toolchain=job.route.toolchain,
-            worker=row.worker,
+            worker=job.worker,
             waiting=isinstance(row, Audit) and row.waiting,
             blocked=job.blocked,
             created_at=row.created_at,
-            started_at=row.started_at,
+            started_at=None if isinstance(row, ReleaseSet) else row.started_at,
         )
 
 
@@ -68,7 +69,7 @@ def list_workers(session: SessionDep, window: WindowDep) -> list[WorkerOut]:
             seen_at=worker.seen_at,
             version=worker.version,
             toolchains=worker.toolchains,
-            jobs=[JobOut.of(job) for job in jobs if job.row.worker == worker.id],
+            jobs=[JobOut.of(job) for job in jobs if job.worker == worker.id],
         )
         for worker in window.cut(workers.list_workers(session))
     ]
@@ -76,5 +77,5 @@ def list_workers(session: SessionDep, window: WindowDep) -> list[WorkerOut]:
 
 @router.get("/queue")
 def list_queue(session: SessionDep, window: WindowDep) -> list[JobOut]:
-    """Every build and audit that has not finished, oldest first."""
+    """Every build, audit and release set that has not finished, oldest first."""
     return [JobOut.of(job) for job in window.cut(workers.list_queue(session))]

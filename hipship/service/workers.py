@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from typing import Literal
 
 from sqlalchemy.orm import selectinload
 from sqlmodel import Session, col, select
@@ -10,16 +11,34 @@ from sqlmodel import Session, col, select
 from hipship.store.clock import database_time
 from hipship.store.database import Store
 from hipship.store.jobs import Job, Route, route_of, routes_for
-from hipship.store.tables import UNFINISHED, Audit, Build, Worker
+from hipship.store.set_tables import UNDECIDED, ReleaseSet, SetState
+from hipship.store.tables import UNFINISHED, Audit, Build, Status, Worker
 from hipship.version import __version__
 
 
 @dataclass(frozen=True)
 class QueuedJob:
-    row: Build | Audit
-    project: str
+    row: Job
+    project: str  # For a set, those that it names.
     route: Route
     blocked: str | None
+
+    @property
+    def kind(self) -> Literal["build", "audit", "release-set"]:
+        if isinstance(self.row, ReleaseSet):
+            return "release-set"
+        return "audit" if isinstance(self.row, Audit) else "build"
+
+    @property
+    def status(self) -> Status:
+        if isinstance(self.row, ReleaseSet):
+            return Status.QUEUED if self.row.state is SetState.QUEUED else Status.RUNNING
+        return self.row.status
+
+    @property
+    def worker(self) -> str | None:
+        """A set does not record its own."""
+        return None if isinstance(self.row, ReleaseSet) else self.row.worker
 
 
 def record_heartbeat(store: Store, worker_id: str, toolchains: Mapping[str, str], timeout: timedelta) -> None:
@@ -62,11 +81,13 @@ def forget_worker(store: Store, dead: Worker) -> None:
             session.delete(worker)
 
 
-def needs_worker(row: Build | Audit) -> bool:
+def needs_worker(row: Job) -> bool:
+    if isinstance(row, ReleaseSet):
+        return not row.state.finished
     return not row.status.finished and not (isinstance(row, Audit) and row.waiting)
 
 
-def why_blocked(session: Session, row: Build | Audit) -> str | None:
+def why_blocked(session: Session, row: Job) -> str | None:
     """Why no live worker can take this job, if none can. A session reads the workers once, for any list."""
     if not needs_worker(row):
         return None
@@ -86,17 +107,19 @@ def why_none_can_take(live: Sequence[Worker], row: Job) -> str | None:
 
 
 def list_queue(session: Session) -> list[QueuedJob]:
-    """Every build and audit that has not finished, oldest first."""
+    """Every build, audit and release set that has not finished, oldest first."""
     builds = session.exec(select(Build).where(col(Build.status).in_(UNFINISHED)))
     audits = select(Audit).where(col(Audit.status).in_(UNFINISHED))
     with_builds = audits.options(selectinload(Audit.new))  # type: ignore[arg-type]
-    rows: list[Build | Audit] = [*builds, *session.exec(with_builds)]
+    sets = session.exec(select(ReleaseSet).where(col(ReleaseSet.state).in_(UNDECIDED)))
+    rows: list[Job] = [*builds, *session.exec(with_builds), *sets]
     return [
-        QueuedJob(
-            row,
-            (row if isinstance(row, Build) else row.new).project.name,
-            route_of(row),
-            why_blocked(session, row),
-        )
+        QueuedJob(row, _project_of(row), route_of(row), why_blocked(session, row))
         for row in sorted(rows, key=lambda row: row.created_at)
     ]
+
+
+def _project_of(row: Job) -> str:
+    if isinstance(row, ReleaseSet):
+        return ", ".join(sorted(each.build.project.name for each in row.libraries if not each.carried))
+    return (row if isinstance(row, Build) else row.new).project.name

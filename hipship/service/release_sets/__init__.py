@@ -38,6 +38,6 @@ def get_set_report(session: Session, release_set: ReleaseSet) -> Report:
 def describe_progress(session: Session, release_set: ReleaseSet) -> str | None:
     """What an undecided set is waiting for."""
     if release_set.state is SetState.QUEUED:
-        blocked = workers.why_none_can_take(workers.list_live_workers(session), release_set)
+        blocked = workers.why_blocked(session, release_set)
         return blocked or "Waiting for a free worker."
     return None if release_set.state.finished else release_set.progress or "Starting."
