@@ -114,3 +114,5 @@ class AuditOptions:
     baseline_failed: bool = False
     allow_unsandboxed: bool = False  # run even a package's CMake code where bubblewrap cannot run
     hidden_files: tuple[Path, ...] = ()  # no sandbox shows them, even in a folder that it shows
+    # In a set, the library that each input is of. Without it, the packages' names tell.
+    libraries: Mapping[str | Path, str] = field(default_factory=dict)

@@ -51,7 +51,9 @@ def _read(
     def read(inputs: Sequence[str | Path], paths: Paths) -> list[Package]:
         contents = options.depth is not Depth.FILES
         return stack.enter_context(
-            open_packages(inputs, contents, options.limits, paths, options.on_progress)
+            open_packages(
+                inputs, contents, options.limits, paths, options.on_progress, libraries=options.libraries
+            )
         )
 
     old_inputs, new_inputs = ([side] if isinstance(side, str | Path) else side or [] for side in (old, new))

@@ -38,13 +38,13 @@ class Siblings:
     def owner(self, new_path: str) -> int:
         return self._new_owners[new_path]
 
-    def remover(self, old_path: str) -> tuple[str, int | None]:
-        """The package that now stands for the one that had this file: its name, and its library if it is shipped."""
+    def remover(self, old_path: str) -> tuple[Package, int | None]:
+        """The package that now stands for the one that had this file, and its library if it is shipped."""
         was = self._old_owners[old_path]
         now = self._successors[was]
         if now is None:
-            return self.old.packages[was].name, None
-        return self.new.packages[now].name, self.libraries[now]
+            return self.old.packages[was], None
+        return self.new.packages[now], self.libraries[now]
 
     @cached_property
     def _old_owners(self) -> Mapping[str, int]:
@@ -61,12 +61,13 @@ class Siblings:
         holders = {new.layout.portable(path): self._new_owners[path] for path in new.files}
         found: list[int | None] = []
         for package in old.packages:
-            named = [at for at, other in enumerate(new.packages) if other.name == package.name]
+            own = {at: other for at, other in enumerate(new.packages) if other.library == package.library}
+            named = [at for at, other in own.items() if other.name == package.name]
             if len(named) != 1:
                 paths = (old.layout.portable(each.path) for each in package.entries)
-                shared = Counter(holders[path] for path in paths if path in holders)
+                shared = Counter(holders[path] for path in paths if holders.get(path) in own)
                 named = [at for at, _ in shared.most_common(1)]
-            named += [at for at, other in enumerate(new.packages) if _stem(other) == _stem(package)]
+            named += [at for at, other in own.items() if other.library or _stem(other) == _stem(package)]
             found.append(next(iter(named), None))
         return found
 
@@ -83,6 +84,8 @@ def _stem(package: Package) -> str:
 
 
 def _are_one_library(one: Package, other: Package) -> bool:
+    if one.library or other.library:
+        return one.library == other.library
     if one.name == other.name:
         return one.format != "tree"  # as in a/install and b/install
     shorter, longer = sorted((_stem(one), _stem(other)), key=len)

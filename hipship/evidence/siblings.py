@@ -16,6 +16,7 @@ from hipship.consumers.siblings import Siblings
 from hipship.evidence.stage import Findings, Stage
 from hipship.findings import Evidence, Fact, Finding, Kind, Place, Severity
 from hipship.options import Depth
+from hipship.packages import Package
 
 if TYPE_CHECKING:
     from hipship.consumers.model import Consumer
@@ -30,6 +31,8 @@ class SiblingUse(Evidence, frozen=True):
     broken_file: str
     used: str  # an include, a name, a demangled symbol or a SONAME
     used_at_line: int | None = None  # None in a binary
+    breaking_library: str | None = None  # Where the audit was told of each input's library.
+    broken_library: str | None = None
 
     def explain(self) -> Iterator[Fact]:
         if self.used_at_line:
@@ -74,9 +77,9 @@ def _in_headers(old: AuditSide, new: AuditSide, siblings: Siblings, findings: Fi
                 continue
             remover, its_library = siblings.remover(home.path)
             if its_library != library:
-                broken = new.packages[siblings.owner(new.includables[hit.file].path)].name
+                broken = new.packages[siblings.owner(new.includables[hit.file].path)]
                 used = hit.name if hit.is_include else hit.meant or hit.name
-                yield _finding(SiblingUse(remover, broken, hit.file, used, hit.line), cause, hit.file)
+                yield _finding(_use(remover, broken, hit.file, used, hit.line), cause, hit.file)
 
 
 def _old_header(old: AuditSide, new: AuditSide, hit: "Hit", cause: Finding | None) -> str:
@@ -126,13 +129,18 @@ def _in_binaries(old: AuditSide, new: AuditSide, siblings: Siblings, findings: F
         for lack in find_lacks(old, new, binary, Binaries(), findings):
             remover, library = siblings.remover(lack.library)
             if library != siblings.libraries[package]:
-                use = SiblingUse(remover, new.packages[package].name, name, lack.name)
+                use = _use(remover, new.packages[package], name, lack.name)
                 yield _finding(use, lack.cause, unversioned(name))
+
+
+def _use(breaking: Package, broken: Package, file: str, used: str, line: int | None = None) -> SiblingUse:
+    libraries = breaking.library or None, broken.library or None
+    return SiblingUse(breaking.name, broken.name, file, used, line, *libraries)
 
 
 def _finding(use: SiblingUse, cause: Finding | None, stable_name: str) -> Finding:
     """The id has no package's name, which differs between formats, and no version."""
-    verb = "changed" if cause and DECLARATION_CHANGED.matches(cause) else "no longer gives it"
+    verb = "changed" if cause and DECLARATION_CHANGED.matches(cause) else "no longer provides"
     return SIBLING_BROKEN.finding(
         Severity.BREAK,
         use.broken_file,

@@ -66,3 +66,4 @@ class Package:
     notes: tuple[str, ...] = ()  # what a reader of the report should know of how it was read
     architecture: str = ""  # by Debian's name, as amd64; "" if it is unknown, or installs on any
     install_rules: InstallRules | None = None  # of an RPM or a DEB whose own header was read
+    library: str = ""  # which of a set it is of, where the caller has said

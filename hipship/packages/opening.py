@@ -2,9 +2,9 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from hipship.errors import InputError
@@ -47,6 +47,7 @@ def open_packages(
     paths: Paths,
     on_progress: Callable[[str], None],
     scratch_in: Path | None = None,
+    libraries: Mapping[str | Path, str] | None = None,
 ) -> Iterator[list[Package]]:
     """A `str` may be a URL, a repository or a git ref. A `Path` is always a file or folder on this machine."""
     if not inputs:
@@ -55,7 +56,11 @@ def open_packages(
         with Path(scratch, "contents").open("wb") as stream:
             spool = Spool(Path(scratch, "contents"), stream)
             reader = _Reader(Path(scratch), spool, contents, limits, paths, on_progress)
-            packages = [package for given in inputs for package in reader.read(given)]
+            packages = [
+                replace(package, library=libraries[given]) if libraries and given in libraries else package
+                for given in inputs
+                for package in reader.read(given)
+            ]
         check_one_release(packages)
         yield packages
 

@@ -2,6 +2,7 @@
 
 import pytest
 
+from app.api.workers import JobOut
 from hipship.errors import InputError
 from hipship.service import builds
 from hipship.service.builds import submissions
@@ -11,12 +12,13 @@ from hipship.service.release_sets.breaks import list_breaks, list_verdicts
 from hipship.service.release_sets.requesting import NewSet, request_set
 from hipship.service.releases import withdraw_build
 from hipship.service.retention import apply_retention
+from hipship.service.workers import list_queue
 from hipship.settings import Settings
 from hipship.store.errors import ConflictError
 from hipship.store.references import needed_hashes
 from hipship.store.scope import limit_to_project
 from tests.support.consumers import make_key
-from tests.support.packaging import make_rpm, write_tree
+from tests.support.packaging import make_rpm, make_tar, write_tree
 from tests.support.stack import Stack
 
 CORE, USES_LEGACY = "int core(void);", "#include <core/legacy.h>"
@@ -73,6 +75,41 @@ def test_a_released_dependent_that_was_in_no_set_counts_and_a_manager_may_waive_
     waived = stack.decide(stack.ask(core, waivers=[{"finding": found.id, "reason": "blas is retired"}]))
 
     assert stack.is_released(core) and list_breaks(waived)[0].waived == "blas is retired"
+
+
+@pytest.mark.parametrize("package", ["core-tools", "core-extra", "core"])
+def test_projects_are_told_apart_whatever_their_packages_are_named(stack, package):
+    def upload(project, name, version, text, **more):
+        folder = stack.folder / project / version
+        tree = write_tree(folder / "tree", {f"usr/include/{project}/api.h": text})
+        files = [make_tar(tree, folder / f"{name}-{version}.tar.gz")]
+        return stack.judge(submissions.add_upload(stack.store, project, files, label=version, **more))
+
+    user = "#include <core/api.h>\ninline int tool() { return legacy(); }\n"
+    old = upload("core", "core", "1.0", f"{CORE}\nint legacy(void);\n")
+    assert stack.decide(stack.ask(old, upload("tool", package, "1.0", user))).state == "released"
+    core = upload("core", "core", "2.0", f"{CORE}\n", changelog="## 2.0\n### Removed\n- `legacy`\n")
+
+    refused = stack.decide(stack.ask(core, upload("tool", package, "2.0", user)))
+
+    assert [(each.breaking, each.broken) for each in list_breaks(refused)] == [("core", "tool")]
+    assert not stack.is_released(core)
+
+
+def test_a_use_of_what_was_added_since_the_last_set_and_is_now_removed_is_a_break(stack):
+    stack.decide(stack.ask(stack.add("core", "1.0"), stack.add("tool", "1.0")))
+    stack.release(stack.add("core", "2.0", core=f'{CORE}\n#include "brief.h"', brief="int brief(void);"))
+    stack.release(
+        stack.add(
+            "tool",
+            "2.0",
+            tool="#include <core/core.h>\nint tool(void);\ninline int use() { return brief(); }",
+        )
+    )
+
+    refused = stack.decide(stack.ask(stack.add("core", "3.0", core=CORE, removed="brief")))
+
+    assert refused.reason.startswith("core breaks tool. tool/tool.h: ")
 
 
 def test_what_a_release_since_the_last_set_broke_is_not_held_against_the_next(stack):
@@ -136,6 +173,20 @@ def test_a_job_that_runs_twice_decides_once_and_a_limited_token_sees_no_set(stac
         limit_to_project(session, core.project_id)
         assert not list_sets(session)
         assert not [event for event in list_events(session) if "tool" in event.summary]
+
+
+def test_an_undecided_set_is_in_the_queue(stack):
+    def queue():
+        with stack.store.read() as session:
+            jobs = map(JobOut.of, list_queue(session))
+            return [(job.kind, job.id, job.project, job.status, bool(job.blocked)) for job in jobs]
+
+    asked = stack.ask(first_core(stack), stack.add("tool", "1.0"))
+    assert queue() == [("release-set", asked.id, "core, tool", "queued", True)]
+    report = stack.audit_set(asked)
+    assert queue() == [("release-set", asked.id, "core, tool", "running", True)]
+    stack.decide(asked, report)
+    assert queue() == []
 
 
 def test_retention_keeps_the_builds_of_an_undecided_set(stack):

@@ -3,14 +3,14 @@
 import tempfile
 from pathlib import Path
 
-from hipship.auditing import audit
 from hipship.options import AuditOptions, Depth, Release
 from hipship.recipe import Recipe
 from hipship.service import builds
 from hipship.service.builds import attempts, submissions
-from hipship.service.builds.packages import fetch_packages, store_packages
+from hipship.service.builds.packages import store_packages
 from hipship.service.projects import create_project
 from hipship.service.release_sets import deciding, get_set
+from hipship.service.release_sets.auditing import prepare_audit
 from hipship.service.release_sets.requesting import NewSet, request_set
 from hipship.service.releases import release_build
 from tests.support.history import History
@@ -70,18 +70,9 @@ class Stack(History):
         return request_set(self.store, NewSet(builds=[each.id for each in members], **more), by="manager")
 
     def audit_set(self, release_set):
-        libraries = deciding.start_set(self.store, release_set.id).libraries
+        started = deciding.start_set(self.store, release_set.id)
         with tempfile.TemporaryDirectory(dir=self.folder) as folder:
-            old, new = (
-                [
-                    file
-                    for each in side
-                    if each
-                    for file in fetch_packages(self.store, each, Path(folder, str(each.id)))
-                ]
-                for side in ([each.old for each in libraries], [each.build for each in libraries])
-            )
-            return audit(old or None, new, AuditOptions())
+            return prepare_audit(self.store, started, Path(folder), AuditOptions())()
 
     def decide(self, release_set, report=None):
         deciding.decide_set(self.store, release_set.id, report or self.audit_set(release_set))

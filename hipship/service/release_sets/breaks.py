@@ -61,12 +61,6 @@ def list_breaks(release_set: ReleaseSet) -> list[SetBreak]:
 def find_breaks(session: Session, release_set: ReleaseSet, report: Report) -> list[SetBreak]:
     """A library's own excuse for a removal does not reach the other library that still uses what it removed."""
     judged = {found for library in release_set.libraries for found in _judged_alone(session, library)}
-    projects = {
-        artifact.package: library.build.project.name
-        for library in release_set.libraries
-        for build in filter(None, (library.old, library.build))
-        for artifact in build.artifacts
-    }
     waived = {waiver["finding"]: waiver["reason"] for waiver in release_set.waivers}
     unjudged = [finding for finding in report.findings if finding.fails_gate and finding.id not in judged]
     uses = {finding.id: use for finding in unjudged if (use := finding.evidence(SiblingUse))}
@@ -82,8 +76,8 @@ def find_breaks(session: Session, release_set: ReleaseSet, report: Report) -> li
                 finding.kind,
                 finding.subject,
                 finding.message,
-                projects.get(use.breaking_package) if use else None,
-                projects.get(use.broken_package) if use else None,
+                use.breaking_library if use else None,
+                use.broken_library if use else None,
                 waived.get(finding.id),
             )
         )

@@ -29,7 +29,7 @@ def compose(session: Session, members: Sequence[Build], line: str, dropped: Coll
     }
     while carried := _related(releases, chosen, last):
         chosen |= {name: releases.pop(name) for name in carried}
-    return [(build, last.get(name) or _shipped(session, build)) for name, build in sorted(chosen.items())]
+    return [(build, last.get(name) or find_shipped(session, build)) for name, build in sorted(chosen.items())]
 
 
 def _related(releases: dict[str, Build], chosen: dict[str, Build], last: Collection[str]) -> list[str]:
@@ -41,7 +41,8 @@ def _related(releases: dict[str, Build], chosen: dict[str, Build], last: Collect
     ]
 
 
-def _shipped(session: Session, build: Build) -> Build | None:
+def find_shipped(session: Session, build: Build) -> Build | None:
+    """The release that users of its own project have now."""
     if build.released_at:
         return build
     shipped = Baselines(session, build.project_id).shipped(Place.of(build))
