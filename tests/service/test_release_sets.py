@@ -1,8 +1,12 @@
 """A set is released whole or not at all, and never past a break between its libraries."""
 
+from datetime import timedelta
+
 import pytest
+from fastapi.testclient import TestClient
 
 from app.api.workers import JobOut
+from app.server import create_app
 from hipship.errors import InputError
 from hipship.service import builds
 from hipship.service.builds import submissions
@@ -12,7 +16,7 @@ from hipship.service.release_sets.breaks import list_breaks, list_verdicts
 from hipship.service.release_sets.requesting import NewSet, request_set
 from hipship.service.releases import withdraw_build
 from hipship.service.retention import apply_retention
-from hipship.service.workers import list_queue
+from hipship.service.workers import list_queue, record_heartbeat
 from hipship.settings import Settings
 from hipship.store.errors import ConflictError
 from hipship.store.references import needed_hashes
@@ -187,6 +191,16 @@ def test_an_undecided_set_is_in_the_queue(stack):
     assert queue() == [("release-set", asked.id, "core, tool", "running", True)]
     stack.decide(asked, report)
     assert queue() == []
+
+
+def test_the_overview_and_the_workers_are_shown_while_a_set_is_undecided(stack, tmp_path):
+    asked = stack.ask(first_core(stack))
+    record_heartbeat(stack.store, "idle", {}, timedelta(minutes=1))
+    with TestClient(create_app(Settings(home=tmp_path / "server", public=True), stack.store)) as client:
+        assert f'<a href="/release-sets/{asked.id}">Release set of core' in client.get("/").text
+        deciding.start_set(stack.store, asked.id)
+        assert "Starting" in client.get("/").text
+        assert [each["jobs"] for each in client.get("/api/v1/workers").json()] == [[]]
 
 
 def test_retention_keeps_the_builds_of_an_undecided_set(stack):
