@@ -148,6 +148,7 @@ def test_a_later_commit_is_an_upgrade(project, build, output):
     assert output("rpm", "--eval", f"%{{lua:print(rpm.vercmp('{one}', '{other}'))}}") == "-1"
 
 
+@pytest.mark.slow
 def test_two_builds_of_one_commit_are_byte_identical(tmp_path, output):
     source = commit(shutil.copytree(TINY, tmp_path / "tiny"), 9)
     request = BuildRequest(Recipe(source=str(source), ref="main", gpu_targets=("gfx90a",)))
@@ -161,6 +162,7 @@ def test_two_builds_of_one_commit_are_byte_identical(tmp_path, output):
     assert "1 binary holds code for exactly gfx90a" in first.log.read_text()
 
 
+@pytest.mark.slow
 def test_rocm_cmake_packaging_is_kept_and_repeats(project, build, output):
     source = commit(project(ROCM_CMAKE, SOURCES | {"LICENSE": "None.\n"}, WITH_C), 9)
     first, second = (build(source, name, ref="main") for name in ("one", "other"))

@@ -25,6 +25,7 @@ def gpu_targets_in(data):
     return {name.decode() for name in re.findall(rb"hipv4-amdgcn-amd-amdhsa--(gfx[0-9a-f]+)", data)}
 
 
+@pytest.mark.slow
 def test_ccache_is_shared_and_sees_a_header_that_only_the_gpu_reads(project, build):
     files = {
         "same.hip": "int same;\n",
@@ -176,6 +177,7 @@ def test_only_the_named_targets_are_built(project, build):
     assert "unknown target 'absent'" in build(source, build_targets=("absent",)).error
 
 
+@pytest.mark.slow
 def test_hip_compiles_as_cxx_through_the_hip_device_target(project, build):
     body = """
         set(CMAKE_CXX_FLAGS -Werror)
