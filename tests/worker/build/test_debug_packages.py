@@ -20,6 +20,8 @@ from tests.support.built_packages import (
 from worker.build import BuildRequest, run_build
 from worker.build.packaging.programs import required_tools
 
+pytestmark = pytest.mark.slow
+
 TINY = Path(__file__).parents[2] / "projects" / "tiny"
 # As real projects do: flags of their own, and a strip after the link.
 MORE = """

@@ -15,6 +15,8 @@ from worker.build import BuildRequest, run_build
 from worker.build.model import Dependency
 from worker.build.prefix import unpack_dependencies
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def core(tmp_path_factory):

@@ -14,6 +14,8 @@ from worker.build.installing import check_installs
 from worker.build.root import SYSTEM_PATH, Root
 from worker.build.sandbox import make_sandbox
 
+pytestmark = pytest.mark.slow
+
 FORMATS = pytest.mark.parametrize("form", ["rpm", "deb"])
 
 

@@ -20,6 +20,8 @@ from tests.support.built_packages import (
     rpm_requires,
 )
 
+pytestmark = pytest.mark.slow
+
 NATIVE = ("rpm", "deb")
 SONAME = "librock.so.1()(64bit)"
 PAPER = {

@@ -15,6 +15,8 @@ from tests.support.built_packages import (
     rpm_requires,
 )
 
+pytestmark = pytest.mark.slow
+
 HEADER = "install(FILES rock.h DESTINATION include)\n"
 NATIVE = ("rpm", "deb")
 
