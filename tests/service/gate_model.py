@@ -22,6 +22,7 @@ class Build:
     old: "Build | None" = None
     strict: bool = False
     outcome: str | None = None  # "ran" or "crashed"
+    internal: frozenset = frozenset()  # The policy under which it ran.
 
     def __hash__(self):
         return self.id
@@ -33,12 +34,11 @@ class Model:
     releases: list = field(default_factory=list)  # In the order of their release.
     pins: dict = field(default_factory=dict)  # By line.
     waivers: dict = field(default_factory=dict)  # By id: the baseline, the header or "*", and the last day.
+    internal: frozenset = frozenset()  # The headers that the project's policy keeps from users.
 
     def breaks(self, old, new, strict=False):
         found = {FAULT} if new.faulty and (old is None or strict or not old.faulty) else set()
-        for form in {*old.forms, *new.forms} if old else ():
-            found |= old.forms.get(form, first_form(old)) - new.forms.get(form, first_form(new))
-        return found
+        return found | (lost_headers(old, new) - new.internal if old else set())
 
     def waive(self, waiver_id, old, name, expires):
         """It replaces the waiver of that name against that baseline."""
@@ -127,7 +127,7 @@ class Model:
     def check_promise(self, build, listed):
         """For a build that can be released. `listed()` has the excuse on its page, by old build and header."""
         assert not build.withdrawn and not self.is_superseded(build) and not self.version_is_taken(build)
-        assert self.passed(build) and self.baseline_stands(build)
+        assert self.passed(build) and self.baseline_stands(build) and build.internal == self.internal
         for release in self.users_have(build):
             for name in self.breaks(release, build):
                 true_excuses = {
@@ -143,8 +143,16 @@ class Model:
             # Nobody has anything yet, and still no sequence of builds excuses a break.
             first = next(b for b in self.builds if b.built and not b.withdrawn)
             lost = (first_form(first) - first_form(build)) | ({FAULT} if build.faulty else set())
-            assert all(self.is_waived(name) for name in lost - self.documented(build))
+            assert all(self.is_waived(name) for name in lost - self.documented(build) - self.internal)
 
 
 def first_form(build):
     return next(iter(build.forms.values()))
+
+
+def lost_headers(old, new):
+    return {
+        name
+        for form in {*old.forms, *new.forms}
+        for name in old.forms.get(form, first_form(old)) - new.forms.get(form, first_form(new))
+    }

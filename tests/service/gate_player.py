@@ -67,13 +67,15 @@ class Table:
     def report(self, job, old, new):
         """The real audit's. Its result depends on the files alone, so equal ones are run once."""
         sides = [side and (tuple(side.forms.items()), side.faulty) for side in (old, new)]
-        key = (*sides, job.release, job.changelog, job.baseline_failed)
+        key = (*sides, job.release, job.changelog, job.baseline_failed, repr(job.new.project.policy))
         if key not in self.reports:
             self.reports[key] = real_report(self.store, job, self.folder)
         return self.reports[key]
 
 
 class Player:
+    lengths = LENGTHS
+
     def __init__(self, table, seed):
         self.table, self.store, self.name = table, table.store, f"lib{seed}"
         self.chance, self.model = random.Random(seed), Model()
@@ -84,8 +86,8 @@ class Player:
         self.lines = self.chance.choice([["main"], ["main", "main", "hotfix"], ["main", "hotfix", "next"]])
         self.gates, self.states, self.log = {}, {}, []
 
-    def play(self):
-        actions = {
+    def actions(self):
+        return {
             self.upload: 9,
             self.release: 4,
             self.pin: 1.5,
@@ -99,8 +101,11 @@ class Player:
             self.withdraw: 0.7,
             self.start_afresh: 0.5,
         }
+
+    def play(self):
+        actions = self.actions()
         try:
-            steps = self.chance.choice(LENGTHS)
+            steps = self.chance.choice(self.lengths)
             while steps:
                 (action,) = self.chance.choices(list(actions), list(actions.values()))
                 with suppress(ConflictError, IndexError):  # It was refused, or had nothing to act on.
@@ -172,7 +177,7 @@ class Player:
             job = runs.start_audit(self.store, audit.id)
             runs.finish_audit(self.store, audit.id, self.table.report(job, by_id.get(audit.old_id), new))
         if audit.gates:
-            new.outcome = "crashed" if crashed else "ran"
+            new.outcome, new.internal = "crashed" if crashed else "ran", self.model.internal
         return True
 
     def any_build(self, *states):

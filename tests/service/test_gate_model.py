@@ -12,12 +12,14 @@ from hipship.settings import Settings
 from hipship.store.database import open_store
 from hipship.store.tables import Audit
 from tests.service.gate_player import Player, Table
+from tests.service.set_player import SetPlayer
 from tests.support import history
 
 pytestmark = pytest.mark.slow
 
 SEQUENCES = int(os.environ.get("GATE_SEQUENCES", "200"))
 BATCH = 50
+SET_BATCH = 20  # Smaller, since a set looks at every project in the store.
 
 
 @pytest.fixture(scope="module")
@@ -46,6 +48,14 @@ def test_no_break_reaches_a_release_unseen(table, first):
         player.play()
         released += len(player.model.releases)
     assert released > BATCH / 2  # A gate that lets nothing through would keep the promise too.
+
+
+@pytest.mark.parametrize("first", range(0, SEQUENCES * 3 // 10, SET_BATCH))
+def test_nor_does_one_through_a_set_or_a_change_of_policy(table, first):
+    players = [SetPlayer(table, seed) for seed in range(first, first + SET_BATCH)]
+    for player in players:
+        player.play()
+    assert sum(player.released_sets for player in players) > SET_BATCH / 2
 
 
 def without_main(patch, table):

@@ -85,18 +85,23 @@ def find_breaks(session: Session, release_set: ReleaseSet, report: Report) -> li
 
 
 def _judged_alone(session: Session, library: SetLibrary) -> Iterator[str]:
-    """The findings of its own audits, and of those of its project's releases since the one that it follows."""
-    builds = [library.build]
-    if library.old and library.old.released_at:
+    """The findings of the audits that lead from the build that the set's users have to this one.
+
+    A break that was excused against an earlier release, or on another line, was not shown as a break for them.
+    """
+    new, old = library.build, library.old
+    start = old.released_at if old and old.id != new.id else None
+    builds = {new.id: new}
+    if start:
         since = select(Build).where(
-            Build.project_id == library.build.project_id,
-            Build.line == library.build.line,
-            col(Build.released_at) > library.old.released_at,
+            Build.project_id == new.project_id, Build.line == new.line, col(Build.released_at) > start
         )
-        builds += session.exec(since)
-    for build in builds:
+        builds |= {build.id: build for build in session.exec(since)}
+    for build in builds.values():
         for comparison in list_comparisons(session, build):
-            yield from (finding.id for finding in comparison.findings)
+            against = comparison.audit.old
+            if start is None or (against and against.released_at and against.released_at >= start):
+                yield from (finding.id for finding in comparison.findings)
 
 
 def why_refused(breaks: list[SetBreak], report: Report) -> str | None:
