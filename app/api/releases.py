@@ -10,6 +10,7 @@ from app.web.access import CiDep, ManagerDep, SessionDep, SettingsDep, StoreDep,
 from app.web.addresses import PREFIX
 from hipship.service import builds, releases
 from hipship.service.builds import submissions
+from hipship.service.builds.dependencies import list_dependents
 from hipship.service.release_breaks import Grounds, fingerprint, list_comparisons
 from hipship.service.standing import Standings, State
 
@@ -85,6 +86,12 @@ class BreakOut(BaseModel):
     excuse: Grounds | None
 
 
+class DependentOut(BaseModel):
+    project: str
+    build: int = Field(description="Its release.")
+    label: str
+
+
 class ReleaseState(BaseModel):
     released: bool
     standing: State
@@ -93,6 +100,10 @@ class ReleaseState(BaseModel):
     can_audit_again: bool
     breaks: list[BreakOut] = Field(description="Against each release that users have, and its baseline.")
     fingerprint: str = Field(description="Of `breaks`. Pass it as `seen` to release only what was read.")
+    dependents: list[DependentOut] = Field(
+        description="The released projects that depend on this one. Releasing it alone does not check them. "
+        "A release set does. A token that is limited to a project sees none."
+    )
 
 
 @router.get("/release", dependencies=[Depends(require_reader)])
@@ -120,6 +131,10 @@ def get_release_state(build_id: int, session: SessionDep) -> ReleaseState:
             for finding, grounds in each.breaks
         ],
         fingerprint=fingerprint(comparisons),
+        dependents=[
+            DependentOut(project=each.project.name, build=each.id, label=each.label)
+            for each in list_dependents(session, build)
+        ],
     )
 
 

@@ -128,10 +128,12 @@ def _form_of(role: Role, *, everywhere: bool = False) -> Callable[..., object]:
 
 CiForm = Annotated[Form, Depends(_form_of(Role.CI))]
 ManagerForm = Annotated[Form, Depends(_form_of(Role.MANAGER))]
+GlobalManagerForm = Annotated[Form, Depends(_form_of(Role.MANAGER, everywhere=True))]
 AdminForm = Annotated[Form, Depends(_form_of(Role.ADMIN))]
 GlobalAdminForm = Annotated[Form, Depends(_form_of(Role.ADMIN, everywhere=True))]
 
 FOR_CI = [Depends(acting_as(Role.CI))]
 FOR_MANAGER = [Depends(acting_as(Role.MANAGER))]
+FOR_GLOBAL_MANAGER = [Depends(acting_as(Role.MANAGER, everywhere=True))]
 FOR_ADMIN = [Depends(acting_as(Role.ADMIN))]
 FOR_GLOBAL_ADMIN = [Depends(acting_as(Role.ADMIN, everywhere=True))]

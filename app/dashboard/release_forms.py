@@ -14,6 +14,7 @@ from hipship.options import Release
 from hipship.service import builds, releases
 from hipship.service.audits.reports import find_catalogue
 from hipship.service.builds import submissions
+from hipship.service.builds.dependencies import list_dependents, why_dependency_is_unreleased
 from hipship.service.builds.statements import read_changelog
 from hipship.service.release_breaks import fingerprint, list_comparisons
 from hipship.service.repositories.programs import RepositoryError
@@ -130,4 +131,6 @@ def _to_sign(session: Session, build: Build) -> dict[str, Any]:
         "fingerprint": fingerprint(comparisons),
         "report": catalogue.report if catalogue else None,
         "changelog": read_changelog(session, build),
+        "dependents": list_dependents(session, build),
+        "needs_set": why_dependency_is_unreleased(session, build),
     }

@@ -64,6 +64,14 @@ def _numbers(version: str | None) -> tuple[int, ...]:
     return numbers and numbers + (0,) * (3 - len(numbers))
 
 
+def is_newer(build: Build, than: Build) -> bool:
+    """Of two builds of one project. Between lines the versions decide, where both have one."""
+    one, other = _numbers(build.version), _numbers(than.version)
+    if build.line != than.line and one and other and one != other:
+        return one > other
+    return build.id > than.id
+
+
 def pass_stands(gate: Audit, withdrawn: bool) -> bool:
     """Whether its build may be the baseline of later ones."""
     return gate.verdict == Verdict.PASS and not (gate.outdated or gate.documented or withdrawn)

@@ -124,6 +124,18 @@ def test_what_a_release_since_the_last_set_broke_is_not_held_against_the_next(st
     assert (following.state, libraries(following)["core"]) == ("released", (core.id, old.id, True))
 
 
+def test_an_excuse_against_another_lines_release_does_not_reach_the_users_of_the_last_set(stack):
+    both = {"core": CORE, "legacy": "int legacy(void);"}
+    stack.release(stack.add("core", "1.0", line="stable", **both))
+    stack.decide(stack.ask(stack.add("core", "3.0", **both)))
+    stable = stack.add("core", "2.0", line="stable", core=CORE, removed="legacy")
+
+    refused = stack.decide(stack.ask(stable, line="main"))
+
+    assert (refused.state, [each.subject for each in list_breaks(refused)]) == ("refused", ["core/legacy.h"])
+    assert stack.decide(stack.ask(stable)).state == "released"
+
+
 def test_a_request_is_refused_unless_each_build_could_be_released(stack):
     released = stack.release(first_core(stack))
     failing, candidate = (
@@ -143,6 +155,23 @@ def test_a_request_is_refused_unless_each_build_could_be_released(stack):
     stack.release(candidate)
     with pytest.raises(ConflictError, match="a later release has taken its place"):
         stack.ask(released)
+
+
+def test_a_library_cannot_be_in_a_set_with_an_older_dependency_than_it_was_built_against(stack):
+    newer = stack.release(stack.add("core", "2.0", line="next"))
+    older = stack.release(stack.add("core", "1.0"))
+    blas = stack.finish(stack.queue("blas", newer))
+    fault = rf"built against core 2.0 \(build {newer.id}, of the line 'next'\), .* the older 1.0"
+    for members in ([blas], [blas, older]):
+        with pytest.raises(ConflictError, match=fault):
+            stack.ask(*members)
+    assert stack.ask(blas, newer).state == "queued"
+
+    stack.release(blas)
+    with pytest.raises(ConflictError, match=fault):
+        stack.ask(older)
+    assert libraries(stack.ask(older, drop=["blas"])).keys() == {"core"}
+    assert libraries(stack.ask(stack.add("core", "3.0"))).keys() == {"core", "blas"}
 
 
 @pytest.mark.parametrize(

@@ -9,11 +9,11 @@ from sqlmodel import Session, col, select
 
 from hipship.errors import InputError
 from hipship.options import AuditOptions, Depth
-from hipship.service.baselines import find_release
+from hipship.service.baselines import find_release, is_newer
 from hipship.service.builds import get_build, why_no_packages
 from hipship.service.builds.packages import fetch_packages
 from hipship.service.project_graph import check_depends_on
-from hipship.service.projects import get_project
+from hipship.service.projects import get_project, list_projects
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError
 from hipship.store.tables import Build, BuildDependency, Origin
@@ -98,6 +98,44 @@ def why_dependency_is_unreleased(
                 "Release the two as a set, or build it again."
             )
     return None
+
+
+def why_dependency_is_older(session: Session, libraries: Sequence[Build]) -> str | None:
+    """A build may use whatever it was built against. No audit compares that with an older release."""
+    present = {build.project_id: build for build in libraries}
+    for build in libraries:
+        for needed in list_dependencies(session, build):
+            if (found := present.get(needed.project_id)) and is_newer(needed, found):
+                name = build.project.name
+                return (
+                    f"Build {build.id} of {name} was built against {needed.project.name} {needed.label} "
+                    f"(build {needed.id}, of the line {needed.line!r}), and the set would have the older "
+                    f"{found.label} (build {found.id}). Build {name} again against build {found.id}, "
+                    f"put build {needed.id} or a later one in the set, or drop {name}."
+                )
+    return None
+
+
+def list_other_releases(session: Session, line: str, but: Collection[str]) -> dict[str, Build]:
+    """What users of that line have of each project, by its name."""
+    return {
+        project.name: release
+        for project in list_projects(session)
+        if project.name not in but and (release := find_release(session, project, line))
+    }
+
+
+def list_dependents(session: Session, build: Build) -> list[Build]:
+    """The releases that need its project, directly or through another. Only a set's audit checks them."""
+    reached = [build.project.name]
+    releases = list_other_releases(session, build.line, but=reached)
+    for name in reached:
+        reached += [
+            other
+            for other, each in releases.items()
+            if name in needed_projects(each) and other not in reached
+        ]
+    return [release for name, release in releases.items() if name in reached]
 
 
 def list_builds_in_use(session: Session) -> set[int]:

@@ -8,9 +8,8 @@ from collections.abc import Collection, Sequence
 
 from sqlmodel import Session
 
-from hipship.service.baselines import Baselines, Place, find_release
-from hipship.service.builds.dependencies import needed_projects
-from hipship.service.projects import list_projects
+from hipship.service.baselines import Baselines, Place
+from hipship.service.builds.dependencies import list_other_releases, needed_projects
 from hipship.service.release_sets import find_last_set
 from hipship.store.tables import Build
 
@@ -22,11 +21,7 @@ def compose(session: Session, members: Sequence[Build], line: str, dropped: Coll
     last_set = find_last_set(session, line)
     last = {each.build.project.name: each.build for each in last_set.libraries} if last_set else {}
     chosen = {build.project.name: build for build in members}
-    releases = {
-        project.name: release
-        for project in list_projects(session)
-        if project.name not in (*chosen, *dropped) and (release := find_release(session, project, line))
-    }
+    releases = list_other_releases(session, line, but=(*chosen, *dropped))
     while carried := _related(releases, chosen, last):
         chosen |= {name: releases.pop(name) for name in carried}
     return [(build, last.get(name) or find_shipped(session, build)) for name, build in sorted(chosen.items())]

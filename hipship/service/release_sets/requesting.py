@@ -1,7 +1,7 @@
 """A manager asks for a set: it is checked, signed and queued. A worker then audits and decides it."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
 
 from pydantic import BaseModel, ConfigDict, Field
 from sqlmodel import Session
@@ -10,19 +10,24 @@ from hipship.errors import InputError
 from hipship.service import events
 from hipship.service.audits.scheduling import update_verdicts
 from hipship.service.baselines import Baselines, Place
+from hipship.service.builds import list_builds
+from hipship.service.builds.dependencies import why_dependency_is_older
 from hipship.service.idempotency import IdempotencyKey, recall, remember
 from hipship.service.names import check_line, check_text
 from hipship.service.projects import find_project
 from hipship.service.release_breaks import fingerprint, list_comparisons
 from hipship.service.release_sets import find_last_set, get_set
-from hipship.service.release_sets.composition import compose
+from hipship.service.release_sets.composition import Pair, compose
 from hipship.service.releases import get_releasable, prepare_release
 from hipship.service.repositories.signed_rpms import SignedCopy
+from hipship.service.standing import State, standing_in
 from hipship.settings import Settings
 from hipship.store.database import Store
 from hipship.store.errors import ConflictError
 from hipship.store.set_tables import PendingSignature, ReleaseSet, SetLibrary
-from hipship.store.tables import DEFAULT_LINE, Action, Build
+from hipship.store.tables import DEFAULT_LINE, Action, Build, Project, Status
+
+MOST_BUILDS = 500
 
 
 class SetWaiver(BaseModel):
@@ -37,7 +42,7 @@ class NewSet(BaseModel):
         extra="forbid", json_schema_extra={"examples": [{"builds": [7, 12], "label": "6.4.3"}]}
     )
 
-    builds: list[int] = Field(min_length=1, max_length=500, description="One build of each project.")
+    builds: list[int] = Field(min_length=1, max_length=MOST_BUILDS, description="One build of each project.")
     label: str | None = Field(default=None)
     line: str | None = Field(
         default=None,
@@ -52,6 +57,15 @@ class NewSet(BaseModel):
     )
 
 
+@dataclass(frozen=True)
+class SetPlan:
+    """What a request would make, as things stand."""
+
+    line: str
+    members: list[Build]
+    libraries: list[Pair]  # The members, and the releases that it carries.
+
+
 def request_set(
     store: Store,
     asked: NewSet,
@@ -61,12 +75,11 @@ def request_set(
     idempotency: IdempotencyKey | None = None,
 ) -> ReleaseSet:
     """Raises unless each build could be released now. With a key in `signing`, their RPMs are signed."""
-    _check_words(asked)
     update_verdicts(store)
     with store.read() as session:
         if earlier := recall(session, idempotency):
             return get_set(session, earlier)
-        members = _checked_members(session, asked)
+        members = plan_set(session, asked).members
     copies: dict[int, SignedCopy] = {}
     for build in members:
         if not build.released_at:
@@ -74,13 +87,33 @@ def request_set(
     with store.write() as session:
         if earlier := recall(session, idempotency):
             return get_set(session, earlier)
-        release_set = _add_set(session, asked, _checked_members(session, asked), by)
+        release_set = _add_set(session, asked, plan_set(session, asked), by)
         for artifact_id, copy in copies.items():
             session.add(PendingSignature(set_id=release_set.id, artifact_id=artifact_id, **asdict(copy)))
         store.jobs.enqueue(session, release_set)
         remember(session, idempotency, release_set.id)
     with store.read() as session:
         return get_set(session, release_set.id)
+
+
+def plan_set(session: Session, asked: NewSet) -> SetPlan:
+    """Raises unless the set can be asked for."""
+    _check_words(asked)
+    members = _checked_members(session, asked)
+    lines = {build.line for build in members}
+    line = asked.line or (lines.pop() if len(lines) == 1 else DEFAULT_LINE)
+    libraries = compose(session, members, line, asked.drop)
+    if fault := why_dependency_is_older(session, [new for new, _ in libraries]):
+        raise ConflictError(fault)
+    return SetPlan(line, members, libraries)
+
+
+def list_candidates(session: Session, project: Project) -> list[Build]:
+    """Those of its recent builds that are ready, newest first, then the last release of each line."""
+    recent = list_builds(session, project=project, status=Status.SUCCEEDED, limit=20)
+    last = {release.line: release.id for release in Baselines(session, project.id).releases}
+    ready = [build for build in recent if standing_in(session, build).state is State.READY]
+    return ready + [session.get_one(Build, build_id) for build_id in last.values()]
 
 
 def get_members(session: Session, seen: Mapping[int, str | None]) -> list[Build]:
@@ -121,9 +154,8 @@ def _checked_members(session: Session, asked: NewSet) -> list[Build]:
     return members
 
 
-def _add_set(session: Session, asked: NewSet, members: Sequence[Build], by: str) -> ReleaseSet:
-    lines = {build.line for build in members}
-    line = asked.line or (lines.pop() if len(lines) == 1 else DEFAULT_LINE)
+def _add_set(session: Session, asked: NewSet, plan: SetPlan, by: str) -> ReleaseSet:
+    line, members = plan.line, plan.members
     previous = find_last_set(session, line)
     shown = {build.id: fingerprint(list_comparisons(session, build)) for build in members}
     release_set = ReleaseSet(
@@ -140,7 +172,7 @@ def _add_set(session: Session, asked: NewSet, members: Sequence[Build], by: str)
                 carried=new.id not in shown,
                 fingerprint=shown.get(new.id),
             )
-            for new, old in compose(session, members, line, asked.drop)
+            for new, old in plan.libraries
         ],
     )
     session.add(release_set)

@@ -23,12 +23,13 @@ MARKUP = "<img src=x onerror=alert(1)>"
 # Every form is named, so a new one cannot go unconsidered.
 FORMS = {
     "ci": "start_build upload_packages cancel_build retry_build audit_again compare poll_watch",
-    "manager": "pin_build unpin_build withdraw_build start_afresh release_build waive revoke_waiver",
+    "manager": "pin_build unpin_build withdraw_build start_afresh release_build waive revoke_waiver "
+    "create_set",
     "admin": "create_token revoke_token create_project change_project create_watch delete_watch "
     "create_webhook delete_webhook test_webhook retry_delivery",
 }
-FOR_A_PROJECTS_OWN_ADMIN = ("test_webhook", "retry_delivery")
 LOWEST_ROLE = {name: role for role, names in FORMS.items() for name in names.split()}
+FOR_EVERY_PROJECT = {*FORMS["admin"].split(), "create_set"} - {"test_webhook", "retry_delivery"}
 
 
 @pytest.fixture(scope="module")
@@ -129,8 +130,7 @@ def test_every_form_refuses_who_may_not_send_it(site):
         beyond = [name for name, lowest in LOWEST_ROLE.items() if not role.includes(Role(lowest))]
         assert statuses(beyond, sign_in(site, role)) == dict.fromkeys(beyond, 403)
     assert statuses(LOWEST_ROLE, sign_in(site, "outsider")) == {
-        name: 403 if lowest == "admin" and name not in FOR_A_PROJECTS_OWN_ADMIN else 404
-        for name, lowest in LOWEST_ROLE.items()
+        name: 403 if name in FOR_EVERY_PROJECT else 404 for name in LOWEST_ROLE
     }
     assert logged(site) == before
 
