@@ -149,6 +149,7 @@ EXAMPLES: dict[str, dict[str, Any]] = {
             | {key: REPORT["findings"][0][key] for key in ("id", "kind", "subject", "message", "excuse")}
         ],
         "fingerprint": _SHA256[:32],
+        "dependents": [{"project": "hiptensor", "build": 5, "label": "1.3.0"}],
     },
     "AuditOut": _AUDIT,
     "AuditDetail": {**_AUDIT, "report": REPORT},

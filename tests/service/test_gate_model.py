@@ -4,9 +4,10 @@ import os
 
 import pytest
 
-from hipship.service import baselines, releases
+from hipship.service import baselines, projects, releases
 from hipship.service.audits import gates
 from hipship.service.baselines import Baseline, Baselines
+from hipship.service.release_sets import composition, deciding
 from hipship.service.standing import Standings
 from hipship.settings import Settings
 from hipship.store.database import open_store
@@ -110,3 +111,18 @@ def test_the_model_notices_a_missing_clause(table, monkeypatch, clause):
     with pytest.raises(AssertionError):
         for seed in range(200):  # The test above passes on these.
             Player(table, seed).play()
+
+
+SET_CLAUSES = {
+    "a new policy brings new gates": replacing(projects, "gate_again", lambda *_: None),
+    "a set carries what users keep": replacing(composition, "_related", lambda *_: []),
+    "a break in a set refuses it": replacing(deciding, "why_refused", lambda *_: None),
+}
+
+
+@pytest.mark.parametrize("clause", SET_CLAUSES)
+def test_the_model_notices_a_missing_clause_of_sets_and_policies(table, monkeypatch, clause):
+    SET_CLAUSES[clause](monkeypatch, table)
+    with pytest.raises(AssertionError):
+        for seed in range(3 * SET_BATCH):
+            SetPlayer(table, seed).play()

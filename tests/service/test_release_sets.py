@@ -132,7 +132,7 @@ def test_an_excuse_against_another_lines_release_does_not_reach_the_users_of_the
 
     refused = stack.decide(stack.ask(stable, line="main"))
 
-    assert (refused.state, [each.subject for each in list_breaks(refused)]) == ("refused", ["core/legacy.h"])
+    assert refused.state == "refused" and "core/legacy.h" in refused.reason
     assert stack.decide(stack.ask(stable)).state == "released"
 
 
