@@ -14,8 +14,9 @@ from hipship.service.idempotency import IdempotencyKey
 from hipship.service.watches import check_repository, select_unseen
 from hipship.settings import Settings
 from hipship.store.database import Store
-from hipship.store.tables import Origin, Project, Watch
+from hipship.store.tables import Origin, Project
 from hipship.store.transient_errors import is_disk_full, transient_fault
+from hipship.store.watch_tables import Watch
 from hipship.text import printable
 from worker.scratch import scratch_folder
 

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 import re
+from collections.abc import Callable
 from typing import Annotated
 
 from anyio import CapacityLimiter, to_thread
@@ -88,19 +89,6 @@ def _repository(name: str, channel: Channel, manager: Manager, session: SessionD
     return repository
 
 
-@router.head(_ROOT + "/{path:path}", include_in_schema=False)
-@router.get(_ROOT + "/{path:path}", response_class=Response, responses=FILE_RESPONSES)
-async def get_repository_file(
-    repository: Annotated[Repository, Depends(_repository)],
-    path: Annotated[str, Path(examples=["repodata/repomd.xml", "InRelease", KEY_FILE])],
-    request: Request,
-    store: StoreDep,
-    settings: SettingsDep,
-) -> Response:
-    """What dnf and apt ask for: metadata, signatures, the public key and packages."""
-    return await _serve(request, settings, store, repository, path)
-
-
 @router.get("/release-sets/{set_id}/install")
 def get_set_installation(
     set_id: int, request: Request, session: SessionDep, store: StoreDep, settings: SettingsDep
@@ -115,27 +103,45 @@ def _set_repository(set_id: int, manager: Manager, session: SessionDep) -> Repos
     return repository
 
 
-@router.head(_SET_ROOT + "/{path:path}", include_in_schema=False)
-@router.get(_SET_ROOT + "/{path:path}", response_class=Response, responses=FILE_RESPONSES)
-async def get_set_repository_file(
-    repository: Annotated[Repository, Depends(_set_repository)],
-    path: Annotated[str, Path(examples=["repodata/repomd.xml", "InRelease", KEY_FILE])],
-    request: Request,
-    store: StoreDep,
-    settings: SettingsDep,
-) -> Response:
-    """The same files for a released set. They never change."""
-    return await _serve(request, settings, store, repository, path)
+def _serve_files(root: str, find: Callable[..., Repository], name: str, description: str) -> None:
+    """Adds the routes of one sort of repository. `find` reads the parameters in `root`."""
+
+    @router.head(root + "/{path:path}", name=name, include_in_schema=False)
+    @router.get(
+        root + "/{path:path}",
+        name=name,
+        description=description,
+        response_class=Response,
+        responses=FILE_RESPONSES,
+    )
+    async def get_file(
+        repository: Annotated[Repository, Depends(find)],
+        path: Annotated[str, Path(examples=["repodata/repomd.xml", "InRelease", KEY_FILE])],
+        request: Request,
+        store: StoreDep,
+        settings: SettingsDep,
+    ) -> Response:
+        try:
+            return await to_thread.run_sync(
+                _answer, request, settings, store, repository, path, limiter=_THREADS
+            )
+        except RepositoryError as error:
+            log.error("A repository cannot be made: %s", error)
+            raise HTTPException(503, str(error)) from error
 
 
-async def _serve(
-    request: Request, settings: Settings, store: Store, repository: Repository, path: str
-) -> Response:
-    try:
-        return await to_thread.run_sync(_answer, request, settings, store, repository, path, limiter=_THREADS)
-    except RepositoryError as error:
-        log.error("A repository cannot be made: %s", error)
-        raise HTTPException(503, str(error)) from error
+_serve_files(
+    _ROOT,
+    _repository,
+    "get_repository_file",
+    "What dnf and apt ask for: metadata, signatures, the public key and packages.",
+)
+_serve_files(
+    _SET_ROOT,
+    _set_repository,
+    "get_set_repository_file",
+    "The same files for a released set. They never change.",
+)
 
 
 def _answer(

@@ -13,7 +13,8 @@ from app.api.paging import WindowDep
 from app.web.access import GlobalAdminDep, SessionDep, SettingsDep, StoreDep, require_reader, require_role
 from app.web.addresses import PREFIX
 from hipship.service import projects, watches
-from hipship.store.tables import DEFAULT_LINE, Role, Watch
+from hipship.store.tables import DEFAULT_LINE, Role
+from hipship.store.watch_tables import Watch
 
 router = APIRouter(prefix="/{name}/watches", route_class=JsonRoute)
 

@@ -23,7 +23,8 @@ from hipship.settings import Settings
 from hipship.store.database import Store
 from hipship.store.references import needed_hashes, references
 from hipship.store.set_tables import UNDECIDED, ReleaseSet, SetLibrary
-from hipship.store.tables import UNFINISHED, Action, Audit, Build, LogChunk, Project, RequestKey, Waiver, now
+from hipship.store.tables import UNFINISHED, Action, Audit, Build, Project, RequestKey, Waiver, now
+from hipship.store.worker_tables import LogChunk
 from hipship.text import count
 
 log = logging.getLogger("hipship.retention")

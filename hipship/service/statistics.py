@@ -6,7 +6,8 @@ from typing import Any
 import sqlalchemy as sa
 from sqlmodel import Session, col
 
-from hipship.store.tables import Artifact, Audit, Build, Project, Status, Watch, now
+from hipship.store.tables import Artifact, Audit, Build, Project, Status, now
+from hipship.store.watch_tables import Watch
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,8 @@ from hipship.store.database import Store
 from hipship.store.errors import ConflictError, NotFoundError
 from hipship.store.escaping import storable
 from hipship.store.rows import MAX_ID
-from hipship.store.tables import Action, Project, Watch, WatchedBuild, now
+from hipship.store.tables import Action, Project, now
+from hipship.store.watch_tables import Watch, WatchedBuild
 
 DEFAULT_INTERVAL_SECONDS = 900
 MAX_INTERVAL_SECONDS = 366 * 24 * 3600

@@ -12,7 +12,8 @@ from hipship.store.clock import database_time
 from hipship.store.database import Store
 from hipship.store.jobs import Job, Route, route_of, routes_for
 from hipship.store.set_tables import UNDECIDED, ReleaseSet, SetState
-from hipship.store.tables import UNFINISHED, Audit, Build, Status, Worker
+from hipship.store.tables import UNFINISHED, Audit, Build, Status
+from hipship.store.worker_tables import Worker
 from hipship.version import __version__
 
 

@@ -18,7 +18,9 @@ from hipship.bundled import bundled
 from hipship.errors import HipshipError
 from hipship.options import Limits
 from hipship.settings import Settings
-from hipship.store import webhook_tables  # noqa: F401 (so that SQLModel.metadata is whole, as a backup needs)
+
+# So that SQLModel.metadata is whole, as a backup needs.
+from hipship.store import history_tables, watch_tables, webhook_tables, worker_tables  # noqa: F401
 from hipship.store.blobs import Blobs
 from hipship.store.connections import connect_database, connect_storage, describe_database
 from hipship.store.jobs import JobQueue

@@ -8,7 +8,8 @@ from sqlalchemy.orm import ORMExecuteState, with_loader_criteria
 from sqlmodel import Session, SQLModel, col
 
 from hipship.store.set_tables import ReleaseSet
-from hipship.store.tables import Audit, Build, Event, Project, Waiver, Watch
+from hipship.store.tables import Audit, Build, Event, Project, Waiver
+from hipship.store.watch_tables import Watch
 from hipship.store.webhook_tables import Delivery, Webhook
 
 

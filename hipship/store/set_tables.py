@@ -7,7 +7,8 @@ from typing import Any, Optional
 from sqlalchemy import JSON, BigInteger
 from sqlmodel import Field, Relationship, SQLModel
 
-from hipship.store.tables import Build, UtcTime, choice_column, now
+from hipship.store.columns import UtcTime, choice_column
+from hipship.store.tables import Build, now
 
 
 class SetState(StrEnum):

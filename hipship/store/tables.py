@@ -1,26 +1,15 @@
-"""The SQL tables. A change here needs a migration; a test compares the two."""
+"""The main SQL tables. A change to any table needs a migration; a test compares the two."""
 
 from datetime import UTC, date, datetime
 from enum import StrEnum
 from typing import Any, NamedTuple, Optional
 
-from sqlalchemy import (
-    JSON,
-    BigInteger,
-    Column,
-    DateTime,
-    Dialect,
-    Enum,
-    Index,
-    TypeDecorator,
-    UniqueConstraint,
-    text,
-)
+from sqlalchemy import JSON, BigInteger, Index, UniqueConstraint, text
 from sqlmodel import Field, Relationship, SQLModel
 
 from hipship.options import Depth, Release
 from hipship.recipe import DEFAULT_TOOLCHAIN, Recipe
-from hipship.store import history_tables  # noqa: F401 (so that SQLModel.metadata is whole, as a backup needs)
+from hipship.store.columns import RecipeJson, UtcTime, choice_column, index_where_set
 
 DEFAULT_LINE = "main"
 
@@ -90,46 +79,8 @@ class Action(StrEnum):
     TOKEN_REVOKED = "token-revoked"
 
 
-class UtcTime(TypeDecorator[datetime]):
-    """Aware times in UTC on every database: SQLite drops the zone."""
-
-    impl = DateTime(timezone=True)
-    cache_ok = True
-
-    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        return value and value.astimezone(UTC)
-
-    def process_result_value(self, value: datetime | None, dialect: Dialect) -> datetime | None:
-        if value is None:
-            return None
-        return value.astimezone(UTC) if value.tzinfo else value.replace(tzinfo=UTC)
-
-
-class RecipeJson(TypeDecorator[Recipe]):
-    impl = JSON(none_as_null=True)
-    cache_ok = True
-
-    def process_bind_param(self, value: Recipe | None, dialect: Dialect) -> dict[str, Any] | None:
-        return None if value is None else value.model_dump(mode="json")
-
-    def process_result_value(self, value: dict[str, Any] | None, dialect: Dialect) -> Recipe | None:
-        return None if value is None else Recipe.model_validate(value)
-
-
 def now() -> datetime:
     return datetime.now(UTC)
-
-
-def choice_column(members: type[StrEnum], *, nullable: bool = False) -> Column[Any]:
-    """A text column holding a member's value, so that a new member needs no migration."""
-    as_text = Enum(members, native_enum=False, length=16, values_callable=lambda e: [m.value for m in e])
-    return Column(as_text, nullable=nullable)
-
-
-def index_where_set(*columns: str) -> Index:
-    """Of the few rows in which the last column is not null."""
-    test = text(f"{columns[-1]} IS NOT NULL")
-    return Index(None, *columns, sqlite_where=test, postgresql_where=test)
 
 
 class Project(SQLModel, table=True):
@@ -248,16 +199,6 @@ class BuildDetail(SQLModel, table=True):
     tests: list[dict[str, Any]] = Field(default_factory=list, sa_type=JSON)
     provenance: dict[str, Any] | None = Field(default=None, sa_type=JSON)
     installs: list[dict[str, Any]] | None = Field(default=None, sa_type=JSON)  # One a package format.
-
-
-class LogChunk(SQLModel, table=True):
-    """A piece of a running build's log, here because the worker's disk may be on another machine."""
-
-    __tablename__ = "log_chunk"
-
-    build_id: int = Field(foreign_key="build.id", primary_key=True)
-    start: int = Field(primary_key=True, sa_type=BigInteger)  # Its byte offset in the log.
-    data: bytes
 
 
 class StoredFile(NamedTuple):
@@ -443,39 +384,6 @@ class Event(SQLModel, table=True):
     summary: str
 
     project: Project | None = Relationship(sa_relationship_kwargs={"lazy": "joined"})
-
-
-class Worker(SQLModel, table=True):
-    id: str = Field(primary_key=True)  # Its DBOS executor id.
-    seen_at: datetime = Field(sa_type=UtcTime)  # By the database's clock, as is the next.
-    alive_until: datetime = Field(sa_type=UtcTime)
-    toolchains: dict[str, str] = Field(default_factory=dict, sa_type=JSON)  # Descriptions, by name.
-    version: str | None = None
-
-
-class Watch(SQLModel, table=True):
-    """A dnf or apt repository whose new builds are imported into a release line."""
-
-    id: int = Field(default=None, primary_key=True)
-    project_id: int = Field(foreign_key="project.id")
-    line: str
-    repository: str  # A `dnf:` or `apt:` input, with its package names.
-    interval_seconds: int
-    created_at: datetime = Field(default_factory=now, sa_type=UtcTime)
-    due_at: datetime = Field(default_factory=now, sa_type=UtcTime)
-    polled_at: datetime | None = Field(default=None, sa_type=UtcTime)
-    error: str | None = None  # Of the last poll.
-
-
-class WatchedBuild(SQLModel, table=True):
-    """A set of packages that a watch has seen, and what became of it."""
-
-    __tablename__ = "watched_build"
-
-    watch_id: int = Field(foreign_key="watch.id", primary_key=True)
-    fingerprint: str = Field(primary_key=True)
-    build_id: int | None = Field(default=None, foreign_key="build.id")
-    error: str | None = None
 
 
 class RequestKey(SQLModel, table=True):

@@ -9,7 +9,8 @@ from pydantic import TypeAdapter
 from sqlalchemy import JSON, Dialect, Index, TypeDecorator, UniqueConstraint
 from sqlmodel import Field, Relationship, SQLModel
 
-from hipship.store.tables import UtcTime, choice_column, index_where_set, now
+from hipship.store.columns import UtcTime, choice_column, index_where_set
+from hipship.store.tables import now
 
 # SQLite would give a deleted row's id to the next, and a page that was left open would then act on that one.
 _IDS_ARE_NEVER_REUSED = {"sqlite_autoincrement": True}

@@ -12,7 +12,8 @@ from hipship.service import builds, workers
 from hipship.service.builds import attempts, logs, submissions
 from hipship.service.projects import change_project, create_project
 from hipship.settings import Settings
-from hipship.store.tables import LogChunk, Worker, now
+from hipship.store.tables import now
+from hipship.store.worker_tables import LogChunk, Worker
 from tests.support.service import header_package
 from worker.maintenance import hand_back_jobs
 

@@ -26,8 +26,9 @@ from hipship.store.backup.writing import write_backup
 from hipship.store.blobs import sha256_of
 from hipship.store.connections import connect_storage
 from hipship.store.database import alembic_config, open_store
-from hipship.store.tables import LogChunk, Status, now
+from hipship.store.tables import Status, now
 from hipship.store.verification import verify_store
+from hipship.store.worker_tables import LogChunk
 from tests.support.history import History, sha_of
 from tests.support.stack import Stack
 

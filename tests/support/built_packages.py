@@ -39,6 +39,7 @@ _PACKAGING = {
         rocm_create_package(NAME NAMED DESCRIPTION "A library" MAINTAINER "CI")
     """,
 }
+NATIVE = ("rpm", "deb")
 KINDS = list(_PACKAGING)
 WITHOUT_CORE = ("-DROCM_DEP_ROCMCORE=OFF",)
 

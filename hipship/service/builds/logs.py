@@ -12,7 +12,8 @@ from sqlalchemy import delete, func
 from sqlmodel import Session, col, select
 
 from hipship.store.database import Store
-from hipship.store.tables import UNFINISHED, Build, BuildDetail, LogChunk
+from hipship.store.tables import UNFINISHED, Build, BuildDetail
+from hipship.store.worker_tables import LogChunk
 
 LOG_NAME = "build.log"
 

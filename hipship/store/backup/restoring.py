@@ -16,7 +16,8 @@ from hipship.store.database import Store, alembic_config
 from hipship.store.errors import ConflictError
 from hipship.store.jobs import list_unfinished_jobs
 from hipship.store.set_tables import ReleaseSet, SetState
-from hipship.store.tables import Build, LogChunk, Status, Worker
+from hipship.store.tables import Build, Status
+from hipship.store.worker_tables import LogChunk, Worker
 
 
 def restore_backup(

@@ -17,7 +17,7 @@ from app.web import health
 from hipship.service.builds import submissions
 from hipship.settings import Settings
 from hipship.store.database import open_store
-from hipship.store.tables import Watch
+from hipship.store.watch_tables import Watch
 from tests.support.history import History
 from tests.support.service import Service, header_package, wait_for
 

@@ -7,6 +7,7 @@ from hipship.recipe import Recipe
 from hipship.recipe.validation import check_recipe
 from tests.support.built_packages import (
     KINDS,
+    NATIVE,
     ROCK,
     ROCK_HEAD,
     WITHOUT_CORE,
@@ -22,7 +23,6 @@ from tests.support.built_packages import (
 
 pytestmark = pytest.mark.slow
 
-NATIVE = ("rpm", "deb")
 SONAME = "librock.so.1()(64bit)"
 PAPER = {
     "paper.c": "double rock(double);\ndouble paper(double x) { return rock(x) + 1; }\n",
@@ -70,7 +70,6 @@ def install_as_system(tmp_path, monkeypatch, output):
     return install
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["none", "rocm-cmake"])
 def test_a_library_installs_beside_the_rocm_cmake_one_that_it_links(
     project, build, paper, install_as_system, tmp_path, kind
@@ -89,7 +88,6 @@ def test_a_library_installs_beside_the_rocm_cmake_one_that_it_links(
     assert dpkg_install(tmp_path / "system", *made(result, ".deb")).returncode == 0
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["none", "cpack", "rocm-cmake"])
 def test_a_package_that_declares_no_soname_is_required_by_name(
     project, paper, install_as_system, output, tmp_path, kind
@@ -108,7 +106,6 @@ def test_a_package_that_declares_no_soname_is_required_by_name(
     assert deb_field(by_name(result, ".deb")["paper"], "Depends") == "rock"
 
 
-@pytest.mark.slow
 def test_the_log_says_how_to_name_a_library_that_no_package_holds(paper, loose_rock):
     result = paper("none", loose_rock)
 
@@ -117,7 +114,6 @@ def test_the_log_says_how_to_name_a_library_that_no_package_holds(paper, loose_r
     assert 'dependencies.deb.rename = {"librock.so.1" = "PACKAGE"}' in result.log.read_text()
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_a_recipe_adds_drops_and_renames(paper, loose_rock, kind):
     common = {"drop": ["absent*", "rtld(*)", "libc6", "libc.so.6"], "rename": {"librock.so.1*": "rock >= 1"}}
@@ -141,7 +137,6 @@ def test_a_recipe_adds_drops_and_renames(paper, loose_rock, kind):
     assert ("matched no package" in log) == (kind == "cpack")
 
 
-@pytest.mark.slow
 def test_rules_reach_what_a_project_declares_and_what_rpmbuild_finds(project, build, output):
     body = """
         install(PROGRAMS tool DESTINATION bin)
@@ -163,7 +158,6 @@ def test_rules_reach_what_a_project_declares_and_what_rpmbuild_finds(project, bu
     assert (deb_field(deb, "Depends"), deb_field(deb, "Pre-Depends")) == ("core (>= 6), stays", "core")
 
 
-@pytest.mark.slow
 def test_a_component_depends_on_the_one_whose_library_it_links(project, build):
     tool = """
         add_executable(tool main.c)
@@ -178,7 +172,6 @@ def test_a_component_depends_on_the_one_whose_library_it_links(project, build):
     assert deb_field(by_name(result, ".deb")["rock-clients"], "Depends").endswith("rock (= 1.1.0-3)")
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["none", "rocm-cmake"])
 def test_the_licence_vendor_and_maintainer_stay_text(project, build, kind):
     text = '100% %{name} %(id) {"Zoë\'s"}} a;b ${HOME} $ENV{HOME} @CPACK_PACKAGE_NAME@ # \\n \\'
@@ -216,7 +209,6 @@ def test_a_bad_entry_is_refused_by_its_key(kind, key, value):
         check_recipe(Recipe(dependencies={kind: {key: value}}))
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize(("by_component", "warns"), [("ON", True), ("OFF", False)])
 def test_a_library_that_cpack_leaves_out_is_named(project, build, output, by_component, warns):
     body = f"""

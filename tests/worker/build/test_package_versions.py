@@ -2,6 +2,7 @@ import pytest
 
 from tests.support.built_packages import (
     KINDS,
+    NATIVE,
     ROCK,
     ROCK_HEAD,
     WITHOUT_CORE,
@@ -18,7 +19,6 @@ from tests.support.built_packages import (
 pytestmark = pytest.mark.slow
 
 HEADER = "install(FILES rock.h DESTINATION include)\n"
-NATIVE = ("rpm", "deb")
 
 
 def assert_installs(result, tmp_path):
@@ -27,7 +27,6 @@ def assert_installs(result, tmp_path):
     assert done.returncode == 0, done.stderr
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("kind", KINDS)
 def test_the_recipes_version_and_release_are_in_every_package(project, build, tmp_path, kind):
     source = project(listing(kind), ROCK, ROCK_HEAD)
@@ -40,7 +39,6 @@ def test_the_recipes_version_and_release_are_in_every_package(project, build, tm
     assert_installs(result, tmp_path)
 
 
-@pytest.mark.slow
 def test_rocm_cmake_takes_its_suffix_and_releases_from_the_recipes_variables(project, build):
     env = {
         "ROCM_LIBPATCH_VERSION": "60403",
@@ -53,7 +51,6 @@ def test_rocm_cmake_takes_its_suffix_and_releases_from_the_recipes_variables(pro
     assert by_name(result, ".deb")["rock"].name.startswith("rock_1.1.0.60403-66~22.04_")
 
 
-@pytest.mark.slow
 def test_zero_is_a_release_like_any_other(project, build):
     result = build(project(f"{HEADER}include(CPack)", ROCK), release="0", formats=NATIVE)
 
@@ -84,7 +81,6 @@ def test_a_projects_version_is_made_valid(project, build, setting, version):
     assert deb_field(deb, "Version") == version
 
 
-@pytest.mark.slow
 def test_names_are_made_valid_in_the_relations_too(project, build, tmp_path):
     body = """
         install(FILES rock.h DESTINATION include COMPONENT Dev_Files)
