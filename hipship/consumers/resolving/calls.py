@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from hipship.consumers.resolving.expressions import Expressions, Type
-from hipship.consumers.resolving.syntax import Reference, Span
+from hipship.consumers.resolving.paths import Span
+from hipship.consumers.resolving.syntax import Reference
 from hipship.cxx.compare.conversions import Conversion, Passing
 from hipship.cxx.compare.lookup import View, definitions
 from hipship.cxx.compare.types import TypeContext, read

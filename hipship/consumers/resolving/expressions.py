@@ -5,18 +5,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from hipship.consumers.resolving.lookup import UNKNOWN, Meaning, Names
-from hipship.consumers.resolving.syntax import (
-    BUILT_IN,
-    Binding,
-    Path,
-    Reference,
-    Role,
-    Scan,
-    Scope,
-    Sort,
-    Span,
-    read_path,
-)
+from hipship.consumers.resolving.paths import BUILT_IN, Path, Span, read_path
+from hipship.consumers.resolving.syntax import Binding, Reference, Role, Scan, Scope, Sort
 from hipship.cxx.parse.declarations import Kind
 from hipship.cxx.parse.index import Site
 

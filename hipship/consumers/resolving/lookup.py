@@ -4,16 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from hipship.consumers.resolving.syntax import (
-    Binding,
-    Path,
-    Reference,
-    Scan,
-    Scope,
-    Sort,
-    joined,
-    read_path,
-)
+from hipship.consumers.resolving.paths import Path, read_path
+from hipship.consumers.resolving.syntax import Binding, Reference, Scan, Scope, Sort, joined
 from hipship.consumers.resolving.translation import Translation
 from hipship.cxx.compare.lookup import View, definitions
 from hipship.cxx.parse.declarations import Kind

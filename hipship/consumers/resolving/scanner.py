@@ -5,20 +5,8 @@ What could be a declaration is taken for one. That can hide a use of the library
 
 from dataclasses import dataclass
 
-from hipship.consumers.resolving.syntax import (
-    BUILT_IN,
-    Binding,
-    Path,
-    Reference,
-    Role,
-    Scan,
-    Scope,
-    Sort,
-    Span,
-    joined,
-    read_path,
-    spans,
-)
+from hipship.consumers.resolving.paths import BUILT_IN, Path, Span, read_path, spans
+from hipship.consumers.resolving.syntax import Binding, Reference, Role, Scan, Scope, Sort, joined
 from hipship.consumers.resolving.text import Code
 from hipship.cxx.parse.tokens import after_angles, is_word
 
