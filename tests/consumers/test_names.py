@@ -84,6 +84,23 @@ def test_a_directive_and_an_alias_in_the_consumers_own_header(tmp_path):
     assert all(file.causes for file in files.values())
 
 
+def test_a_file_is_shown_at_the_first_place_that_the_compiler_refuses(tmp_path):
+    old = {"api.hpp": "namespace lib { struct Gone {}; }", "gone.hpp": "void f();"}
+    app = {
+        "inner.hpp": "#include <lib/api.hpp>\n\n\nlib::Gone a;\n",
+        "outer.hpp": '#include "inner.hpp"\nlib::Gone b;\n',
+        "nested.cpp": '#include "outer.hpp"\nlib::Gone c;\n',
+        "early.cpp": '#include <lib/api.hpp>\nlib::Gone c;\n#include "outer.hpp"\n',
+        "late_include.cpp": '#include "inner.hpp"\n#include <lib/gone.hpp>\n',
+    }
+    files = confirmed(tmp_path, old, {"api.hpp": "namespace lib { struct Other { int a; }; }"}, app)
+    assert {path: file.location for path, file in files.items()} == {
+        "nested.cpp": "inner.hpp:4",
+        "early.cpp": "early.cpp:2",
+        "late_include.cpp": "inner.hpp:4",
+    }
+
+
 def test_a_lost_include_that_no_finding_tells_of(tmp_path):
     pool = {"pool.hpp": "namespace lib { struct Pool {}; }"}
     old, new = pool | {"api.hpp": '#include "pool.hpp"\nvoid f();'}, pool | {"api.hpp": "void f();"}

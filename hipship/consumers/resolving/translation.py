@@ -65,6 +65,12 @@ class Translation:
     faults: list[Fault] = field(default_factory=list)
     foreign: frozenset[str] = frozenset()  # what it includes of other packages
     lacks_own_header: bool = False  # such as one that its build generates
+    # For each of its own files, the lines of the includes that first led there.
+    routes: dict[str, tuple[int, ...]] = field(default_factory=dict)
+
+    def position(self, file: str, line: int) -> tuple[int, ...]:
+        """Sorts the consumer's lines as the compiler reads them."""
+        return (*self.routes[file], line)
 
 
 class Translator:
@@ -155,6 +161,10 @@ class _Walk:
         if file.name in visits and (visits[file.name].is_sure or not is_sure):
             return
         visit = visits[file.name] = Visit(is_sure)
+        if file.is_own:
+            # No include leads to a prelude or to the unit itself, which are read one after the other.
+            route = self.found.position(entry.file, entry.include.line) if entry else (len(visits),)
+            self.found.routes.setdefault(file.name, route)
         # For each open #if: whether the code around it is read, and whether none of its branches was taken yet.
         groups: list[tuple[bool | None, bool | None]] = []
         is_on: bool | None = True

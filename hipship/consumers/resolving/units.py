@@ -196,8 +196,9 @@ class _Pass:
         )
 
     def hits(self) -> list[Hit]:
-        """Includes first, since a missing one is the first that the compiler meets."""
-        return [*self._includes(), *self._names()]
+        """In the order in which the compiler meets them."""
+        found = (*self._includes(), *self._names())
+        return sorted(found, key=lambda hit: self.after.position(hit.file, hit.line))
 
     def _includes(self) -> Iterator[Hit]:
         causes = self.resolver.causes
