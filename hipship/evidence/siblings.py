@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from hipship.binaries.release import Binaries, unversioned
 from hipship.checks.binaries.symbols import SONAME_CHANGED, SYMBOL_REMOVED
 from hipship.checks.changes import changed_headers, removed_headers
-from hipship.checks.check import NotApplicable
+from hipship.checks.check import CannotRun, NotApplicable
 from hipship.checks.headers.declarations import DECLARATION_CHANGED, DECLARATION_REMOVED, origin_of
 from hipship.checks.headers.dropped_includes import INCLUDE_DROPPED
 from hipship.checks.headers.removed import HEADER_REMOVED
@@ -17,6 +17,7 @@ from hipship.evidence.stage import Findings, Stage
 from hipship.findings import Evidence, Fact, Finding, Kind, Place, Severity
 from hipship.options import Depth
 from hipship.packages import Package
+from hipship.text import count
 
 if TYPE_CHECKING:
     from hipship.consumers.model import Consumer
@@ -58,16 +59,26 @@ def run(old: AuditSide, new: AuditSide, findings: Findings) -> Iterator[Finding]
     siblings = Siblings(old, new)
     if len({*siblings.libraries}) < 2 and len({*Siblings(old, old).libraries}) < 2:
         raise NotApplicable("the packages are of one library")
-    yield from _in_headers(old, new, siblings, findings)
+    unchecked: list[str] = []
+    yield from _in_headers(old, new, siblings, findings, unchecked)
     yield from _in_binaries(old, new, siblings, findings)
+    if unchecked:
+        more = f" and {count(len(unchecked) - 1, 'other header')}" if unchecked[1:] else ""
+        raise CannotRun(f"{unchecked[0]}{more} could not be checked, since the code is nested too deeply")
 
 
-def _in_headers(old: AuditSide, new: AuditSide, siblings: Siblings, findings: Findings) -> Iterator[Finding]:
-    from hipship.consumers.resolving import find_uses
+def _in_headers(
+    old: AuditSide, new: AuditSide, siblings: Siblings, findings: Findings, unchecked: list[str]
+) -> Iterator[Finding]:
+    """Adds to `unchecked` the headers that could not be read."""
+    from hipship.consumers.resolving import find_uses, unread_units
 
     for library in sorted(set(siblings.libraries)):
         consumer = _as_consumer(old, new, siblings, library)
-        hits = find_uses(old, new, consumer, findings) if consumer.units else []
+        if not consumer.units:
+            continue
+        hits = find_uses(old, new, consumer, findings)
+        unchecked += unread_units(old, new, consumer, findings)
         # Of a file's uses of one thing, the first is the one that stays.
         for hit in sorted(hits, key=lambda hit: (hit.file, -hit.line)):
             cause = findings.get(hit.cause or "")

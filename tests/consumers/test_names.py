@@ -150,6 +150,7 @@ def test_a_file_that_may_never_have_compiled_is_not_called_broken(tmp_path):
 def test_code_that_is_not_c_plus_plus_stops_nothing(tmp_path):
     app = {
         "deep.cpp": "#include <lib/api.hpp>\nvoid f() " + "{" * 2000 + "}" * 2000,
+        "unused.hpp": "void g() " + "{" * 2000 + "}" * 2000,
         "torn.cpp": "#include <lib/api.hpp>\n} ) lib::Gone a; namespace { template < struct : [ using",
     }
     files, used = run(tmp_path, {"api.hpp": "namespace lib { struct Gone {}; }"}, {"api.hpp": ""}, app)

@@ -55,6 +55,22 @@ def test_a_sibling_that_followed_is_not_broken(tmp_path):
     assert compiles("tensor/sum.h", new) and uses(audit(old, new)) == []
 
 
+def test_a_header_that_is_nested_too_deeply_is_a_gap_and_its_neighbours_are_checked(tmp_path):
+    deep = "#include <core/core.h>\ninline void f() " + "{" * 2000 + "core::gone(1);" + "}" * 2000
+    changelog = Changelog("it", "## Unreleased\n### Removed\n- `core::gone`\n")
+
+    def audited(folder, tensor):
+        old = trees(folder / "old", core={"core.h": GONE}, tensor=tensor)
+        new = trees(folder / "new", core={"core.h": KEPT}, tensor=tensor)
+        return audit(old, new, AuditOptions(changelog=changelog, release=Release.MINOR))
+
+    report = audited(tmp_path / "alone", {"deep.h": deep})
+    (gap,) = [check for check in report.checks if check.is_gap]
+    assert (report.verdict, gap.id) == ("incomplete", "siblings") and "tensor/deep.h" in gap.reason
+    report = audited(tmp_path / "beside", {"deep.h": deep, "sum.h": USER % "gone"})
+    assert [use.broken_file for use in uses(report)] == ["tensor/sum.h"]
+
+
 def test_an_internal_header_counts_and_one_that_was_never_there_does_not(tmp_path):
     tensor = {"a.h": "#include <core/detail/x.h>\n", "b.h": "#include <core/never.h>\n"}
     old = trees(tmp_path / "old", core={"core.h": KEPT, "detail/x.h": "int x();\n"}, tensor=tensor)

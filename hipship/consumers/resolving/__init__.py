@@ -14,7 +14,7 @@ from hipship.consumers.used_kinds import USED_KINDS
 from hipship.findings import Finding, Severity
 from hipship.findings.consumers import ConsumerFile
 
-__all__ = ["Hit", "find_uses", "judge_units"]
+__all__ = ["Hit", "find_uses", "judge_units", "unread_units"]
 
 
 def find_uses(
@@ -29,6 +29,13 @@ def judge_units(
 ) -> list[ConsumerFile]:
     """Those that are not known to work with the new release."""
     return _resolution(old, new, consumer, findings).files
+
+
+def unread_units(
+    old: AuditSide, new: AuditSide, consumer: Consumer, findings: Mapping[str, Finding]
+) -> list[str]:
+    """Those that are nested too deeply, and whose uses are therefore not known."""
+    return _resolution(old, new, consumer, findings).unread
 
 
 def _resolution(

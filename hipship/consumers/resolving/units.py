@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -29,17 +30,19 @@ _Reading = tuple[str, frozenset[int]]  # a file, and the branches of it that are
 class Resolution:
     hits: list[Hit]
     files: list[ConsumerFile]  # the units that are not known to work
+    unread: list[str]  # those of them that are nested too deeply
 
 
 def resolve(old: AuditSide, new: AuditSide, consumer: Consumer, findings: Sequence[Finding]) -> Resolution:
     resolver = _Resolver(old, new, consumer, Causes(old, new, findings))
     hits: dict[Hit, list[str]] = defaultdict(list)
-    files = []
+    files, unread = [], []
     for unit in consumer.units:
         try:
             found, before, stays = resolver.judge(unit)
         except RecursionError:
             files.append(ConsumerFile(unit.path, FileState.NOT_CHECKED, "Its code is nested too deeply."))
+            unread.append(unit.path)
             continue
         sure = [hit for hit in found if hit.units]
         for hit in found:
@@ -54,15 +57,16 @@ def resolve(old: AuditSide, new: AuditSide, consumer: Consumer, findings: Sequen
             place = f"{sure[0].file}:{sure[0].line}"
             files.append(ConsumerFile(unit.path, FileState.BROKEN, sure[0].reason, place, causes))
     for path in consumer.files.keys() - resolver.read - {f"{one}.in" for one in consumer.generated}:
-        for hit in resolver.judge(Unit(path))[0]:  # no unit includes it
-            hits[replace(hit, units=())] += ()
+        with suppress(RecursionError):  # no unit includes it, so it breaks none
+            for hit in resolver.judge(Unit(path))[0]:
+                hits[replace(hit, units=())] += ()
     merged = [replace(hit, units=tuple(dict.fromkeys(units))) for hit, units in hits.items()]
     broken = {(hit.file, hit.line, hit.span, hit.cause) for hit in merged if hit.units}
     kept = (hit for hit in merged if hit.units or (hit.file, hit.line, hit.span, hit.cause) not in broken)
     ordered = sorted(
         (hit for hit in kept if hit.units or hit.cause), key=lambda hit: (hit.file, hit.line, hit.span)
     )
-    return Resolution(ordered, sorted(files, key=lambda file: file.path))
+    return Resolution(ordered, sorted(files, key=lambda file: file.path), unread)
 
 
 def _configurations(options: AuditOptions, unit: Unit) -> list[Configuration]:
