@@ -1,5 +1,9 @@
-"""Speed and memory of reading packages: python -m benchmarks.reading. Needs rpmbuild, and rpmdiff from rpmlint."""
+"""Speed and memory of reading packages: python -m benchmarks.reading [--only CASE].
 
+Needs rpmbuild, and rpmdiff from rpmlint.
+"""
+
+import argparse
 import json
 import subprocess
 import tempfile
@@ -22,15 +26,20 @@ def write_headers(root: Path, numbers: range) -> Path:
 def against_rpmdiff(scratch: Path) -> None:
     old = build_rpm(write_headers(scratch / "a", range(1700)), scratch / "a.rpm")
     new = build_rpm(write_headers(scratch / "b", range(13, 1713)), scratch / "b.rpm")
+    # rpmdiff asks libmagic about each file that rpmbuild gave no type, which is all of these, and few of most RPMs.
+    (scratch / "no-magic").mkdir()
+    (scratch / "no-magic/magic.py").write_text("raise ImportError")
     commands: dict[str, Command] = {
-        "hipship": [HIPSHIP, "audit", old, new, "--depth", "files"],
+        # pip compiles what it installs. A checkout gets its bytecode from a first run.
+        "hipship": ["env", "-u", "PYTHONDONTWRITEBYTECODE", HIPSHIP, "audit", old, new, "--depth", "files"],
         "rpmdiff": ["rpmdiff", old, new],
+        "rpmdiff without libmagic": ["env", f"PYTHONPATH={scratch / 'no-magic'}", "rpmdiff", old, new],
     }
+    measure(commands["hipship"], scratch / "home")
     times = median_seconds(commands, scratch / "home", 9, _RPMDIFF_STATUSES)
-    ratio = times["hipship"] / times["rpmdiff"]
-    print(
-        f"Two RPMs of 1,700 files: hipship {times['hipship']:.2f} s, rpmdiff {times['rpmdiff']:.2f} s, {ratio:.2f}x"
-    )
+    ours = times.pop("hipship")
+    for name, seconds in times.items():
+        print(f"Two RPMs of 1,700 files: hipship {ours:.2f} s, {name} {seconds:.2f} s, {ours / seconds:.2f}x")
 
 
 def huge_file(scratch: Path) -> None:
@@ -58,10 +67,14 @@ def growth(scratch: Path) -> None:
 
 
 def main() -> None:
+    cases = {"rpmdiff": against_rpmdiff, "huge-file": huge_file, "growth": growth}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--only", choices=cases, action="append", help="a case to run; repeats")
+    chosen = parser.parse_args().only or cases
     print(describe_machine())
     with tempfile.TemporaryDirectory() as scratch:
-        for benchmark in (against_rpmdiff, huge_file, growth):
-            benchmark(Path(scratch))
+        for name in chosen:
+            cases[name](Path(scratch))
 
 
 if __name__ == "__main__":

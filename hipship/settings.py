@@ -14,7 +14,6 @@ from hipship.config_file import default_home, find_config, read_config
 from hipship.errors import InputError
 from hipship.options import AuditOptions, CompileSetup, Limits
 from hipship.policy import Policy
-from hipship.recipe import DEFAULT_TOOLCHAIN
 
 _SECRETS = ("database_url", "s3_secret_access_key", "signing_passphrase")
 
@@ -85,6 +84,8 @@ class Settings(BaseSettings):
     @property
     def compilers(self) -> dict[str, str | None]:
         """A worker's, by toolchain name. None is the one that discovery finds."""
+        from hipship.recipe import DEFAULT_TOOLCHAIN  # here, since an audit needs no recipes
+
         return {DEFAULT_TOOLCHAIN: self.compiler, **self.toolchains}
 
     @property

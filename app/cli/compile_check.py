@@ -46,11 +46,11 @@ def compile_check(
     config: Config = None,
 ) -> None:
     """Compile each header of a release alone. Exit 1 if any fails, else 2 if any could not be checked."""
-    from hipship.auditing.steps import describe
     from hipship.findings import SCHEMA
     from hipship.packages import open_inventory
+    from hipship.packages.description import describe
     from hipship.report.compiled import report_compiles
-    from hipship.report.terminal import print_compile_results
+    from hipship.report.compiled_text import print_compile_results
     from hipship.settings import load_settings
     from hipship.toolchain.compiler import open_compiler
 

@@ -1,5 +1,6 @@
 """The `hipship` command."""
 
+import atexit
 import gc
 import io
 import sys
@@ -62,6 +63,7 @@ def _options(
 def main() -> None:
     # An audit makes millions of small objects and few cycles, so looking for them often is wasted.
     gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # Python would search them all once more as it ends.
     if isinstance(sys.stdout, io.TextIOWrapper):  # a file name need not fit the locale
         sys.stdout.reconfigure(errors="backslashreplace")
     try:

@@ -4,7 +4,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from hipship.auditing.merging import Part, merge_parts
-from hipship.auditing.steps import describe, run_steps
+from hipship.auditing.steps import run_steps
 from hipship.checks.headers import removed
 from hipship.checks.packaging.conflicts import between_architectures
 from hipship.checks.packaging.sides import variant_removed
@@ -12,6 +12,7 @@ from hipship.checks.side import AuditSide, Workspace
 from hipship.evidence import successors
 from hipship.findings import Finding, Report
 from hipship.packages import FileType, Inventory
+from hipship.packages.description import describe
 from hipship.packages.layout import is_byproduct
 from hipship.packages.list_types import infer_types
 from hipship.packages.variants import Form, Variant

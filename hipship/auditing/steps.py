@@ -5,11 +5,11 @@ from collections.abc import Sequence
 from hipship.checks.check import Check, Extra, Note, Tally
 from hipship.checks.side import AuditSide
 from hipship.evidence.stage import Stage
-from hipship.findings import CheckResult, Finding, HeaderResult, Kernels, Report, Risk, Side, Verdict
+from hipship.findings import CheckResult, Finding, HeaderResult, Kernels, Report, Risk, Verdict
 from hipship.findings.consumers import ConsumerResult, Migration
 from hipship.gate.release_type import infer_release
 from hipship.options import Depth
-from hipship.packages import Inventory
+from hipship.packages.description import describe
 from hipship.packages.versions import stated_versions
 from hipship.registry import STEPS
 
@@ -51,15 +51,4 @@ def run_steps(old: AuditSide, new: AuditSide, steps: Sequence[Check | Stage] = S
         consumers=tuple({extra.key: extra for extra in extras if isinstance(extra, ConsumerResult)}.values()),
         migrations=tuple(extra for extra in extras if isinstance(extra, Migration)),
         notes=tuple(dict.fromkeys(notes)),
-    )
-
-
-def describe(inventory: Inventory) -> Side:
-    return Side(
-        label=inventory.label,
-        packages=[{"name": package.name, "version": package.version} for package in inventory.packages],
-        prefix=inventory.layout.prefix,
-        include_roots=list(inventory.layout.include_roots),
-        files=len(inventory.files),
-        headers=len(inventory.headers),
     )

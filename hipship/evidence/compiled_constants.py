@@ -3,17 +3,20 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from hipship.checks.binaries.symbols import same_soname_pairs
 from hipship.checks.check import NotApplicable
 from hipship.checks.headers.declarations import DECLARATION_CHANGED, origin_of
 from hipship.checks.side import AuditSide
 from hipship.cxx.parse.declarations import Declaration, Kind
-from hipship.cxx.parse.index import Site
 from hipship.cxx.parse.spelling import words_of
 from hipship.evidence.stage import Findings, Stage
 from hipship.findings import Finding, Severity
 from hipship.options import Depth
+
+if TYPE_CHECKING:
+    from hipship.cxx.parse.index import Site
 
 # Limits, sizes, defaults, sums of other flags and settings of the build are meant to change.
 _BOUNDS = frozenset(
@@ -35,6 +38,7 @@ def run(old: AuditSide, new: AuditSide, findings: Findings) -> Iterator[Finding]
     if not same_soname_pairs(old, new):
         raise NotApplicable("no shared library changed under its SONAME")
     from hipship.cxx.compare.compatibility import Aspect
+    from hipship.cxx.parse.index import Site
 
     for finding in findings.values():
         origin = origin_of(old, new, finding) if finding.severity is Severity.WARNING else None
@@ -56,13 +60,15 @@ def run(old: AuditSide, new: AuditSide, findings: Findings) -> Iterator[Finding]
             )
 
 
-def _is_a_code(side: AuditSide, site: Site, before: int, after: int) -> bool:
+def _is_a_code(side: AuditSide, site: "Site", before: int, after: int) -> bool:
     """One bit that became another, or one of a run of constants that are named alike."""
     header, one = site
     if side.is_internal(header, one.name) or "private" in one.flags or _is_a_quantity(one):
         return False
     if "<<" in _text(one) and before.bit_count() == after.bit_count() == 1:
         return True
+    from hipship.cxx.parse.index import Site
+
     alike = [
         each for each in side.index.declarations(header) if (each.kind, each.scope) == (one.kind, one.scope)
     ]
@@ -85,7 +91,7 @@ def _is_a_quantity(one: Declaration) -> bool:
     return not (_BOUNDS.isdisjoint(words) and _QUANTITIES.isdisjoint(words))
 
 
-def _integer(side: AuditSide, site: Site) -> int | None:
+def _integer(side: AuditSide, site: "Site") -> int | None:
     from hipship.cxx.compare.lookup import View
     from hipship.cxx.compare.types import TypeContext
     from hipship.cxx.compare.values import integer_value

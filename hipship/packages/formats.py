@@ -10,7 +10,6 @@ from hipship.errors import InputError
 from hipship.packages import compression, deb, rpm_header
 from hipship.packages.architectures import architecture_in
 from hipship.packages.entries import Package
-from hipship.packages.file_list import looks_like_text, read_file_list
 from hipship.packages.intake import Damaged, Intake, Refused, WrongForm
 from hipship.packages.rpm import read_rpm
 from hipship.packages.tar import tar_entries
@@ -53,6 +52,8 @@ def sniff(stream: BinaryIO) -> str | None:
     stream.seek(0)
     if head[257:262] == b"ustar" or _OLD_TAR.match(head) or head[:1024] == bytes(1024):
         return "tar"
+    from hipship.packages.file_list import looks_like_text  # here, since its patterns take long to compile
+
     return "list" if head and looks_like_text(head) else None
 
 
@@ -65,6 +66,8 @@ def read_file(path: Path, origin: str, intake: Intake) -> Package:
             case "deb":
                 return deb.read_deb(stream, origin, intake)
             case "list":
+                from hipship.packages.file_list import read_file_list
+
                 return read_file_list(compression.decompressed(stream), origin, intake)
             case "tar":
                 entries = tar_entries(stream, intake)

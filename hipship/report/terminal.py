@@ -6,8 +6,9 @@ from enum import Enum, auto
 from itertools import chain, groupby
 from typing import TYPE_CHECKING
 
-from hipship.findings import Fact, HeaderResult, Report, Role, Subject
+from hipship.findings import Fact, Report, Role, Subject
 from hipship.findings.header_evidence import Fix
+from hipship.report.colours import COLOURS, state_word
 from hipship.report.kinds import KINDS
 from hipship.report.lines import Line, Part, line, output_width, print_lines
 from hipship.report.view.consumers import (
@@ -33,11 +34,6 @@ from hipship.text import count
 if TYPE_CHECKING:
     from rich.console import Console
 
-_COLOURS = {
-    **dict.fromkeys(("fail", "break", "high"), "red"),
-    **dict.fromkeys(("incomplete", "warning", "medium"), "yellow"),
-    **dict.fromkeys(("pass", "low"), "green"),
-}
 _SCREEN = 38  # rows for the findings, which leaves room for the verdict and the checks
 _FEWEST = {"break": 4, "warning": 3}  # rows that a section has however full the screen is
 _NAMED = 20  # breaks that stand alone, such as removed headers, are named even if that takes a longer screen
@@ -60,16 +56,12 @@ def print_report(report: Report, console: "Console | None" = None, everything: b
     print_lines(chain(_opening(report), consumers, body, _closing(report)), console)
 
 
-def _state(name: str) -> Part:
-    return name.upper(), f"bold {_COLOURS.get(name, 'blue')}"
-
-
 def _label(words: str, indent: int = 0, style: str = "dim", width: int = _LABEL) -> Part:
     return f"{' ' * indent}{words:{width - 2}}  ", style
 
 
 def _opening(report: Report) -> Iterator[Line]:
-    verdict, style = _state(report.verdict)
+    verdict, style = state_word(report.verdict)
     yield line((f"{verdict}  ", style), (report.reason, "bold"))
     for name, side in (("old", report.old), ("new", report.new)):
         if side:
@@ -77,7 +69,7 @@ def _opening(report: Report) -> Iterator[Line]:
     if report.old:
         yield line(_label("release", 2, width=9), describe_release(report))
     if risk := report.risk:
-        level = (risk.level, f"bold {_COLOURS[risk.level]}")
+        level = (risk.level, f"bold {COLOURS[risk.level]}")
         yield line(_label("risk", 2, width=9), level, f"  {' '.join(risk.reasons)}")
     for note in report.notes:
         yield line(_label("note", 2, width=9), note)
@@ -95,11 +87,11 @@ def _closing(report: Report) -> Iterator[Line]:
 
 def _consumer(section: ConsumerSection, everything: bool) -> Iterator[Line]:
     yield _BLANK
-    title = ("CONSUMER", f"bold {_COLOURS[section.standing]}")
+    title = ("CONSUMER", f"bold {COLOURS[section.standing]}")
     yield line(0, title, (f"  {section.result.name}", "bold"), f" ({section.summary})")
     files = section.files if everything else section.brief
     for group in section.groups(files):
-        label = _label(group.title, 2, f"bold {_COLOURS.get(group.standing, '')}")
+        label = _label(group.title, 2, f"bold {COLOURS.get(group.standing, '')}")
         if not group.causes:
             yield line(label)
         for number, cause in enumerate(group.causes if everything else group.causes[:_CAUSES]):
@@ -148,13 +140,13 @@ def _findings(report: Report, width: int, everything: bool) -> Iterator[Line]:
         room -= 2 + sum(len(each.wrap(width)) for each in body)
         yield _BLANK
         yield line(
-            0, _state(section.standing), (f"  {section.title}", "bold"), f" ({describe_size(section)})"
+            0, state_word(section.standing), (f"  {section.title}", "bold"), f" ({describe_size(section)})"
         )
         yield from body
     yield _BLANK
     for standing, sizes in counted.items():
         name = {"info": "Also", "warning": "Warnings"}.get(standing, standing.capitalize())
-        yield line(_label(name, style=f"bold {_COLOURS.get(standing, '')}"), *_listed(sizes))
+        yield line(_label(name, style=f"bold {COLOURS.get(standing, '')}"), *_listed(sizes))
     hints = ["--all lists everything, with its evidence"] if is_cut else []
     hints += ["--format changelog drafts the changelog"] if report.changelog else []
     if hints:
@@ -291,7 +283,7 @@ def _group(group: Group, indent: int, detail: Detail, width: int) -> Iterator[Li
 def _entry(entry: Entry, indent: int, detail: Detail, is_consequence: bool = False) -> Iterator[Line]:
     yield line(
         indent,
-        (f"{entry.standing}  " if is_consequence else "", _COLOURS.get(entry.standing, "dim")),
+        (f"{entry.standing}  " if is_consequence else "", COLOURS.get(entry.standing, "dim")),
         (entry.subject, "cyan"),
         ("" if detail is Detail.TERSE else f"  {entry.id}", "dim"),
     )
@@ -332,24 +324,3 @@ def _fact(fact: Fact, indent: int, folder: str) -> Iterator[Line]:
         yield line(len(label[0]) if number else label, code)
     note = (f"  {fact.note}", "dim") if last and fact.note else fact.note
     yield line(len(label[0]) if above else label, last, note, folder=folder)
-
-
-def print_compile_results(results: Sequence[HeaderResult]) -> None:
-    causes: dict[tuple[str, str], list[HeaderResult]] = {}
-    for result in results:
-        if result.missing:
-            cause = f"Not checked: {result.missing} is missing. Give its package with --dependency."
-            causes.setdefault(("incomplete", cause), []).append(result)
-        elif not result.settled:
-            causes.setdefault(("incomplete", f"Not checked: {result.error}"), []).append(result)
-        elif result.fails:
-            causes.setdefault(("fail", result.error or ""), []).append(result)
-    ordered = sorted(causes, key=lambda key: (key[0] != "fail", -len(causes[key])))
-    lines = [line(0, _state(ordered[0][0] if ordered else "pass"), f"  {summarise_compiles(results)}")]
-    for state, cause in ordered:
-        lines += [_BLANK, *(line(0, (row, _COLOURS[state])) for row in cause.split("\n"))]
-        lines += [
-            line(2, (each.header, "cyan"), (f"  {each.target} {each.std}", "dim"))
-            for each in causes[state, cause]
-        ]
-    print_lines(lines)

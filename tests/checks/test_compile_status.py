@@ -5,10 +5,10 @@ from datetime import date
 
 import pytest
 
-from hipship.auditing.steps import describe
 from hipship.gate.verdict import judge
 from hipship.options import Changelog, Release, Waiver
 from hipship.packages import open_inventory
+from hipship.packages.description import describe
 from hipship.report.compiled import report_compiles
 from hipship.report.terminal import print_report
 from tests.evidence.test_witnesses import HOST, audit_pair, lib

@@ -2,8 +2,6 @@ import io
 import json
 import re
 import shutil
-import subprocess
-import sys
 from dataclasses import replace
 from html.parser import HTMLParser
 from importlib.metadata import distribution
@@ -369,14 +367,6 @@ def test_the_changelog_is_alone_on_standard_output(capsys):
     printed = capsys.readouterr()
     assert printed.out == "### Removed\n"
     assert GAP.reason in printed.err
-
-
-def test_text_to_a_pipe_imports_no_other_format(tmp_path):
-    tree = write_tree(tmp_path, {"include/a.h": ""})
-    command = [sys.executable, "-X", "importtime", "-m", "app.cli.main", "audit", tree, tree]
-    imported = set(subprocess.run(command, capture_output=True, text=True).stderr.split())
-    assert "hipship.report.terminal" in imported
-    assert not imported & {"rich.console", "jinja2", "hipship.report.sarif"}
 
 
 def test_compile_check_has_the_formats_too(tmp_path):

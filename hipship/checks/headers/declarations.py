@@ -10,7 +10,6 @@ from hipship.checks.check import Check
 from hipship.checks.headers.removed import HEADER_REMOVED
 from hipship.checks.headers.repeated_edits import MANY, repeated_edits
 from hipship.checks.side import AuditSide, per_audit
-from hipship.cxx.compare.types import Fit
 from hipship.cxx.parse.declarations import Declaration
 from hipship.cxx.parse.declarations import Kind as DeclarationKind
 from hipship.cxx.parse.spelling import readable_name, signature
@@ -115,6 +114,7 @@ def _exposure(old: AuditSide, new: AuditSide) -> "Exposure":
 
 def _differences(old: AuditSide, new: AuditSide) -> list[Origin]:
     from hipship.cxx.compare import conditional
+    from hipship.cxx.compare.types import Fit
 
     def compare(headers: Mapping[str, str | None]) -> list[Origin]:
         return [
@@ -236,6 +236,7 @@ def noun_of(was: Declaration) -> str:
 def _finding(old: AuditSide, new: AuditSide, header: str, difference: "Difference") -> Finding:
     from hipship.cxx.compare.compatibility import Aspect
     from hipship.cxx.compare.conditional import condition_hiding
+    from hipship.cxx.compare.types import Fit
 
     was, now = difference.old, difference.new
     subject, what, before = readable_name(was, old.index.names(header)), noun_of(was), signature(was)

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from hipship.findings import (
     CheckStatus,
@@ -13,9 +14,11 @@ from hipship.findings import (
     Report,
     Side,
 )
-from hipship.report.view.entries import Entry, by_kind, entry_of
-from hipship.report.view.sections import Section
 from hipship.text import count, printable
+
+if TYPE_CHECKING:  # These import every check, which `compile-check` has no use for.
+    from hipship.report.view.entries import Entry
+    from hipship.report.view.sections import Section
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ def describe_release(report: Report) -> str:
     return f"{report.release} ({report.release_reason})" if report.release_reason else str(report.release)
 
 
-def describe_size(section: Section) -> str:
+def describe_size(section: "Section") -> str:
     """`40 in 7 headers`, or `3, with 12 consequences`."""
     size = f"{len(section.groups):,}"
     headers = {group.entry.header for group in section.groups}
@@ -63,8 +66,10 @@ def describe_size(section: Section) -> str:
     return f"{size}, with {count(section.consequences, 'consequence')}" if section.consequences else size
 
 
-def describe_kinds(entries: Sequence[Entry]) -> str:
+def describe_kinds(entries: Sequence["Entry"]) -> str:
     """`removed declarations (12), changed declarations (1)`."""
+    from hipship.report.view.entries import by_kind
+
     return ", ".join(f"{kind.title.lower()} ({len(alike):,})" for kind, alike in by_kind(entries).items())
 
 
@@ -73,7 +78,7 @@ def _unqualified(subject: str) -> str:
     return re.sub(r"^(?:[a-z_][a-z0-9_]*::)+", "", subject)
 
 
-def list_names(entries: Sequence[Entry], room: int) -> str:
+def list_names(entries: Sequence["Entry"], room: int) -> str:
     """As many of their names as fit on a row."""
     names = list(dict.fromkeys(entry.subject for entry in entries))
     for spellings in (names, [re.sub(r"^\w+::", "", name) for name in names]):
@@ -104,6 +109,8 @@ def one_line(text: str) -> str:
 
 def explain(finding: Finding) -> str:
     """All that is known of a finding, as plain text that stands alone."""
+    from hipship.report.view.entries import entry_of
+
     entry = entry_of(finding)
     lines = [one_line(f"{entry.subject}: {entry.message}")]
     for fact in entry.facts:
