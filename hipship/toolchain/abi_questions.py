@@ -22,7 +22,7 @@ from hipship.toolchain.abi_unit import Unit
 from hipship.toolchain.compiler import Compiler
 from hipship.toolchain.header_tree import HeaderTree
 from hipship.toolchain.passes import Pass
-from hipship.toolchain.probes import Probe, prepare
+from hipship.toolchain.probes import Probe
 
 _ROUNDS = 5  # each instantiates the templates that the one before met
 _UNITS = 3  # in each language
@@ -44,15 +44,7 @@ def compiled_abi(
     languages: Sequence[tuple[Pass, bool]],
 ) -> Abi:
     """`languages` are tried in turn, each a pass and whether it is C++. Headers that clash go to another unit."""
-    digests = [
-        (
-            host.fingerprint,
-            prepare(tree, host.system_dirs, [probe := Probe(tuple(headers))], host.is_hip, host.preread)[
-                probe
-            ].digest,
-        )
-        for host, _ in languages
-    ]
+    digests = [compiler.key(tree, host, Probe(tuple(headers))) for host, _ in languages]
     key = hashlib.sha256(repr((_source_digest(), digests, exports)).encode()).hexdigest()
     if stored := compiler.cache.get(key):
         return msgspec.convert(stored, Abi)

@@ -9,8 +9,8 @@ from hipship.errors import ToolchainError
 from hipship.toolchain.compiler import Compiler
 from hipship.toolchain.diagnostics import portable_error
 from hipship.toolchain.header_tree import HeaderTree
-from hipship.toolchain.include_flattening import include_line
 from hipship.toolchain.passes import Pass
+from hipship.toolchain.probes import include_line
 from hipship.toolchain.running import Outcome
 
 # Some C headers count on these without including them.

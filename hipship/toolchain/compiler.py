@@ -1,15 +1,14 @@
 """Answers "does this compile against that release?" for many small sources at once."""
 
 import hashlib
-import os
 import shlex
 import tempfile
 import threading
-from collections.abc import Callable, Collection, Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import product
 from pathlib import Path
 
 from hipship.cache import Cache, open_cache
@@ -19,7 +18,6 @@ from hipship.options import AuditOptions
 from hipship.packages import Inventory, open_inventory
 from hipship.toolchain.diagnostics import missing_dependency, portable_error
 from hipship.toolchain.discovery import Toolchain, find_toolchain
-from hipship.toolchain.forking import Fragments, build_library, compile_together
 from hipship.toolchain.header_tree import HeaderTree, write_header_tree
 from hipship.toolchain.outcomes import Outcome, worst
 from hipship.toolchain.passes import (
@@ -32,18 +30,16 @@ from hipship.toolchain.passes import (
     make_setup,
     named_folders,
 )
-from hipship.toolchain.probes import Prepared, Probe, prepare
+from hipship.toolchain.probes import Probe
 from hipship.toolchain.running import Confinement
 from hipship.toolchain.sandbox import sandbox_problem
+from hipship.toolchain.sharing import Run, SharedParsing
 from hipship.toolchain.unanswered import Unanswered
+from hipship.toolchain.views import Views
 
 # Controls: a toolchain must accept the one and reject the other.
 _EMPTY, _WRONG = Probe(), Probe(code="#error control")
-# Each further compiler process repeats the common beginning, which pays only with this many sources.
-_SOURCES_A_PROCESS = 8
 _C = "gnu17"  # what GCC and clang take a C file for, when nobody says
-
-_Run = tuple[HeaderTree, Pass]
 
 
 @dataclass(frozen=True)
@@ -66,6 +62,7 @@ class Compiler:
     confinement: Confinement
     cache: Cache
     dependencies: Sequence[Inventory]
+    views: Views = field(default_factory=Views)
 
     @cached_property
     def setups(self) -> list[Setup]:
@@ -152,97 +149,40 @@ class Compiler:
             raise ToolchainError(f"{activity[0].lower()}{activity[1:]} did not finish: {outcome.error}")
         return found
 
+    def key(self, tree: HeaderTree, one: Pass, probe: Probe, question: str = "") -> str:
+        """For the cache. `question` tells other results from the outcome of a syntax check."""
+        digest = self.views.of(tree, one).digest(probe)
+        return hashlib.sha256(f"{question}{one.fingerprint}{digest}".encode()).hexdigest()
+
     def _outcomes(self, batches: Sequence[Batch], activity: str) -> list[dict[tuple[Pass, Probe], Outcome]]:
         keys: list[dict[tuple[Pass, Probe], str]] = [{} for _ in batches]
         outcomes, seen = {}, set()
-        wanted: dict[_Run, dict[Fragments, set[str]]] = {}
+        wanted: dict[tuple[HeaderTree, Pass], dict[Probe, str]] = {}
         for batch, own in zip(batches, keys, strict=True):
-            for one, probe, source in _prepared(batch):
-                key = own[one, probe] = hashlib.sha256(
-                    f"{one.fingerprint}{source.digest}".encode()
-                ).hexdigest()
+            for one, probe in product(batch.passes, [_EMPTY, _WRONG, *batch.probes]):
+                key = own[one, probe] = self.key(batch.tree, one, probe)
                 if stored := self.cache.get(key):
                     outcomes[key] = Outcome(CompileStatus(stored[0]), stored[1], parts=tuple(stored[2:]))
                 elif key not in seen:
-                    wanted.setdefault((batch.tree, one), {}).setdefault(source.fragments, set()).add(key)
+                    wanted.setdefault((batch.tree, one), {})[probe] = key
                 seen.add(key)
         lock = threading.Lock()
 
-        def record(run: _Run, fragments: Fragments, outcome: Outcome) -> None:
-            outcome = replace(outcome, error=outcome.error and portable_error(outcome.error, run[0]))
+        def record(run: Run, probe: Probe, outcome: Outcome) -> None:
+            outcome = replace(outcome, error=outcome.error and portable_error(outcome.error, run.tree))
+            key = wanted[run.tree, run.one][probe]
             with lock:
-                outcomes.update(dict.fromkeys(wanted[run][fragments], outcome))
+                outcomes[key] = outcome
                 self.options.on_progress(f"{activity}: {len(outcomes)}/{len(seen)}")
             if outcome.settled:
-                self.cache.put(
-                    dict.fromkeys(wanted[run][fragments], (outcome.status, outcome.error, *outcome.parts))
-                )
+                self.cache.put({key: (outcome.status, outcome.error, *outcome.parts)})
 
-        self._compile({run: sorted(sources) for run, sources in wanted.items()}, record)
+        self._shared.compile([Run(*pair, tuple(probes)) for pair, probes in wanted.items()], record)
         return [{pair: outcomes[key] for pair, key in own.items()} for own in keys]
 
-    def _compile(
-        self, wanted: dict[_Run, list[Fragments]], record: Callable[[_Run, Fragments, Outcome], None]
-    ) -> None:
-        if not wanted:
-            return
-        jobs = self.options.jobs or len(os.sched_getaffinity(0))
-        commands = {(tree, one): [*one.command, *tree.flags] for tree, one in wanted}
-        library = self._forking_library
-
-        def together(run: _Run, sources: list[Fragments]) -> list[Callable[[], None]]:
-            left = set(sources)
-            if library:
-                for source, outcome in compile_together(commands[run], sources, library, self.confinement):
-                    if source in left:  # a branch can crash after some below it have answered
-                        left.remove(source)
-                        record(run, source, outcome)
-            return [partial(alone, run, source) for source in sorted(left)]
-
-        def alone(run: _Run, source: Fragments) -> None:
-            # A file, since a compiler that makes two passes would find standard input empty in the second.
-            unit = Path(tempfile.mkdtemp(dir=self.confinement.scratch), "source")
-            unit.write_text("\n".join(source) + "\n", errors="replace")
-            record(run, source, self.confinement.run([*commands[run], str(unit)], unit.with_name("log")))
-
-        pool = ThreadPoolExecutor(jobs)
-        try:
-            batches = [
-                pool.submit(together, run, batch)
-                for run, sources in wanted.items()
-                for batch in _split(sources, -(-jobs // len(wanted)))
-            ]
-            for single in [pool.submit(task) for batch in batches for task in batch.result()]:
-                single.result()
-        except BaseException:
-            self.confinement.stop_all()
-            raise
-        finally:
-            pool.shutdown(cancel_futures=True)
-
     @cached_property
-    def _forking_library(self) -> Path | None:
-        return build_library(self.toolchain, self.confinement) if self.toolchain.is_clang else None
-
-
-def _prepared(batch: Batch) -> Iterator[tuple[Pass, Probe, Prepared]]:
-    """With the controls. Passes that search the same folders share the work."""
-    views: dict[tuple[tuple[Path, ...], bool], frozenset[str]] = {}
-    for one in batch.passes:
-        view = one.system_dirs, one.is_hip
-        views[view] = views.get(view, one.preread) & one.preread
-    probes = [_EMPTY, _WRONG, *batch.probes]
-    prepared = {
-        view: prepare(batch.tree, view[0], probes, view[1], preread) for view, preread in views.items()
-    }
-    for one in batch.passes:
-        yield from ((one, probe, source) for probe, source in prepared[one.system_dirs, one.is_hip].items())
-
-
-def _split(sources: list[Fragments], parts: int) -> list[list[Fragments]]:
-    """Sorted sources in runs, so that those which begin alike stay together."""
-    size = max(_SOURCES_A_PROCESS, -(-len(sources) // parts))
-    return [sources[start : start + size] for start in range(0, len(sources), size)]
+    def _shared(self) -> SharedParsing:
+        return SharedParsing(self.toolchain, self.options.jobs, self.confinement, self.views)
 
 
 @contextmanager

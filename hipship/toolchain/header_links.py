@@ -1,6 +1,5 @@
 """Links files that only include a header, to see what it defines twice or leaves undefined."""
 
-import hashlib
 import os
 import re
 import tempfile
@@ -13,7 +12,7 @@ from hipship.toolchain.compiler import Compiler
 from hipship.toolchain.diagnostics import portable_error
 from hipship.toolchain.header_tree import HeaderTree
 from hipship.toolchain.passes import Pass, Setup
-from hipship.toolchain.probes import Probe, prepare
+from hipship.toolchain.probes import Probe
 
 _OF_THE_FILE = "__hip_"  # clang names these after the source, so two real files would not share them
 
@@ -57,14 +56,14 @@ def link_addresses(compiler: Compiler, tree: HeaderTree, header: str, functions:
 def _link_each(
     compiler: Compiler, tree: HeaderTree, probes: list[Probe], host: Pass, link: _Link
 ) -> list[Linked]:
-    prepared = prepare(tree, host.system_dirs, probes, host.is_hip, host.preread)
+    keys = {probe: compiler.key(tree, host, probe, str(link.flags)) for probe in probes}
 
     def linked(probe: Probe) -> Linked:
-        key = hashlib.sha256(f"{link.flags}{host.fingerprint}{prepared[probe].digest}".encode()).hexdigest()
+        key = keys[probe]
         if stored := compiler.cache.get(key):
             return Linked(*stored)
         compiler.options.on_progress(f"Linking {probe.headers[0]} of {tree.label}")
-        result = _link(compiler, tree, Probe((*tree.preludes, *probe.headers), probe.code), host, link)
+        result = _link(compiler, tree, probe.after(tree.preludes), host, link)
         if result.settled:
             compiler.cache.put({key: result})
         return result

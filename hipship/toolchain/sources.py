@@ -5,9 +5,11 @@ import os
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from hipship.cxx.parse.directives import Directives, Include, read_directives, without_comments
+from hipship.toolchain.computed_includes import ComputedIncludes
 
 _REMEMBERED = 50_000
 
@@ -18,9 +20,12 @@ class Source:
     ours: bool  # part of the release, not of the machine
     directives: Directives
     content: str  # a digest
+    size: int
     # For each include, the file that it names. An include_next may name several, and a missing header none.
     targets: list[tuple[Include, list["Source"]]] = field(default_factory=list)
     stamp: bytes = b""  # a digest of its name, its content and where its includes lead
+    # The words from which macros make the names of its includes. None if they could name any file.
+    computed_from: frozenset[str] | None = frozenset()
 
 
 _scanned: dict[str, Directives] = {}
@@ -39,8 +44,12 @@ def _scan(data: bytes) -> tuple[Directives, str]:
 class Sources:
     """Reads nothing outside the release's root and the search path, whatever a header asks for."""
 
-    def __init__(self, root: Path, search_path: Sequence[Path]) -> None:
+    def __init__(
+        self, root: Path, search_path: Sequence[Path], given: Sequence[tuple[str, str]] = ()
+    ) -> None:
+        """`given` has the macros of the command line."""
         self._root = f"{root}/"
+        self._given = given
         self._search_path = [os.path.normpath(folder) for folder in search_path]
         self._allowed = (self._root, *(f"{folder}/" for folder in self._search_path))
         self._by_path: dict[str, Source | None] = {}
@@ -48,13 +57,18 @@ class Sources:
         self._unlinked: list[Source] = []
         self._reach: dict[Source, frozenset[Source]] = {}
         self._macro_users: Counter[str] = Counter()
+        self._foreign_macros: set[str] = set()
 
     def find(self, spelling: str) -> Source | None:
         """What `#include <spelling>` reads."""
-        found = self._search(spelling)
-        while self._unlinked:
-            self._link(self._unlinked.pop())
-        return found[0] if found else None
+        return self._linked(next(iter(self._search(spelling)), None))
+
+    def at(self, path: str) -> Source | None:
+        return self._linked(self._load(path))
+
+    def may_include_anything(self, source: Source) -> bool:
+        """Whether a macro names an include of this file in a way that was not followed."""
+        return source.computed_from is None or not source.computed_from.isdisjoint(self._foreign_macros)
 
     def reach(self, source: Source) -> frozenset[Source]:
         """The file and all that it may include."""
@@ -76,6 +90,16 @@ class Sources:
         guard = source.directives.guard
         return self._macro_users[guard] == 1 if guard else source.directives.pragma_once
 
+    def _linked(self, source: Source | None) -> Source | None:
+        while self._unlinked:
+            self._link(self._unlinked.pop())
+        return source
+
+    @cached_property
+    def _computed(self) -> ComputedIncludes:
+        ours = [folder for folder in self._search_path if f"{folder}/".startswith(self._root)]
+        return ComputedIncludes(Path(self._root), ours, self._given)
+
     def _search(self, name: str) -> list[Source]:
         if name not in self._by_name:
             places = (self._load(os.path.join(folder, name)) for folder in self._search_path)
@@ -92,18 +116,26 @@ class Sources:
             if source:
                 self._unlinked.append(source)
                 self._macro_users.update(source.directives.macros)
+                self._foreign_macros.update(() if source.ours else source.directives.defined)
         return self._by_path[path]
 
     def _read(self, path: str) -> Source | None:
         if not path.startswith(self._allowed) or not os.path.isfile(path):
             return None
-        return Source(path, path.startswith(self._root), *_scan(Path(path).read_bytes()))
+        data = Path(path).read_bytes()
+        return Source(path, path.startswith(self._root), *_scan(data), len(data))
 
     def _link(self, source: Source) -> None:
         for include in source.directives.includes:
             sibling = include.quoted and self._load(os.path.join(os.path.dirname(source.path), include.name))
             found = ([sibling] if sibling else []) + self._search(include.name)
             source.targets.append((include, found if include.is_next else found[:1]))
+        if source.directives.computed:
+            candidates = self._computed.of(source.path) if source.ours else None
+            source.computed_from = candidates.words if candidates else None
+            for line, path in candidates.files if candidates else ():
+                if target := self._load(path):
+                    source.targets.append((Include(self._name(target), False, line, True), [target]))
         names = [[self._name(target) for target in targets] for _, targets in source.targets]
         # Two names for one file are one file to `#pragma once`.
         same_as = os.path.realpath(source.path).removeprefix(self._root) if source.ours else ""

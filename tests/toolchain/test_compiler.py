@@ -6,7 +6,7 @@ import pytest
 
 from hipship.options import AuditOptions
 from hipship.packages import open_inventory
-from hipship.toolchain import compiler as compiler_module
+from hipship.toolchain import sharing
 from hipship.toolchain.compiler import open_compiler
 from hipship.toolchain.discovery import find_toolchain
 from tests.support.packaging import write_tree
@@ -66,7 +66,7 @@ def test_the_same_answers_as_one_compiler_for_each_header(tmp_path):
 
 
 def test_without_forking_each_header_gets_a_compiler(tmp_path, monkeypatch):
-    monkeypatch.setattr(compiler_module, "build_library", lambda *_: tmp_path / "does-not-load.so")
+    monkeypatch.setattr(sharing, "build_library", lambda *_: tmp_path / "does-not-load.so")
     tree = write_tree(tmp_path / "include", {"a.h": "int a;\n", "b.h": "nothing b;\n"})
     assert statuses(tree, targets=("host",)) == {
         "a.h": "pass",
@@ -78,13 +78,13 @@ def test_without_forking_each_header_gets_a_compiler(tmp_path, monkeypatch):
 def compiled(monkeypatch):
     """The last line of each source that reaches a compiler."""
     seen = set()
-    real = compiler_module.compile_together
+    real = sharing.Forking.run
 
-    def watching(command, sources, *rest):
+    def watching(self, command, sources, **rest):
         seen.update(source[-1] for source in sources if source)
-        return real(command, sources, *rest)
+        return real(self, command, sources, **rest)
 
-    monkeypatch.setattr(compiler_module, "compile_together", watching)
+    monkeypatch.setattr(sharing.Forking, "run", watching)
     return seen
 
 

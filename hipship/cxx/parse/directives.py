@@ -41,6 +41,7 @@ class Directives:
     guard: str | None
     computed: bool  # it includes a name that a macro gives, which only a preprocessor can know
     macros: frozenset[str]  # those that it tests, defines or undefines
+    defined: frozenset[str] = frozenset()  # those that it defines or undefines
 
 
 def without_comments(source: bytes) -> str:
@@ -122,7 +123,8 @@ def read_directives(text: str) -> Directives:
         once = [line for line in once if line is lines[0]]
     guard = _guard(lines)
     includes: list[Include] = []
-    macros = {guard} if guard else set()
+    defined = {guard} if guard else set()
+    tested: set[str] = set()
     depth, leading, computed = 0, True, False
     for line in lines[2:-2] if guard else lines:
         keyword, rest = line.keyword, line.rest
@@ -138,11 +140,11 @@ def read_directives(text: str) -> Directives:
             computed = True
         elif keyword.startswith(("if", "elif")):
             depth += keyword.startswith("if")
-            macros.update(_WORD.findall(rest))
+            tested.update(_WORD.findall(rest))
         elif keyword == "endif":
             depth -= 1
         elif keyword in ("define", "undef"):
-            macros.update(_WORD.findall(rest)[:1])
+            defined.update(_WORD.findall(rest)[:1])
         for test in _HAS_INCLUDE.finditer(rest) if "__has_include" in rest else ():
             if name := _NAME.match(rest, test.end()):
                 includes.append(
@@ -150,4 +152,6 @@ def read_directives(text: str) -> Directives:
                 )
             else:
                 computed |= keyword != "define" or "__has_include" not in _WORD.findall(rest)[0]
-    return Directives(tuple(includes), bool(once), guard, computed, frozenset(macros))
+    return Directives(
+        tuple(includes), bool(once), guard, computed, frozenset(tested | defined), frozenset(defined)
+    )

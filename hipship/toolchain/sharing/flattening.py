@@ -7,9 +7,11 @@ would not have included. Where a condition is in doubt, the header stays whole.
 """
 
 import os
-from collections.abc import Iterable
-from itertools import groupby
+from collections.abc import Iterable, Sequence
+from itertools import groupby, takewhile
+from operator import eq
 
+from hipship.toolchain.probes import include_line
 from hipship.toolchain.sources import Source, Sources
 
 _Step = tuple[Source, str]  # a file, and the line that includes it
@@ -18,19 +20,39 @@ _Step = tuple[Source, str]  # a file, and the line that includes it
 class Flattener:
     """Give it `sources` that have found every header already: a guard's owner depends on all of them."""
 
-    def __init__(self, sources: Sources) -> None:
+    def __init__(self, sources: Sources, preread: frozenset[Source]) -> None:
+        self._files: dict[str, Source] = {}  # by the lines that were given out
         self._sources = sources
+        self._preread = preread
         self._leading: dict[Source, list[_Step]] = {}
         self._certain: dict[Source, set[Source]] = {}
 
-    def flatten(self, spelling: str, already_read: Iterable[Source]) -> list[str]:
-        """Lines that come to `#include <spelling>`, after the files that the compiler reads by itself."""
-        header = self._sources.find(spelling)
-        if header is None:
-            return [include_line(spelling)]
+    def flatten(self, spellings: Iterable[str]) -> tuple[str, ...]:
+        """Lines that come to including these, after the files that the compiler reads by itself."""
+        lines, done = [], set(self._preread)
+        for spelling in spellings:
+            header, line = self._sources.find(spelling), include_line(spelling)
+            lines += self._lines((header, line), done) if header else [line]
+        return tuple(lines)
+
+    def hidden_share(self, sources: Iterable[Sequence[str]]) -> float:
+        """Of the release's text that is compiled for these, how much lies in includes that were not lifted."""
+        lifted = hidden = 0
+        before: Sequence[str] = ()
+        for lines in sorted(sources, key=tuple):
+            shared = sum(takewhile(bool, map(eq, before, lines)))
+            files = [self._files.get(line) for line in lines]
+            reach = frozenset[Source]().union(*(self._sources.reach(one) for one in files[:shared] if one))
+            new = {one for one in files[shared:] if one}
+            for one in frozenset[Source]().union(*map(self._sources.reach, new)) - reach:
+                lifted += one.size * (one.ours and one in new)
+                hidden += one.size * (one.ours and one not in new)
+            before = lines
+        return hidden / (lifted + hidden or 1)
+
+    def _lines(self, header: _Step, done: set[Source]) -> list[str]:
         steps: list[_Step] = []
-        done = set(already_read)
-        stack = [((header, include_line(spelling)), iter(self._leading_includes(header)))]
+        stack = [(header, iter(self._leading_includes(header[0])))]
         while stack:
             (source, line), pending = stack[-1]
             if step := next((step for step in pending if step[0] not in done), None):
@@ -38,6 +60,7 @@ class Flattener:
             else:
                 stack.pop()
                 steps.append((source, line))
+                self._files[line] = source
                 done |= self._certainly_read(source)
         # The standard lets its own headers come in any order, so neighbours among them are put in one.
         runs = groupby(steps[:-1], key=lambda step: _is_standard(step[0]))
@@ -60,7 +83,11 @@ class Flattener:
         return (
             self._is_idempotent(target)
             and out_of not in reach
-            and not any(s.ours and (s.directives.computed or s.content == out_of.content) for s in reach)
+            and not any(
+                one.content == out_of.content or self._sources.may_include_anything(one)
+                for one in reach
+                if one.ours
+            )
             # What include_next finds depends on how its file was found, and a lifted line finds it otherwise.
             and not (target.ours and any(include.is_next for include in target.directives.includes))
         )
@@ -97,7 +124,3 @@ class Flattener:
 
 def _is_standard(source: Source) -> bool:
     return not source.ours and "/c++/" in source.path and "." not in os.path.basename(source.path)
-
-
-def include_line(spelling: str) -> str:
-    return f'#include "{spelling}"' if ">" in spelling else f"#include <{spelling}>"
