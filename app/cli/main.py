@@ -62,7 +62,7 @@ def _options(
 
 def main() -> None:
     # An audit makes millions of small objects and few cycles, so looking for them often is wasted.
-    gc.set_threshold(100_000)
+    gc.set_threshold(3_000_000 if sys.argv[1:2] in (["audit"], ["pr"]) else 100_000)
     atexit.register(gc.freeze)  # Python would search them all once more as it ends.
     if isinstance(sys.stdout, io.TextIOWrapper):  # a file name need not fit the locale
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -75,8 +75,8 @@ def changed_headers(old: AuditSide, new: AuditSide) -> dict[str, str]:
                 before.digest != after.digest or old.index.context(header) != new.index.context(now)
             ) and unknown.isdisjoint((before.path, after.path)):
                 changed[header] = now
-    old.index.load([*changed, *(removed_headers(old, new).keys() & old.index.outlines.keys())])
-    new.index.load(changed.values())
+    old.index.load_with(new.index, changed)
+    old.index.load(removed_headers(old, new).keys() & old.index.outlines.keys())
     for header, now in changed.items() if new.options.depth.reaches(Depth.COMPILE) else ():
         if old.index.parsed[header].problems or new.index.parsed[now].problems:
             with suppress(ToolchainError):  # it then stays unread, and the checks that compile say why

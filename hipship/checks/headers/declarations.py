@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from hipship.checks.changes import compared_headers, removed_headers
 from hipship.checks.check import Check
+from hipship.checks.headers import template_arguments
 from hipship.checks.headers.removed import HEADER_REMOVED
 from hipship.checks.headers.repeated_edits import MANY, repeated_edits
 from hipship.checks.side import AuditSide, per_audit
@@ -97,6 +98,7 @@ class Origin(NamedTuple):
 
 
 def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
+    template_arguments.begin(old, new)  # it takes as long as this check, and needs the same headers
     yield from _compare(old, new)[0]
 
 

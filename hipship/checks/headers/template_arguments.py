@@ -1,20 +1,24 @@
 """Templates that are still there, and read a name from an argument that they did not read before."""
 
 import hashlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import hipship.cxx
 from hipship.checks.changes import changed_headers
 from hipship.checks.check import Check
 from hipship.checks.headers.repeated_edits import repeated_edits
-from hipship.checks.side import AuditSide
+from hipship.checks.side import AuditSide, per_audit
 from hipship.cxx.parse.spelling import readable_name
 from hipship.findings import Evidence, Fact, Finding, Heading, Kind, Severity, Subject
 from hipship.findings.causes import RepeatedEdit
 from hipship.findings.code_evidence import Site
+from hipship.forks import forked
 from hipship.options import Depth
+
+_Rows = list[dict[str, Any]]
 
 
 class NewReads(Evidence, frozen=True):
@@ -50,11 +54,7 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
     from hipship.cxx.compare.demands import some_of
     from hipship.cxx.compare.edits import Edit
 
-    cache, key = new.cache("templates"), _key(old, new)
-    if (rows := cache.get(key)) is None:
-        rows = [finding.to_json() for finding in _findings(old, new)]
-        cache.put({key: rows})
-    findings = {finding.id: finding for finding in map(Finding.from_json, rows)}
+    findings = {finding.id: finding for finding in map(Finding.from_json, begin(old, new)())}
     edits = {}
     for id, finding in findings.items():
         names = sorted({read.rpartition("::")[2] for read in finding.expect(NewReads).reads})
@@ -64,6 +64,28 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
         yield cause
         findings |= {id: replace(findings[id], caused_by=cause.id) for id in ids}
     yield from findings.values()
+
+
+@per_audit
+def begin(old: AuditSide, new: AuditSide) -> Callable[[], _Rows]:
+    """Starts a large comparison on another core. Gives what waits for the findings, as JSON."""
+    cache, key = new.cache("templates"), _key(old, new)
+    if (stored := cache.get(key)) is not None:
+        return lambda: stored
+
+    def compare() -> _Rows:
+        return [finding.to_json() for finding in _findings(old, new)]
+
+    blobs = (new.headers[header].blob for header in changed_headers(old, new).values())
+    fork = new.keep(forked(compare)) if new.index.analyser.processes_for(blobs) > 1 else lambda: None
+
+    def finish() -> _Rows:
+        if (rows := fork()) is None:
+            rows = compare()
+        cache.put({key: rows})
+        return rows
+
+    return finish
 
 
 def _findings(old: AuditSide, new: AuditSide) -> Iterator[Finding]:

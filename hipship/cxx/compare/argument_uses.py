@@ -15,6 +15,8 @@ _TRANSPARENT = frozenset(["declval", *_TRAITS, *(f"{trait}_t" for trait in _TRAI
 _KEYWORDS = ("using", "auto", "requires", "if", "void_t")
 _NOTED = frozenset([*"(){};<", "decltype", *_KEYWORDS, *_TRANSPARENT])
 _ACCESS = ("::", ".", "->")
+_LEADS_IN = frozenset(["typename", "const", "volatile", *_TRANSPARENT])
+_LEADS_ON = frozenset([*_ACCESS, "(", "{"])
 _DECORATION = ("const", "volatile", "&", "&&", "*", "...", "__restrict__", "__restrict")
 _AFTER_A_NAME = (",", ")", ";", "=", "{", "(", "[", ":")
 
@@ -57,6 +59,8 @@ def path_of(texts: Sequence[str], meanings: Meanings, depth: int = 0) -> Path | 
 
 def _path_at(texts: Sequence[str], at: int, meanings: Meanings, depth: int = 0) -> tuple[Path | None, int]:
     """The path that starts there, and the index after it."""
+    if at + 1 < len(texts) and texts[at] not in _LEADS_IN and texts[at + 1] not in _LEADS_ON:
+        return meanings.get(texts[at]), at + 1  # as most do, it ends with its first word
 
     def token(index: int) -> str:
         return texts[index] if index < len(texts) else ""
@@ -106,10 +110,14 @@ class _Scanner:
         for at, token in enumerate(texts):
             if token not in _NOTED and token not in meanings:
                 continue
-            if token in "(){};":
-                self._punctuation(at)
-                if token == "(" and at and texts[at - 1] in self.functions:
+            if token == "(":
+                self._parentheses += 1
+                if at and texts[at - 1] in self.functions:
                     self._call(at)
+            elif token == ")":
+                self._parentheses -= 1
+            elif token in "{};":
+                self._punctuation(at)
             elif token in _KEYWORDS:
                 self._keyword(at)
             elif token == "<":
@@ -119,16 +127,14 @@ class _Scanner:
 
     def _punctuation(self, at: int) -> None:
         token = self.texts[at]
-        if token in "()":
-            self._parentheses += 1 if token == "(" else -1
-        elif token == "{":
+        if token == "{":
             self._blocks.append((self._hidden, self._by_parameters))
             self._hidden, self._by_parameters = {}, {}
         elif token == "}" and self._blocks:
             self.meanings.update(self._by_parameters | self._hidden)
             self._hidden, self._by_parameters = self._blocks.pop()
         is_end = token == ";" or (token == "}" and self._after(at) not in ("{", ",", ")"))
-        if is_end and not self._parentheses:
+        if is_end and self._by_parameters and not self._parentheses:
             self.meanings.update(self._by_parameters)
             self._by_parameters = {}
 

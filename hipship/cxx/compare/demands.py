@@ -102,12 +102,10 @@ class Demands:
         asked = {
             path for path in with_prefixes(paths) if (old_path := as_old(path)) and old_path not in known
         }
-        if asked:
-            passes = dict.fromkeys(one._replace(at=0) for one in was.passes)
-            known |= with_prefixes(
-                path for one in passes for path in self._old.through(was, one, is_certain=False)
-            )
-            asked = {path for path in asked if as_old(path) not in known}
+        for one in dict.fromkeys(each._replace(at=0) for each in was.passes) if asked else ():
+            known = with_prefixes(self._old.through(was, one, is_certain=False))
+            if not (asked := {path for path in asked if as_old(path) not in known}):
+                break
         if not (asked or fresh):
             return None
         asked = {path for path in asked if path[:-1] not in asked}

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from hipship.cxx.compare.classes import Class, ability_changes, base_changes, new_assertions
 from hipship.cxx.compare.compatibility import Aspect, Change, worst
@@ -107,7 +108,7 @@ class HeaderDiff:
         sites = self.old_index.lookup(old.name, old.word, self.old_index.naming(old.word))
         return old.template is None or any("defined" in site.declaration.flags for site in sites)
 
-    @property
+    @cached_property
     def _before(self) -> View:
         return View(self.old_index, self.old_header)
 
@@ -392,12 +393,12 @@ class HeaderDiff:
 
     def _hides(self, header: str, old: Declaration) -> bool:
         """Whether the name may stand in a part of the header that could not be read."""
-        parsed = self.new_index.parsed.get(header)
-        if not (parsed and parsed.problems):
-            return False
-        words = self.new_index.outlines[header].words
-        pasted = old.word not in self.old_index.outlines[self.old_header].words
-        return old.word in words or not words or pasted
+        was, now = self.old_index.outlines, self.new_index.outlines
+        words = now[header].words
+        pasted = old.word not in was[self.old_header].words
+        # Any header may hold a name that a macro writes. One that did not change is not read for that alone.
+        may_paste = pasted and (header not in was or header in self.new_index.parsed)
+        return (old.word in words or not words or may_paste) and bool(self.new_index.parsed[header].problems)
 
     def _renamed(self, old: Declaration, header: str, scope: str | None) -> Site | None:
         if header not in self._searches:

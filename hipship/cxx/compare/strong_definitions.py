@@ -11,7 +11,7 @@ from hipship.cxx.parse.declarators import declarator
 from hipship.cxx.parse.directives import DIRECTIVE, without_comments
 from hipship.cxx.parse.index import HeaderIndex
 from hipship.cxx.parse.statements import Reader, Statement
-from hipship.cxx.parse.tokens import KEYWORDS, directives_of, split_sections, tokenize
+from hipship.cxx.parse.tokens import KEYWORDS, guard_of, split_sections, tokenize
 
 _NO_SYMBOL = frozenset(("member", "friend", "inline", "constexpr", "static", "deleted", "typedef"))
 _QUALIFIED = re.compile(
@@ -144,7 +144,7 @@ def _may_define_members(text: str, declarations: Sequence[Declaration]) -> bool:
 def _members(index: HeaderIndex, header: str, text: str) -> Iterator[Definition]:
     """Those with a qualified name, as `int Plan::size() { ... }`, which the parser leaves out."""
     sections = split_sections(text)
-    reader = Reader(tokenize(sections, directives_of(sections).guard), {}, {})
+    reader = Reader(tokenize(sections, guard_of(sections)), {}, {})
     for scopes, statement in _statements(reader):
         flags, head = statement.flags, statement.head
         if (

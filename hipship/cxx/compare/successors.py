@@ -11,8 +11,9 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import islice
+from itertools import chain, islice
 
+from hipship.cxx.compare.additions import Additions
 from hipship.cxx.compare.demands import Demands
 from hipship.cxx.compare.drop_in import Replacement, Replacements, is_umbrella, judge
 from hipship.cxx.compare.header_names import (
@@ -29,7 +30,7 @@ from hipship.cxx.compare.lookup import is_declared_in, is_everywhere, is_interfa
 from hipship.cxx.compare.renames import Parts, is_extended
 from hipship.cxx.compare.shortlist import Shortlist
 from hipship.cxx.parse.declarations import Declaration, Kind
-from hipship.cxx.parse.index import HeaderIndex, Site
+from hipship.cxx.parse.index import HeaderIndex
 from hipship.errors import InputError
 from hipship.findings.header_evidence import Fate
 from hipship.text import count
@@ -102,6 +103,7 @@ class _Search:
         self._old, self._new, self._is_internal = old, new, is_internal
         # A header that did not change took nothing over, unless it is a copy or a later version.
         self._candidates = [h for h in new.outlines if h not in old.outlines or h in changed]
+        self._fresh = Additions(old, new, self._candidates)
         self._named_like = Shortlist(self._candidates, name_features)
         self._twins: defaultdict[Hashable, list[str]] = defaultdict(list)
         for header in new.outlines:
@@ -205,7 +207,7 @@ class _Search:
     def _weights(self) -> dict[str, float]:
         """A word counts by its rarity, so that what every header says counts for nothing."""
         outlines = [*self._old.outlines.values(), *self._new.outlines.values()]
-        frequency = Counter(word for outline in outlines for word in outline.words)
+        frequency = Counter(chain.from_iterable(outline.words for outline in outlines))
         return {word: math.log((len(outlines) + 2) / number) for word, number in frequency.items()}
 
     def _own(self, index: HeaderIndex, header: str) -> list[Declaration]:
@@ -236,7 +238,7 @@ class _Search:
         includers = sorted(old.includers[header] & new.outlines.keys())
         providers: defaultdict[str, set[str]] = defaultdict(set)
         for name, one in own.items():
-            for site in self._fresh.get(name, ()):
+            for site in self._fresh.named(header, one):
                 if (site.declaration.kind is Kind.MACRO) == (one.kind is Kind.MACRO):
                     providers[site.header].add(name)
         renamed_copies = self._renamed_copies(header, own.values())
@@ -275,20 +277,6 @@ class _Search:
                 )
         return signals
 
-    @cached_property
-    def _fresh(self) -> dict[str, list[Site]]:
-        """By name and by shape, what a header declares and did not before."""
-        old, new = self._old, self._new
-        new.load(self._candidates)
-        fresh = defaultdict(list)
-        for header in self._candidates:
-            before = old.names(header) if header in old.outlines else {}
-            for one in new.declarations(header):
-                if not one.is_member and one.name not in before:
-                    fresh[one.name].append(Site(header, one))
-                    fresh[f"#{one.shape}"].append(Site(header, one))
-        return fresh
-
     def _renamed_copies(self, header: str, own: Collection[Declaration]) -> dict[str, dict[str, str]]:
         """By new header, the definitions that it has word for word under another name.
 
@@ -300,7 +288,7 @@ class _Search:
             words = self._parts(header).of(one) if "defined" in one.flags else []
             if not words or new.lookup(one.name, one.word):
                 continue
-            alike = self._fresh.get(f"#{one.shape}", ())
+            alike = self._fresh.shaped_as(header, one, words)
             found = list(
                 islice((s for s in alike if not old.lookup(s.declaration.name, s.declaration.word)), 2)
             )

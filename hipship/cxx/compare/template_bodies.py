@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
-from itertools import product
+from itertools import chain, compress, product
 
 from hipship.cxx.compare.argument_uses import Pass, Path, Read, argument_uses, path_of
 from hipship.cxx.compare.lookup import is_constructor
 from hipship.cxx.parse.declarations import Declaration, Kind
 from hipship.cxx.parse.directives import without_comments
 from hipship.cxx.parse.index import HeaderIndex, Site
-from hipship.cxx.parse.tokens import Tokens, after_brackets, directives_of, split_sections, tokenize
+from hipship.cxx.parse.tokens import Tokens, after_brackets, guard_of, split_sections, tokenize
 
 _DEEPEST = 4  # templates, through which an argument is followed
 _MOST_HEADERS = 8  # that may declare a template of one name
@@ -38,6 +38,7 @@ class TemplateBodies:
     def __init__(self, index: HeaderIndex) -> None:
         self.index = index
         self._tokens = cache(self._tokenize)
+        self._spans = cache(self._span)
         self._whole = cache(self._scan)
         self._by_word = cache(self._templates_by_word)
         self._by_scope = cache(self._members_by_scope)
@@ -55,17 +56,19 @@ class TemplateBodies:
         whole, texts, start = self._whole(site)
         if called is None or site.declaration.kind is not Kind.CLASS or not (whole.reads or whole.passes):
             return whole
-        idle: defaultdict[str, list[range]] = defaultdict(list)
+        idle: defaultdict[str, list[slice]] = defaultdict(list)
         for member in self.members(site):
             if member.word not in called and _is_lazy(member):
-                span = self._span(Site(site.header, member))
-                idle[member.word].append(range(max(span.start - start, 0), span.stop - start))
+                own = self._spans(Site(site.header, member))
+                idle[member.word].append(slice(max(own.start - start, 0), max(own.stop - start, 0)))
         while True:
-            unused = {at for spans in idle.values() for span in spans for at in span}
-            words = frozenset(text for at, text in enumerate(texts) if at not in unused)
+            used = bytearray(b"\1" * len(texts))
+            for span in chain.from_iterable(idle.values()):
+                used[span] = bytes(len(used[span]))
+            words = frozenset(compress(texts, used))
             if words.isdisjoint(idle):
-                reads = [one for one in whole.reads if one.at not in unused]
-                return Body(site, reads, [one for one in whole.passes if one.at not in unused], words)
+                reads = [one for one in whole.reads if used[one.at]]
+                return Body(site, reads, [one for one in whole.passes if used[one.at]], words)
             idle = defaultdict(list, {word: spans for word, spans in idle.items() if word not in words})
 
     def through(self, body: Body, passed: Pass, is_certain: bool, depth: int = _DEEPEST) -> set[Path]:
@@ -146,11 +149,11 @@ class TemplateBodies:
     def _tokenize(self, header: str) -> Tokens:
         blob = self.index.inventory.headers[header].blob
         sections = split_sections(without_comments(blob.read() if blob else b""))
-        return tokenize(sections, directives_of(sections).guard)
+        return tokenize(sections, guard_of(sections))
 
     def _scan(self, site: Site) -> tuple[Body, Sequence[str], int]:
         """Also its tokens, and where they start among the header's."""
-        span = self._span(site)
+        span = self._spans(site)
         texts = self._tokens(site.header).texts[span.start : span.stop]
         meanings: dict[str, Path | None] = {
             p.name: (p.name,) for p in site.declaration.template or () if p.name

@@ -4,9 +4,8 @@ import hashlib
 import json
 import os
 import re
-import threading
 from bisect import bisect_right
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
@@ -19,17 +18,18 @@ from hipship.cxx.parse.directives import Include, without_comments
 from hipship.cxx.parse.macros import Macro, macros_in
 from hipship.cxx.parse.parser import parse
 from hipship.cxx.parse.tokens import Conditional, Taken, conditionals_in, directives_of, split_sections
+from hipship.forks import available, share_out
 from hipship.packages import Blob, Entry
 
 _NOT_IN_WORDS = {code: " " for code in range(128) if not (chr(code).isalnum() or chr(code) == "_")}
 _TYPE_KEYWORDS = ("struct", "class", "union", "enum", "using", "concept")
 # One pattern a keyword, since the regex engine finds a fixed beginning many times faster.
-_BEFORE_TYPE_NAMES = [
-    *(re.compile(rf"{keyword}\s[^;{{<=,>]{{1,200}}") for keyword in _TYPE_KEYWORDS),
-    re.compile(r"typedef\s[^;{]{1,400}"),
-    re.compile(r"\} ?\w+;"),  # the name that a typedef gives a struct
-    re.compile(r"template ?<>[^;{(=]{1,200}"),
-]
+_BEFORE_TYPE_NAMES = {
+    **{keyword: re.compile(rf"{keyword}\s[^;{{<=,>]{{1,200}}") for keyword in _TYPE_KEYWORDS},
+    "typedef": re.compile(r"typedef\s[^;{]{1,400}"),
+    "": re.compile(r"\} ?\w+;"),  # the name that a typedef gives a struct
+    "template": re.compile(r"template ?<>[^;{(=]{1,200}"),
+}
 _NAMESPACE = re.compile(r"namespace[ \t]+([\w:]+)")
 _PARSER_MODULES = (
     "analysis",
@@ -42,8 +42,9 @@ _PARSER_MODULES = (
     "statements",
     "tokens",
 )
-_WORTH_A_PROCESS = 500_000  # bytes
+_WORTH_A_PROCESS = 200_000  # bytes
 _LARGEST = 16 << 20  # beyond this it is a table of data
+_as_text = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class Setting(NamedTuple):
@@ -93,7 +94,7 @@ def _analyse(job: _Job) -> Any:
     blob, setting = job
     is_too_large = blob and blob.size > _LARGEST
     if is_too_large and setting:
-        return [[], [f"it is larger than {_LARGEST >> 20} MiB"], []]
+        return Parsed((), (f"it is larger than {_LARGEST >> 20} MiB",), [])
     source = blob.read() if blob and not is_too_large else b""
     if setting:
         return parse(source, *setting)
@@ -101,36 +102,35 @@ def _analyse(job: _Job) -> Any:
     sections = split_sections(text)
     directives = directives_of(sections)
     conditionals = conditionals_in(sections, directives.guard)
-    near_keywords = " ".join(match for pattern in _BEFORE_TYPE_NAMES for match in pattern.findall(text))
-    words = map(_words, (text, near_keywords, " ".join(_NAMESPACE.findall(text))))
+    words = _words(text)
+    patterns = [pattern for keyword, pattern in _BEFORE_TYPE_NAMES.items() if keyword in words]
+    near_keywords = " ".join([match for pattern in patterns for match in pattern.findall(text)])
     guard = directives.guard or ""
     return [
         directives.includes,
         macros_in(sections),
-        *words,
+        words,
+        _words(near_keywords),
+        _words(" ".join(_NAMESPACE.findall(text))),
         guard,
         conditionals,
         list(_branches(conditionals)),
     ]
 
 
-def _branches(conditionals: Sequence[Conditional]) -> Iterator[tuple[int, int]]:
+def _branches(conditionals: Sequence[Conditional]) -> Iterator[list[int]]:
     stack = [0]
     for line, keyword, _ in conditionals:
         if keyword in ("elif", "endif") and stack[1:]:
             stack.pop()
         if keyword in ("if", "elif"):
             stack.append(line)
-        yield line, stack[-1]
+        yield [line, stack[-1]]
 
 
 def _words(text: str) -> str:
     """Each once, joined by spaces."""
     return " ".join([word for word in set(text.translate(_NOT_IN_WORDS).split()) if word[0] > "9"])
-
-
-def _analyse_to_text(job: _Job) -> str:
-    return json.dumps(_analyse(job), separators=(",", ":"), check_circular=False)
 
 
 @cache
@@ -147,7 +147,8 @@ def _parser_digest() -> str:
 class Analyser:
     def __init__(self, cache: Cache, jobs: int | None = None) -> None:
         self._cache = cache
-        self._jobs = jobs or len(os.sched_getaffinity(0))
+        self._jobs = jobs
+        self._pid = os.getpid()
         self._results: dict[str, Any] = {}
 
     def outlines(self, entries: Sequence[Entry]) -> list[Outline]:
@@ -167,26 +168,31 @@ class Analyser:
             key = hashlib.sha256(f"{_parser_digest()}{entry.digest}{given!r}".encode()).hexdigest()
             keys.append(key)
             if key not in self._results:
-                if stored := self._cache.get(key):
+                if self._has_cache and (stored := self._cache.get(key)):
                     self._results[key] = build(stored)
                 else:
                     missing[key] = entry.blob, setting
-        texts = dict(zip(missing, self._map(list(missing.values())), strict=True))
-        if texts:
-            self._cache.put_json(texts)
-            self._results |= {key: build(json.loads(text)) for key, text in texts.items()}
+        if missing:
+            self._analyse(missing, build)
         return [self._results[key] for key in keys]
 
-    def _map(self, jobs: list[_Job]) -> list[str]:
-        processes = min(self._jobs, sum(blob.size for blob, _ in jobs if blob) // _WORTH_A_PROCESS)
-        # Forking is what makes a process cheap enough here, and is not safe beside other threads.
-        if processes < 2 or threading.active_count() > 1:
-            return list(map(_analyse_to_text, jobs))
-        import multiprocessing
-        from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+    def _analyse(self, jobs: Mapping[str, _Job], build: Callable[[Any], Any]) -> None:
+        def here(job: _Job) -> tuple[str, Any]:
+            row = _analyse(job)
+            return _as_text(row), row if isinstance(row, Parsed) else build(row)
 
-        try:
-            with ProcessPoolExecutor(processes, multiprocessing.get_context("fork")) as pool:
-                return list(pool.map(_analyse_to_text, jobs, chunksize=8))
-        except (BrokenExecutor, OSError):  # a process was killed or could not start, most likely for memory
-            return list(map(_analyse_to_text, jobs))
+        processes = self.processes_for(blob for blob, _ in jobs.values())
+        done = share_out(list(jobs.values()), here, lambda job: (_as_text(_analyse(job)), None), processes)
+        for key, (text, result) in zip(jobs, done, strict=True):
+            self._results[key] = result or build(json.loads(text))
+        if self._has_cache:
+            self._cache.put_json({key: text for key, (text, _) in zip(jobs, done, strict=True)})
+
+    def processes_for(self, blobs: Iterable[Blob | None]) -> int:
+        """How many are worth starting, this one included, for work on so much text."""
+        return min(available(self._jobs), sum(blob.size for blob in blobs if blob) // _WORTH_A_PROCESS)
+
+    @property
+    def _has_cache(self) -> bool:
+        """A fork must not use its parent's connection to SQLite."""
+        return os.getpid() == self._pid

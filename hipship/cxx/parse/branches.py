@@ -59,6 +59,12 @@ class Branches:
             return self.taken(header).get(branch) is Taken.NEVER
         return branch in self.reading(header, configuration).skipped
 
+    def skipped(self, header: str, configuration: Configuration | None) -> set[int]:
+        """The branches that `skips` is true of."""
+        if configuration is None:
+            return {line for line, taken in self.taken(header).items() if taken is Taken.NEVER}
+        return self.reading(header, configuration).skipped
+
     def surely_reads(self, header: str, line: int, configuration: Configuration) -> bool:
         branch, reading = self._outlines[header].branch_at(line), self.reading(header, configuration)
         return branch not in reading.skipped and branch not in reading.unsure
@@ -91,8 +97,9 @@ class Branches:
             for one in self.configurations_for(header)[1:]:
                 open_ = [line for line, taken in found.items() if taken is Taken.NEVER]
                 is_audited = one.standing is Standing.AUDITED
+                skipped = self.reading(header, one).skipped if open_ else ()
                 for line in open_:
-                    if line not in self.reading(header, one).skipped:
+                    if line not in skipped:
                         found[line] = Taken.IN_ANOTHER_PASS if is_audited else Taken.BY_CHOICE
             self._taken[header] = found
         return self._taken[header]

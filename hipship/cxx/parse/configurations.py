@@ -71,7 +71,7 @@ class Standing(Enum):
 @dataclass(frozen=True)
 class Configuration:
     name: str  # completes "for ..."
-    standing: Standing
+    standing: Standing = field(hash=False)  # an Enum is slow to hash
     directives: str = field(repr=False)
     borrows: bool = True  # a header may count on macros from headers that it does not include
 

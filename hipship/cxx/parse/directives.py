@@ -46,7 +46,18 @@ class Directives:
 
 def without_comments(source: bytes) -> str:
     """The text with comments blanked, after one newline: so line N is the text after the Nth newline."""
-    return "\n" + _COMMENT_OR_LITERAL.sub(_blank, decode_saved_text(source))
+    text = decode_saved_text(source)
+    # `find` gets to the next place where one may start many times faster than the regex engine.
+    starts = text.replace('"', "/").replace("'", "/")
+    parts, done, at = ["\n"], 0, 0
+    while (at := starts.find("/", at)) >= 0:
+        if match := _COMMENT_OR_LITERAL.match(text, at):
+            parts += text[done:at], _blank(match)
+            at = done = match.end()
+        else:
+            at += 1
+    parts.append(text[done:])
+    return "".join(parts)
 
 
 def _blank(match: re.Match[str]) -> str:

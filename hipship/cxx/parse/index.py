@@ -1,7 +1,7 @@
 """One release's headers: who includes whom, and where each name is declared. A header is parsed on demand."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,7 +13,9 @@ from hipship.cxx.parse.include_graph import IncludeGraph, inverted, reachable
 from hipship.cxx.parse.macros import Macro
 from hipship.cxx.parse.parser import parse
 from hipship.options import AuditOptions
-from hipship.packages import Inventory
+from hipship.packages import Entry, Inventory
+
+_SEARCHES_WORTH_AN_INDEX = 200  # to list the headers of every word takes as long as so many searches
 
 
 class Site(NamedTuple):
@@ -21,11 +23,22 @@ class Site(NamedTuple):
     declaration: Declaration
 
 
+class _OnDemand(dict[str, Parsed]):
+    """So that no caller depends on which headers a search happened to read."""
+
+    def __init__(self, index: "HeaderIndex") -> None:
+        self._index = index
+
+    def __missing__(self, header: str) -> Parsed:
+        self._index.load([header])
+        return self[header]
+
+
 class HeaderIndex:
     """It holds what any consumer may see, and so nothing from a branch that none takes."""
 
     def __init__(self, inventory: Inventory, analyser: Analyser, options: AuditOptions | None = None) -> None:
-        self._analyser = analyser
+        self.analyser = analyser
         graph = IncludeGraph(inventory, analyser)
         self._begin(Branches(graph, configurations_of(options or AuditOptions())), None)
         self._views: dict[Configuration, HeaderIndex] = {}
@@ -36,11 +49,12 @@ class HeaderIndex:
         self._graph = graph = branches.programs.graph
         self.inventory, self.outlines = graph.inventory, graph.outlines
         self.header, self.resolve = graph.header, graph.resolve
-        self.parsed: dict[str, Parsed] = {}
+        self.parsed: dict[str, Parsed] = _OnDemand(self)
         self._names: dict[str, dict[str, list[Declaration]]] = {}
         self._members: dict[str, dict[str, list[Declaration]]] = {}
         self._declaring: dict[str, list[str]] = defaultdict(list)  # the parsed headers, by qualified name
         self._mentioning: dict[tuple[str, ...], list[str]] = {}
+        self._skipped: dict[str, set[int]] = {}
         self._closures: dict[str, set[str]] = {}
 
     def seen_by(self, configuration: Configuration) -> "HeaderIndex":
@@ -55,8 +69,12 @@ class HeaderIndex:
 
     def shows(self, header: str, one: Declaration) -> bool:
         """A declaration that only starts in a branch, as with a choice of attributes, is there for all."""
-        lines = (one.line, one.end or one.line) if one.condition else ()
-        return not (lines and all(self.branches.skips(header, line, self.configuration) for line in lines))
+        if not one.condition:
+            return True
+        if (skipped := self._skipped.get(header)) is None:
+            skipped = self._skipped[header] = self.branches.skipped(header, self.configuration)
+        branch_at = self.outlines[header].branch_at
+        return not (skipped and branch_at(one.line) in skipped and branch_at(one.end or one.line) in skipped)
 
     def _included_by(self, header: str) -> set[str]:
         return {
@@ -115,13 +133,19 @@ class HeaderIndex:
             self._declaring[name].append(header)
 
     def _parse(self, headers: list[str]) -> list[Parsed]:
-        branches, entries = self.branches, self.inventory.headers
-        return self._analyser.parse(
-            [
-                (entries[header], Setting(branches.macros(header), branches.taken(header)))
-                for header in headers
-            ]
-        )
+        return self.analyser.parse(list(map(self._job, headers)))
+
+    def _job(self, header: str) -> tuple[Entry, Setting]:
+        branches = self.branches
+        return self.inventory.headers[header], Setting(branches.macros(header), branches.taken(header))
+
+    def load_with(self, new: "HeaderIndex", pairs: Mapping[str, str]) -> None:
+        """Each header and then its later version, since a process remembers the tokens of the lines it has seen."""
+        entries = self.inventory.headers
+        largest_first = sorted(pairs, key=lambda header: -(entries[header].size or 0))
+        self.analyser.parse([job for h in largest_first for job in (self._job(h), new._job(pairs[h]))])
+        self.load(pairs)
+        new.load(pairs.values())
 
     def context(self, header: str) -> object:
         """What other headers decide about it. If that changes, so may its declarations, with no change to its text."""
@@ -130,7 +154,6 @@ class HeaderIndex:
         return macros, branches.taken(header)
 
     def declarations(self, header: str) -> tuple[Declaration, ...]:
-        self.load([header])
         return self.parsed[header].declarations
 
     def names(self, header: str) -> dict[str, list[Declaration]]:
@@ -153,25 +176,38 @@ class HeaderIndex:
 
     def mentioning(self, *words: str) -> list[str]:
         if words not in self._mentioning:
-            having, outlines = self._graph.by_word, self.outlines
-            fewest = min((having.get(word, []) for word in words), key=len) if words else outlines
-            self._mentioning[words] = [
-                header for header in fewest if outlines[header].words.issuperset(words)
-            ]
+            outlines = self.outlines
+            fewest: Collection[str] = outlines
+            if words and len(self._mentioning) >= _SEARCHES_WORTH_AN_INDEX:
+                fewest = min((self._graph.by_word.get(word, []) for word in words), key=len)
+            wanted = frozenset(words)
+            self._mentioning[words] = [header for header in fewest if wanted <= outlines[header].words]
         return list(self._mentioning[words])
 
     def lookup(self, name: str, word: str, among: Collection[str] | None = None) -> list[Site]:
-        """Where a qualified name is declared. `word` is its last part, which a header must mention to be read."""
+        """Where a qualified name is declared. `word` is its last part. A header must mention every part to be read."""
         key = word if word.isidentifier() else "operator"
+        outlines, parsed = self.outlines, self.parsed
         if among is None:
-            self.load(self.mentioning(key))
+            unread = [header for header in self.mentioning(key) if header not in parsed]
         else:
-            unread = (self.outlines.keys() & among).difference(self.parsed)
-            self.load(sorted(header for header in unread if key in self.outlines[header].words))
+            unread = [h for h in among if h not in parsed and h in outlines and key in outlines[h].words]
+        if unread:
+            scopes = frozenset(filter(str.isidentifier, name.partition("<")[0].split("::")[:-1]))
+            self.load(sorted(header for header in unread if self._may_spell(header, scopes)))
         headers = sorted(
             header for header in self._declaring.get(name, ()) if among is None or header in among
         )
         return [Site(header, found) for header in headers for found in self._names[header][name]]
+
+    def _may_spell(self, header: str, words: frozenset[str]) -> bool:
+        """Itself, or through the macros that are expanded in it."""
+        missing = words - self.outlines[header].words
+        for macro in self.branches.macros(header).values() if missing else ():
+            if "##" in macro.body:
+                return True
+            missing = missing.difference(macro.body.split())
+        return not missing
 
     def classes_named(self, word: str, seen_from: str) -> Iterator[Site]:
         """Definitions of classes with this name, in any namespace, in what a header includes."""
@@ -185,7 +221,7 @@ class HeaderIndex:
 
 class _View(HeaderIndex):
     def __init__(self, whole: HeaderIndex, configuration: Configuration) -> None:
-        self._whole = whole
+        self._whole, self.analyser = whole, whole.analyser
         self._begin(whole.branches, configuration)
         self._mentioning = whole._mentioning
 

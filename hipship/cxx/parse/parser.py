@@ -28,7 +28,7 @@ from hipship.cxx.parse.tokens import (
     MAX_DEPTH,
     Taken,
     after_angles,
-    directives_of,
+    guard_of,
     is_word,
     opens_arguments,
     split_commas,
@@ -465,7 +465,7 @@ def _macro_declaration(macro: Macro, condition: str) -> Declaration:
 def parse(source: bytes, macros: Mapping[str, Macro], taken: Mapping[int, Taken] | None = None) -> Parsed:
     """`macros` are those to expand, from `structural_macros`."""
     sections = split_sections(without_comments(source))
-    guard = directives_of(sections).guard
+    guard = guard_of(sections)
     tokens = tokenize(sections, guard, taken)
     own_macros = macros_in(sections, tokens.taken)
     reader = Reader(

@@ -1,11 +1,14 @@
 """Turns a header into tokens, with the code of all its #if branches where they can stand side by side."""
 
 import re
+import sys
 import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
-from functools import lru_cache
+from functools import lru_cache, reduce
+from itertools import count
+from operator import iconcat, mul
 from typing import NamedTuple
 
 from hipship.cxx.parse.directives import Directives, read_directives
@@ -72,6 +75,11 @@ def directives_of(sections: Sequence[Section]) -> Directives:
     return read_directives("".join(parts[:-1]))
 
 
+def guard_of(sections: Sequence[Section]) -> str | None:
+    """Its #define comes second, or third after `#pragma once`."""
+    return directives_of(sections).guard if any(one.keyword == "define" for one in sections[1:3]) else None
+
+
 class Conditional(NamedTuple):
     line: int
     keyword: str  # if, elif, endif, undef or error
@@ -135,10 +143,11 @@ def tokenize(
     for code, keyword, rest, last in sections:
         if "\\\n" in code:
             code = _LITERAL.sub(_on_one_line, code)
-        line = first
-        for line, found in enumerate(map(_line_tokens, map(str.strip, code.split("\n"))), first):
-            texts += found
-            lines += (line,) * len(found)
+        # These loop in C: each line's tokens are added, and its number once for each of them.
+        found = list(map(_line_tokens, map(str.strip, code.split("\n"))))
+        reduce(iconcat, found, texts)
+        reduce(iconcat, map(mul, zip(count(first)), map(len, found)), lines)
+        line = first + len(found) - 1
         if condition:
             tokens.conditions.update(dict.fromkeys(range(first + 1, line + 2), condition))
         if groups and groups[-1].taken[-1]:
@@ -177,7 +186,7 @@ def _line_tokens(code: str) -> tuple[str, ...]:
             spaced = index > first and code[match.start() - 1 : match.end() + 1] == " < "
             if spaced and found[index - 1] not in ("template", "operator"):
                 found[index] = LESS_THAN
-    return tuple(found)
+    return tuple(map(sys.intern, found))  # so few strings stay in the processor's cache
 
 
 def _test(keyword: str, rest: str) -> str:
