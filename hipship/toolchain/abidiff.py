@@ -13,6 +13,7 @@ from hipship.errors import ToolchainError
 from hipship.findings import CompileStatus
 from hipship.options import AuditOptions
 from hipship.packages import Entry
+from hipship.toolchain.program_digest import program_digest
 from hipship.toolchain.running import Confinement
 
 _OPTIONS = (
@@ -60,7 +61,9 @@ def changed_types(
     headers = sorted(set(map(posixpath.basename, includes)))
     digests = [[entry.digest for entry in (side.file, *side.debug_files.values())] for side in sides]
     key = hashlib.sha256(
-        repr((Path(__file__).read_bytes(), abidiff.stat().st_mtime_ns, digests, headers)).encode()
+        repr(
+            (Path(__file__).read_bytes(), program_digest([abidiff], "libabigail"), digests, headers)
+        ).encode()
     ).hexdigest()
     if (stored := cache.get(key)) is None:
         stored = [astuple(change) for change in _parse(_report(abidiff, sides, headers, options))]

@@ -9,6 +9,7 @@ from pathlib import Path
 from hipship.errors import InputError, ToolchainError
 from hipship.options import AuditOptions, CompileSetup
 from hipship.toolchain.discovery import Toolchain
+from hipship.toolchain.program_digest import program_digest
 from hipship.toolchain.running import Confinement
 from hipship.toolchain.targets import DEFAULT_TARGET, check_known, parse_targets
 
@@ -17,6 +18,7 @@ _STANDARD = re.compile(r"(c|gnu)(\+\+(98|03|11|14|17|20|23|26|2[abc])|89|90|99|1
 _DEFINE = re.compile(r"[A-Za-z_]\w*(\(.*\))?(=.*)?")
 _FOLDER_FLAGS = ("-I", "-isystem", "-idirafter")
 _SEARCH_PATH = re.compile(r"^#include <\.\.\.> search starts here:\n(.*?)^End of search list", re.M | re.S)
+_PROGRAM = re.compile(r'^ "?(/[^" ]+)', re.M)
 _ENTERED = re.compile(r'^# 1 "(/[^"]+)" 1', re.M)
 # What differs between two runs that do the same.
 _INCIDENTAL = re.compile(r"-cuid=\S+|-f\S+-compilation-dir=\S+")
@@ -124,12 +126,11 @@ def _make_pass(toolchain: Toolchain, flags: tuple[str, ...], confinement: Confin
     if not outcome.passed or not found:
         problem = outcome.error or "it does not say where it looks for headers"
         raise ToolchainError(f"{toolchain.compiler} fails on an empty file with {' '.join(flags)}: {problem}")
-    binary = toolchain.compiler.stat()
     # The line on which the driver starts the compiler proper holds every option that takes effect.
     proper = [line for line in said.splitlines() if re.search(r" -cc1 |/cc1(plus)? ", line)] or flags
-    fingerprint = _INCIDENTAL.sub(
-        "", repr((toolchain.version, binary.st_size, binary.st_mtime_ns, found[1])) + " ".join(proper)
-    )
+    programs = [toolchain.compiler, *map(Path, _PROGRAM.findall("\n".join(proper)))]
+    build = program_digest(programs, "libclang-cpp")
+    fingerprint = _INCIDENTAL.sub("", repr((toolchain.version, build, found[1])) + " ".join(proper))
     folders = tuple(Path(os.path.realpath(line.strip())) for line in found[1].splitlines())
     preread = frozenset(map(os.path.realpath, set(_ENTERED.findall(output.read_text(errors="replace")))))
     return Pass(fingerprint, (*command, "-fsyntax-only"), folders, flags[1] == "hip", preread)

@@ -1,6 +1,5 @@
 """Real tools behind wrappers that kill them. Killed once, the answer is right. Killed always, there is none."""
 
-import json
 import os
 import shutil
 import signal
@@ -144,12 +143,7 @@ def test_compile_check_exits_2_and_keeps_nothing(tmp_path):
     done = hipship(*command)
     assert done.returncode == 2
     assert "Not checked: the compiler ended with status 254" in done.stdout
-    # The same size and time, so that it is the same compiler to the cache.
-    before, script = os.stat(tool), tmp_path / "bin/g++"
-    script.write_text(script.read_text().replace("a.hpp", "z.hpp"))
-    os.utime(tool, ns=(before.st_atime_ns, before.st_mtime_ns))
-    done = hipship(*command, "--format", "json")
-    assert (done.returncode, {one["status"] for one in json.loads(done.stdout)["results"]}) == (0, {"pass"})
+    assert "Compiling the headers" in hipship(*command).stderr
 
 
 @pytest.mark.parametrize("side", ["old", "new"])

@@ -138,10 +138,13 @@ def _parser_digest() -> str:
     """Results from another version of this code, or of what decodes a header for it, are not used."""
     sources = [Path(__file__).with_name(f"{module}.py") for module in _PARSER_MODULES]
     sources.append(Path(hipship.text.__file__))
-    # The time of its installation stands for its version, which takes an import to ask for.
+    # This folder's name has its version, which takes a slow import to ask for.
     chardet = find_spec("chardet")
-    installed = os.stat(chardet.origin).st_mtime_ns if chardet and chardet.origin else 0
-    return hashlib.sha256(b"".join([b"%d" % installed, *map(Path.read_bytes, sources)])).hexdigest()
+    installed = (
+        Path(chardet.origin).parents[1].glob("chardet-*.dist-info") if chardet and chardet.origin else ()
+    )
+    versions = sorted(os.fsencode(folder.name) for folder in installed)
+    return hashlib.sha256(b"".join([*versions, *map(Path.read_bytes, sources)])).hexdigest()
 
 
 class Analyser:
