@@ -22,6 +22,7 @@ class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="HIPSHIP_", env_ignore_empty=True, frozen=True)
 
     home: Path = Field(default_factory=default_home)
+    max_cache_bytes: ByteSize = ByteSize(30 * 10**9)
     host: str = "127.0.0.1"
     port: int = Field(default=8000, ge=0, le=65535)
     public: bool = False

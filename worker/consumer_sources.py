@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from hipship.cache.folders import in_use
 from hipship.errors import InputError
 from hipship.service.project_consumers import ProjectConsumer
 from worker.build.commands import Runner, TimedOut, build_environment
@@ -29,7 +30,7 @@ def check_out_consumer(
     assert consumer.source is not None
     (folder / "tmp").mkdir(parents=True)
     source = folder.resolve() / "source"
-    with open(os.devnull, "w", encoding="utf-8", errors="replace") as log:
+    with open(os.devnull, "w", encoding="utf-8", errors="replace") as log, in_use(limits.mirrors):
         runner = Runner(log, folder, build_environment({}), deadline=time.monotonic() + _SECONDS)
         private = [path.resolve() for path in limits.private]
         try:

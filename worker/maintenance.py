@@ -10,6 +10,7 @@ from functools import partial
 
 from dbos import DBOS
 
+from hipship.cache.eviction import prune_if_due
 from hipship.service import workers
 from hipship.service.audits.runs import fail_audit
 from hipship.service.audits.scheduling import update_verdicts
@@ -29,6 +30,11 @@ from worker.webhooks import start_due_deliveries
 
 log = logging.getLogger("hipship.worker")
 
+
+def prune_cache(settings: Settings, store: Store) -> None:
+    prune_if_due(settings.cache_dir, settings.max_cache_bytes, log.warning)
+
+
 # Each is called when the worker starts, and again so many seconds after it has returned, on a thread of its
 # own. Every worker calls it, so it must be safe to run on several machines at once.
 PERIODIC_TASKS: tuple[tuple[Callable[[Settings, Store], object], float], ...] = (
@@ -36,6 +42,7 @@ PERIODIC_TASKS: tuple[tuple[Callable[[Settings, Store], object], float], ...] = 
     (start_due_deliveries, 1),
     (search_for_successors, 2),
     (announce_expiring_waivers, 60),
+    (prune_cache, 60),
     (apply_retention, 3600),
 )
 

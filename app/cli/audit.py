@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from app.cli.cache import keep_cache_in_limit
 from app.cli.options import (
     Compiler,
     Config,
@@ -149,6 +150,7 @@ def audit(
             for message in write_migrations(report, write_migration):
                 on_progress(message)
     write_report(report, output, everything, source)
+    keep_cache_in_limit(settings)
     raise typer.Exit(report.verdict.exit_status)
 
 

@@ -11,6 +11,7 @@ import typer
 
 from app.cli.build_records import write_records
 from app.cli.build_summary import explain_failure, say, summarise
+from app.cli.cache import keep_cache_in_limit
 from hipship.errors import InputError
 
 if TYPE_CHECKING:
@@ -132,6 +133,7 @@ def build(
     )
     _check_writable(out)
     result = _build_into(out, request, settings.cache_dir)
+    keep_cache_in_limit(settings)
     summarise(result)
     if not result.succeeded:
         explain_failure(result)
@@ -179,10 +181,12 @@ def _check_writable(out: Path) -> None:
 
 def _build_into(out: Path, request: "BuildRequest", cache_dir: Path) -> "BuildResult":
     from hipship.cache import open_cache
+    from hipship.cache.folders import in_use
     from worker.build import run_build
 
     project_cache = cache_dir / "ccache" / _project_key(request.recipe)
     with (
+        in_use(project_cache),
         open_cache(project_cache, "peaks") as cache,
         tempfile.TemporaryDirectory(prefix="hipship-build-") as workdir,
     ):

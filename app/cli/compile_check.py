@@ -5,6 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
+from app.cli.cache import keep_cache_in_limit
 from app.cli.options import (
     Compiler,
     Config,
@@ -95,4 +96,5 @@ def compile_check(
         print_compile_results(results)
     else:
         write_report(report, Format(output))
+    keep_cache_in_limit(settings)
     raise typer.Exit(report.verdict.exit_status)

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from app.cli.cache import keep_cache_in_limit
 from app.cli.options import Config, IncludeRoots, Prefix
 from app.cli.output import print_json, progress
 from hipship.options import Paths
@@ -40,3 +41,4 @@ def inspect(
         print_json(data)
     else:
         print(inspection_text(data, everything))
+    keep_cache_in_limit(settings)

@@ -11,6 +11,7 @@ import typer
 from app.cli import (
     audit,
     build,
+    cache,
     compile_check,
     demo,
     doctor,
@@ -32,6 +33,7 @@ cli.command()(pr.pr)
 cli.command()(inspect.inspect)
 cli.command()(compile_check.compile_check)
 cli.command()(schema.schema)
+cli.command()(cache.cache)
 cli.command()(build.build)
 cli.command()(submit.submit)
 cli.command()(serve.serve)

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from app.cli.cache import keep_cache_in_limit
 from app.cli.options import Jobs
 from app.cli.output import progress
 from hipship.config_file import NAME
@@ -93,6 +94,7 @@ def pr(
         sys.stdout.write(pr_sarif.render(report, change, proposed.name))
     else:
         write_report(report, output)
+    keep_cache_in_limit(settings)
     raise typer.Exit(report.verdict.exit_status)
 
 

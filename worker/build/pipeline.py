@@ -5,11 +5,13 @@ import shutil
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 
 from hipship.cache import open_cache
+from hipship.cache.folders import in_use
 from hipship.credentials import hide_credentials
 from hipship.errors import InputError
 from hipship.recipe.validation import check_recipe, check_source
@@ -57,6 +59,19 @@ def run_build(
     raises InputError, and a missing tool ToolchainError. An exception from `on_progress` stops the build and
     all its processes.
     """
+    with ExitStack() as held:
+        if ccache_dir:
+            held.enter_context(in_use(ccache_dir))
+        return _run_build(request, workdir, ccache_dir, on_progress, held)
+
+
+def _run_build(
+    request: BuildRequest,
+    workdir: Path,
+    ccache_dir: Path | None,
+    on_progress: Callable[[str], None] | None,
+    held: ExitStack,
+) -> BuildResult:
     started = time.monotonic()
     recipe = request.recipe
     workdir, cache_dir = workdir.resolve(), ccache_dir and ccache_dir.resolve()
@@ -69,7 +84,7 @@ def run_build(
     root = Root()
     if recipe.build_root:
         root = open_build_root(
-            recipe, request.roots_dir or workdir / "roots", workdir / "lent", private, report
+            recipe, request.roots_dir or workdir / "roots", workdir / "lent", private, report, held
         )
     toolchain = root.find_toolchain(request.compiler)
     targets = choose_targets(request.gpu_targets, recipe, toolchain)

@@ -14,6 +14,8 @@ from contextlib import contextmanager, nullcontext
 from datetime import datetime
 from pathlib import Path
 
+from hipship.cache.eviction import prune_if_due
+from hipship.cache.folders import in_use
 from hipship.packages.formats import sniff
 from hipship.service.repositories import apt, channels, dnf
 from hipship.service.repositories.channels import Manager, Repository
@@ -55,12 +57,15 @@ def read_metadata(
                 served.setdefault(identity, (_location(repository, package), folder))
         _write_index(out, repository, dict(served.values()), int(at.timestamp()), key)
         _evict(indexes)
+        # A server may have no worker beside it to do this.
+        prune_if_due(settings.cache_dir, settings.max_cache_bytes, log.warning)
 
-    _cached_folder(index, fill)
-    try:
-        return (index / path).read_bytes()
-    except FileNotFoundError:
-        return None
+    with in_use(cache):
+        _cached_folder(index, fill)
+        try:
+            return (index / path).read_bytes()
+        except FileNotFoundError:
+            return None
 
 
 def _write_index(

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from sqlmodel import col, select
 
+from hipship.cache.folders import in_use
 from hipship.packages.formats import as_input_errors, sniff
 from hipship.packages.rpm_header import RpmHeader, read_header
 from hipship.packages.rpm_signature import with_signatures
@@ -36,7 +37,7 @@ def store_signed_copies(settings: Settings, store: Store, build: Build) -> dict[
         return {}
     # One release at a time on a server, so that a killed one's gigabytes are found and removed by the next.
     scratch = settings.cache_dir / "signing" / "draft"
-    with locked(scratch.parent), open_signer(key) as signer:
+    with locked(scratch.parent), in_use(scratch), open_signer(key) as signer:
         if not signer.signs_rpms():
             return {}
         scratch.mkdir(exist_ok=True)

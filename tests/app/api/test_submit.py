@@ -168,8 +168,9 @@ def test_the_client_loads_nothing_of_the_server():
     assert {"httpx", "fastapi", "sqlalchemy", "dbos"} & set(loaded.split()) == {"httpx"}
 
 
-def test_the_documented_pipelines_are_valid(tmp_path):
-    manual = (Path(__file__).parents[3] / "docs/how-to/ci.md").read_text()
+@pytest.mark.parametrize("page", ["ci.md", "cache.md"])
+def test_the_documented_pipelines_are_valid(tmp_path, page):
+    manual = (Path(__file__).parents[3] / "docs/how-to" / page).read_text()
     examples = re.findall(r"```yaml\n(.*?)```", manual, re.DOTALL)
     for schema, example in zip(("github-workflows", "gitlab-ci"), examples, strict=True):
         (path := tmp_path / f"{schema}.yml").write_text(example)

@@ -1,9 +1,11 @@
 """What is refused as a build root, and how roots are kept. second_root.py builds in a real one."""
 
 import os
+from contextlib import ExitStack
 
 import pytest
 
+from hipship.cache.eviction import prune
 from hipship.errors import InputError
 from hipship.recipe import Recipe
 from hipship.store.jobs import route_of, routes_for
@@ -26,11 +28,17 @@ def system(tmp_path):
 
 
 @pytest.fixture
-def opened(tmp_path):
+def held():
+    with ExitStack() as stack:
+        yield stack
+
+
+@pytest.fixture
+def opened(tmp_path, held):
     def run(path, private=()):
         said = []
-        recipe = Recipe(build_root=str(path))
-        return open_build_root(recipe, tmp_path / "kept", tmp_path / "scratch", private, said.append), said
+        recipe, kept = Recipe(build_root=str(path)), tmp_path / "cache/roots"
+        return open_build_root(recipe, kept, tmp_path / "scratch", private, said.append, held), said
 
     return run
 
@@ -49,15 +57,15 @@ def test_an_archive_is_unpacked_once_and_its_links_stay_inside(system, opened, o
     assert (len(said), opened(tmp_path / name)[1]) == (1, [])
 
 
-def test_a_root_that_no_build_has_used_for_a_month_is_removed(system, opened, output, tmp_path):
-    folders = []
-    for name in ("old.tar", "recent.tar.gz", "new.tar.xz"):
-        output("tar", "-caf", tmp_path / name, "-C", system, ".")
-        folders.append(opened(tmp_path / name)[0].folder)
-        if len(folders) == 2:
-            os.utime(folders[0], (0, 0))
-
-    assert [folder.exists() for folder in folders] == [False, True, True]
+def test_a_root_is_dropped_only_once_its_build_has_ended(system, opened, held, output, tmp_path):
+    output("tar", "-caf", tmp_path / "a.tar", "-C", system, ".")
+    folder = opened(tmp_path / "a.tar")[0].folder
+    prune(tmp_path / "cache", 0, print)
+    assert folder.exists()
+    held.close()
+    prune(tmp_path / "cache", 0, print)
+    assert not folder.exists()
+    assert opened(tmp_path / "a.tar")[0].locate("/bin/sh").exists()
 
 
 def test_what_is_no_root_is_refused_by_its_key(system, opened, output, tmp_path):

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from hipship.cache.folders import drop_unless_in_use
 from hipship.errors import InputError
 from hipship.toolchain.discovery import find_toolchain
 from worker.build import pipeline
@@ -42,6 +43,15 @@ def test_ccache_is_shared_and_sees_a_header_that_only_the_gpu_reads(project, bui
     assert {unit.name: unit.cached for unit in second.units} == {"same.hip": True, "changed.hip": False}
     assert "compiler identification" in first.log.read_text()
     assert "compiler identification" not in second.log.read_text()
+
+
+@pytest.mark.slow
+def test_a_projects_cache_cannot_be_dropped_during_its_build(project, build, tmp_path):
+    source = project("add_library(demo STATIC a.c)", {"a.c": "int a;\n"}, "project(demo LANGUAGES C)")
+    dropped = []
+    build(source, on_progress=lambda _: dropped.append(drop_unless_in_use(tmp_path / "ccache")))
+    assert set(dropped) == {False}
+    assert drop_unless_in_use(tmp_path / "ccache")
 
 
 def test_ccache_sees_a_new_header_that_shadows_another_and_keeps_what_it_does_not_touch(project, build):

@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -113,15 +114,20 @@ class BuildRoot(Root):
 
 
 def open_build_root(
-    recipe: Recipe, kept: Path, scratch: Path, private: Sequence[Path], on_progress: Callable[[str], None]
+    recipe: Recipe,
+    kept: Path,
+    scratch: Path,
+    private: Sequence[Path],
+    on_progress: Callable[[str], None],
+    held: ExitStack,
 ) -> BuildRoot:
-    """An archive is unpacked under `kept`, once. `scratch` is this build's, and out of its sight."""
+    """An archive is unpacked under `kept`, and stays until `held` closes. The build cannot see `scratch`."""
     assert recipe.build_root is not None
     name = recipe.build_root
     named = Path(name).resolve()
     if named.is_dir() and (hidden := next((path for path in private if path.is_relative_to(named)), None)):
         raise InputError(f"build_root: {name} holds {hidden}, which builds must not see.", field="build_root")
-    folder, sha256 = store_root(Path(name), kept, on_progress)
+    folder, sha256 = store_root(Path(name), kept, on_progress, held)
     root = BuildRoot(
         name, folder, sha256, lend_programs(scratch), tuple(map(Path, recipe.readable)), recipe.env
     )

@@ -2,13 +2,13 @@
 
 import hashlib
 import os
-import shutil
 import subprocess
-import time
 from collections.abc import Callable, Iterable
+from contextlib import ExitStack
 from pathlib import Path
 
 from hipship.cache import open_cache
+from hipship.cache.folders import in_use, remove_folder
 from hipship.errors import InputError
 from hipship.toolchain.sandbox import sandbox_command
 from worker.build.digests import file_sha256, list_files, tree_sha256
@@ -16,7 +16,6 @@ from worker.build.locking import locked
 
 # A running system fills these, and a sandbox has its own.
 NOT_CONTENTS = ("dev", "proc", "run", "sys", "tmp")
-_KEPT_SECONDS = 30 * 24 * 3600  # Longer than any build may take.
 # Only root can make a device. The patterns fit ./dev, dev and a root inside one folder.
 _DEVICES = (
     "--anchored",
@@ -25,7 +24,9 @@ _DEVICES = (
 )
 
 
-def store_root(named: Path, kept: Path, on_progress: Callable[[str], None]) -> tuple[Path, str]:
+def store_root(
+    named: Path, kept: Path, on_progress: Callable[[str], None], held: ExitStack
+) -> tuple[Path, str]:
     real = named.resolve()
     if not (os.access(real, os.R_OK) and (real.is_dir() or real.is_file())):
         raise _refusal(f"{named} does not exist on this machine, or cannot be read.")
@@ -34,12 +35,13 @@ def store_root(named: Path, kept: Path, on_progress: Callable[[str], None]) -> t
         return real, _remembered(kept, list_files(real, skipped), lambda: tree_sha256(real, skipped))
     sha256 = _remembered(kept, [real], lambda: file_sha256(real))
     folder = kept / sha256
+    held.enter_context(in_use(folder))
     with locked(folder):
         if not folder.exists():
             on_progress(f"Unpacking the build root {named}")
-            _unpack(real, folder)
-        os.utime(folder)
-    _remove_unused(kept)
+            with in_use(draft := kept / f"{sha256}.draft"):
+                _unpack(real, draft)
+                draft.rename(folder)  # It appears whole.
     entries = list(folder.iterdir())
     is_wrapped = len(entries) == 1 and entries[0].is_dir() and not entries[0].is_symlink()
     return entries[0] if is_wrapped else folder, sha256
@@ -57,10 +59,9 @@ def _remembered(kept: Path, files: Iterable[Path], compute: Callable[[], str]) -
     return sha256
 
 
-def _unpack(archive: Path, folder: Path) -> None:
-    """In a sandbox, since a root's links lead to /etc and /usr. The folder appears whole."""
-    draft = folder.with_name(f"{folder.name}.draft")
-    _remove(draft)  # A killed build's.
+def _unpack(archive: Path, draft: Path) -> None:
+    """In a sandbox, since a root's links lead to /etc and /usr."""
+    remove_folder(draft)  # A killed build's.
     draft.mkdir()
     tar = ["tar", "-x", "--no-same-owner", "--no-same-permissions", "--delay-directory-restore", *_DEVICES]
     done = subprocess.run(
@@ -71,30 +72,10 @@ def _unpack(archive: Path, folder: Path) -> None:
         check=False,
     )
     if done.returncode != 0:
-        _remove(draft)
+        remove_folder(draft)
         raise _refusal(
             f"{archive} cannot be unpacked: {(done.stderr.strip().splitlines() or ['tar was killed'])[0]}"
         )
-    draft.rename(folder)
-
-
-def _remove_unused(kept: Path) -> None:
-    for folder in kept.glob(f"{'[0-9a-f]' * 64}/"):
-        if _is_unused(folder):
-            with locked(folder):
-                if _is_unused(folder):
-                    _remove(folder.rename(folder.with_name(f"{folder.name}.draft")))
-
-
-def _is_unused(folder: Path) -> bool:
-    return folder.exists() and folder.stat().st_mtime < time.time() - _KEPT_SECONDS
-
-
-def _remove(folder: Path) -> None:
-    if folder.exists():
-        # Fedora's /usr/bin is read-only even to its owner.
-        subprocess.run(["chmod", "-R", "u+rwX", folder], check=False)
-        shutil.rmtree(folder)
 
 
 def _refusal(reason: str) -> InputError:
