@@ -1,5 +1,6 @@
 """An audit from end to end: read both sides, run the checks and stages, and judge the findings."""
 
+import posixpath
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
@@ -12,6 +13,7 @@ from hipship.changelog.draft import draft_changelog
 from hipship.checks.side import AuditSide, Workspace
 from hipship.findings import Finding, Report, Subject
 from hipship.gate.verdict import excuse, judge
+from hipship.grouping import grouped
 from hipship.options import AuditOptions, Changelog, Depth, Paths, Release
 from hipship.packages import Package
 from hipship.packages.alternatives import with_alternatives
@@ -94,18 +96,16 @@ def _with_changelog(report: Report, changelog: Changelog, olds: Sequence[AuditSi
 def _namesakes(old: AuditSide, finding: Finding) -> list[str]:
     """What else of the old release a reader could take the finding's own name for."""
     if KINDS[finding.kind].subject is not Subject.DECLARATION:
-        file_name = finding.subject.rpartition("/")[2]
-        return [name for name in old.includables if name.rpartition("/")[2] == file_name]
+        by_file_name = old.once(_namesakes, lambda: grouped(old.includables, posixpath.basename))
+        return by_file_name.get(posixpath.basename(finding.subject), [])
     index, word = old.index, finding.subject.rpartition("::")[2]
     headers = index.mentioning(word)
     index.load(headers)
     found = [
         declared
         for header in headers
-        for declared in index.declarations(header)
-        if declared.word == word
-        and "private" not in declared.flags
-        and not old.is_internal(header, declared.name)
+        for declared in index.words(header).get(word, ())
+        if "private" not in declared.flags and not old.is_internal(header, declared.name)
     ]
     # A member is not mistaken for what stands in a namespace.
     is_free = any(declared.name == finding.subject and not declared.is_member for declared in found)

@@ -1,11 +1,12 @@
 """Which breaks a changelog documents."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 
 from hipship.changelog.mentions import Role, mentions_in
 from hipship.changelog.proposed import ProposedChangelog, proposed_mentions
-from hipship.changelog.repeated_edits import announcing_name
+from hipship.changelog.repeated_edits import RepeatedEdits
 from hipship.changelog.sections import Entry, choose_sections, read_sections
 from hipship.changelog.short_names import plain_name, short_names
 from hipship.findings import Excuse, Finding, Kinds, Severity, Side
@@ -49,6 +50,11 @@ def find_documented(
         for written in (mention.name, re.sub(r"^(?:.*/)?include/", "", mention.name)):
             if written not in said or said[written][0] < mention.role:
                 said[written] = mention.role, entry
+    edits = RepeatedEdits(open_findings, said)
+    meanings = defaultdict(set)  # of each short name
+    for finding in open_findings:
+        for short in short_names(finding.subject):
+            meanings[short].add(plain_name(finding.subject))
     excuses, vague = {}, {}
     for finding in open_findings:
         subject = finding.subject
@@ -56,12 +62,12 @@ def find_documented(
         needed = Role.SUBJECT if kinds[finding.kind].subject_is_gone else Role.ALTERED
         name = next((name for name in spellings if name in said and said[name][0] >= needed), None)
         if is_edit := finding.evidence(RepeatedEdit):
-            name = announcing_name(finding, open_findings, said, needed)
+            name = edits.announcing_name(finding, needed)
         if name is None:
             continue
         if name in spellings[3:] and not is_edit:
-            others = (*namesakes(finding), *(other.subject for other in open_findings))
-            if {plain_name(other) for other in others if name in short_names(other)} - {plain_name(subject)}:
+            others = (plain_name(other) for other in namesakes(finding) if name in short_names(other))
+            if len(meanings[name]) > 1 or any(other != plain_name(subject) for other in others):
                 if finding.caused_by not in excuses:
                     vague[finding.id] = name
                 continue

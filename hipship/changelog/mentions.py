@@ -79,25 +79,27 @@ def _tokens(text: str) -> Iterator[tuple[str, list[str]]]:
             yield word.lower(), [word]
 
 
-def mentions(entry: Entry) -> list[Mention]:
-    """An accented name comes in both Unicode forms, since macOS and Linux spell file names differently."""
-    return [
-        replace(mention, name=name)
-        for mention in _read(entry)[0]
-        for name in dict.fromkeys((mention.name, normalize("NFD", mention.name)))
-    ]
-
-
 def mentions_in(sections: Iterable[Section]) -> list[tuple[Mention, Entry]]:
-    return [(each, entry) for section in sections for entry in section.entries for each in mentions(entry)]
+    """An accented name comes in both Unicode forms, since macOS and Linux spell file names differently."""
+    found = []
+    handed: dict[int, tuple[Role, str]] = {}  # by the id of an entry, which comes before those under it
+    for entry in (entry for section in sections for entry in section.entries):
+        opening = (
+            handed[id(entry.parent)]
+            if entry.parent
+            else (_heading_role(entry.category), entry.category.lower())
+        )
+        own, handed[id(entry)] = _read(entry, *opening)
+        found += [
+            (replace(mention, name=name), entry)
+            for mention in own
+            for name in dict.fromkeys((mention.name, normalize("NFD", mention.name)))
+        ]
+    return found
 
 
-def _read(entry: Entry) -> tuple[list[Mention], Role, str]:
+def _read(entry: Entry, opening: Role, opening_verb: str) -> tuple[list[Mention], tuple[Role, str]]:
     """The mentions, and the role and the verb that the entry hands to the bullets under it."""
-    if entry.parent:
-        _, opening, opening_verb = _read(entry.parent)
-    else:
-        opening, opening_verb = _heading_role(entry.category), entry.category.lower()
     tokens = list(_tokens(entry.text))
     words = [".", *(word for word, _ in tokens), "."]
     found: list[Mention] = []
@@ -153,7 +155,7 @@ def _read(entry: Entry) -> tuple[list[Mention], Role, str]:
                 found += [Mention(name, role) for name in names]
             continue
         run = len(found)
-    return found, role, verb
+    return found, (role, verb)
 
 
 def _heading_role(category: str) -> Role:

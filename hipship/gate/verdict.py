@@ -10,7 +10,8 @@ from hipship.checks.headers.includes import INCLUDE_UNRESOLVED
 from hipship.checks.headers.removed import HEADER_REMOVED
 from hipship.findings import CheckResult, Excuse, Finding, Report, Severity, Verdict
 from hipship.findings.causes import EditPlace, causes, lineage
-from hipship.gate.waivers import WAIVER_STALE, apply_waivers, select
+from hipship.gate.patterns import Selector
+from hipship.gate.waivers import WAIVER_STALE, apply_waivers
 from hipship.options import Release, Waiver
 from hipship.registry import KINDS
 from hipship.text import count, listed
@@ -70,8 +71,8 @@ def judge(report: Report, waivers: Sequence[Waiver], baseline: Sequence[str], to
     ]
     excuses, stale = apply_waivers(bare, waivers, baseline, today)
     if leftovers := {finding.id for finding in bare if _is_leftover(finding)}:
-        removals = HEADER_REMOVED.select(bare)
-        own = [waiver for waiver in waivers if waiver.finding == "*" or not select(waiver.finding, removals)]
+        removals = Selector(HEADER_REMOVED.select(bare))
+        own = [waiver for waiver in waivers if waiver.finding == "*" or not removals.select(waiver.finding)]
         kept = {one: found for one, found in excuses.items() if one not in leftovers}
         excuses = apply_waivers(bare, own, baseline, today)[0] | kept
     findings = tuple(sorted((*excuse(bare, excuses), *stale), key=lambda finding: finding.severity.rank))

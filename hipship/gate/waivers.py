@@ -1,20 +1,18 @@
 """Waivers: how they are written, which findings they excuse, and when they are stale."""
 
 import difflib
-import re
 from collections.abc import Mapping, Sequence
 from datetime import date, datetime
-from fnmatch import fnmatchcase
 from typing import Any, Literal
 
 from hipship.errors import InputError
 from hipship.findings import Evidence, Excuse, Finding, Kind, Severity
-from hipship.findings.causes import RepeatedEdit, cause_ids
+from hipship.findings.causes import cause_ids
+from hipship.gate.patterns import Selector
 from hipship.options import Waiver
 
 _REQUIRED = ("finding", "baseline", "reason", "author")
 _KEYS = (*_REQUIRED, "expires")
-_KIND = re.compile(r"([a-z]+(?:-[a-z]+)+):(?!:)\s*(.+)")
 
 
 Staleness = Literal["other-baseline", "expired", "unmatched"]
@@ -68,39 +66,18 @@ def _date(where: str, value: object) -> date | None:
         raise InputError(f"{where}: expires = {value!r} is not a date of the form 2027-03-31") from None
 
 
-def select(pattern: str, findings: Sequence[Finding]) -> list[Finding]:
-    """The findings with this id, or whose subject fits `PATTERN` or `KIND:PATTERN`."""
-    kind, subject = found.groups() if (found := _KIND.fullmatch(pattern)) else (None, pattern)
-    glob = subject.replace("[", "[[]")  # as in operator[]
-
-    def fits(finding: Finding) -> bool:
-        if kind not in (None, finding.kind):
-            return False
-        # A pattern that was meant for some declarations must not reach others through an edit that they share.
-        if kind is None and subject != "*" and finding.evidence(RepeatedEdit):
-            return finding.subject == subject
-        return fnmatchcase(finding.subject, glob)
-
-    return [finding for finding in findings if finding.id == pattern or fits(finding)]
-
-
-def select_waivable(pattern: str, findings: Sequence[Finding]) -> list[Finding]:
-    """Those that a waiver of this id or pattern matches."""
-    return select(pattern, _waivable(findings))
-
-
-def _waivable(findings: Sequence[Finding]) -> list[Finding]:
-    """Information needs no excuse, unless something follows from it."""
+def waivable_selector(findings: Sequence[Finding]) -> Selector:
+    """Of those that a waiver can match. Information needs no excuse, unless something follows from it."""
     causes = cause_ids(findings)
     audited = (finding for finding in findings if not WAIVER_STALE.matches(finding))
-    return [f for f in audited if f.severity is not Severity.INFO or f.id in causes]
+    return Selector([f for f in audited if f.severity is not Severity.INFO or f.id in causes])
 
 
 def apply_waivers(
     findings: Sequence[Finding], waivers: Sequence[Waiver], baseline: Sequence[str], today: date
 ) -> tuple[dict[str, Excuse], list[Finding]]:
     """Excuses by finding id, and a finding for each stale waiver. `baseline` has the old release's names."""
-    waivable = _waivable(findings)
+    waivable = waivable_selector(findings if waivers else ())
     excuses: dict[str, Excuse] = {}
     stale: dict[str, Finding] = {}
     for waiver in waivers:
@@ -109,7 +86,7 @@ def apply_waivers(
             report = _stale(waiver, "other-baseline", f"is for the baseline {waiver.baseline}, and {actual}")
         elif waiver.expires and waiver.expires < today:
             report = _stale(waiver, "expired", f"expired on {waiver.expires}")
-        elif matched := select(waiver.finding, waivable):
+        elif matched := waivable.select(waiver.finding):
             expires = waiver.expires.isoformat() if waiver.expires else None
             for finding in matched:
                 excuses.setdefault(finding.id, Excuse("waived", waiver.reason, waiver.author, expires))

@@ -1,9 +1,9 @@
 """One release's headers: who includes whom, and where each name is declared. A header is parsed on demand."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar, cast
 
 from hipship.cxx.parse.analysis import Analyser, Setting
 from hipship.cxx.parse.branches import Branches
@@ -12,10 +12,13 @@ from hipship.cxx.parse.declarations import Declaration, Kind, Parsed
 from hipship.cxx.parse.include_graph import IncludeGraph, inverted, reachable
 from hipship.cxx.parse.macros import Macro
 from hipship.cxx.parse.parser import parse
+from hipship.grouping import grouped
 from hipship.options import AuditOptions
 from hipship.packages import Entry, Inventory
 
 _SEARCHES_WORTH_AN_INDEX = 200  # to list the headers of every word takes as long as so many searches
+
+T = TypeVar("T")
 
 
 class Site(NamedTuple):
@@ -56,6 +59,7 @@ class HeaderIndex:
         self._mentioning: dict[tuple[str, ...], list[str]] = {}
         self._skipped: dict[str, set[int]] = {}
         self._closures: dict[str, set[str]] = {}
+        self._derived: dict[Hashable, object] = {}
 
     def seen_by(self, configuration: Configuration) -> "HeaderIndex":
         """Without the declarations and includes that this configuration surely skips."""
@@ -123,6 +127,7 @@ class HeaderIndex:
         for name in self._names[header]:
             self._declaring[name].remove(header)
         self._members.pop(header, None)
+        self._derived.clear()
         problems = max(each.problems for each in passes)
         self._keep(header, Parsed((*found.values(), *macros), problems, passes[0].bodies))
 
@@ -170,6 +175,16 @@ class HeaderIndex:
                 self._members[header].setdefault(one.scope, []).append(one)
         return self._members[header]
 
+    def words(self, header: str) -> dict[str, list[Declaration]]:
+        """What it declares, by unqualified name."""
+        return self.once(("words", header), lambda: grouped(self.declarations(header), lambda one: one.word))
+
+    def once(self, key: Hashable, compute: Callable[[], T]) -> T:
+        """For what follows from the declarations, and would else be worked out again for each of them."""
+        if key not in self._derived:
+            self._derived[key] = compute()
+        return cast(T, self._derived[key])
+
     def naming(self, word: str) -> list[str]:
         """The headers that may declare a type or a concept of this name."""
         return self._graph.naming.get(word, [])
@@ -195,6 +210,10 @@ class HeaderIndex:
         if unread:
             scopes = frozenset(filter(str.isidentifier, name.partition("<")[0].split("::")[:-1]))
             self.load(sorted(header for header in unread if self._may_spell(header, scopes)))
+        return self.already_parsed(name, among)
+
+    def already_parsed(self, name: str, among: Collection[str] | None) -> list[Site]:
+        """As `lookup`, for a caller that has loaded these headers."""
         headers = sorted(
             header for header in self._declaring.get(name, ()) if among is None or header in among
         )

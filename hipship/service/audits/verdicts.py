@@ -7,7 +7,7 @@ from sqlmodel import Session, col, select
 from hipship import options
 from hipship.findings import Finding, Report, Severity, Verdict
 from hipship.gate.verdict import failing_causes, judge
-from hipship.gate.waivers import WAIVER_STALE
+from hipship.gate.waivers import WAIVER_STALE, waivable_selector
 from hipship.report.view.sections import count_warnings
 from hipship.service.audits.gates import list_unreviewed, renew_gates
 from hipship.service.audits.reports import get_catalogue
@@ -43,10 +43,10 @@ def record_verdict(session: Session, audit: Audit, report: Report) -> Report:
         Waiver.project_id == audit.new.project_id,
         col(Waiver.revoked_at).is_(None),
     )
-    waivers, first_match = [], False
+    waivers, first_match, waivable = [], False, waivable_selector(report.findings)
     for waiver in session.exec(query.order_by(col(Waiver.id))).all():
         needed = has_matched(session, waiver)
-        matched = note_match(session, waiver, audit, report)
+        matched = note_match(session, waiver, audit, report, waivable)
         first_match |= bool(matched) and not needed
         if matched or not needed:  # One that only other audits need is not stale in this one.
             waivers.append(waiver)

@@ -10,7 +10,8 @@ from collections.abc import Sequence
 from sqlmodel import Session, col, select
 
 from hipship.findings import Report
-from hipship.gate.waivers import select_waivable
+from hipship.gate.patterns import Selector
+from hipship.gate.waivers import waivable_selector
 from hipship.service.audits.reports import get_catalogue
 from hipship.store.escaping import storable
 from hipship.store.tables import Audit, Build, Status, Waiver, WaiverMatch
@@ -30,15 +31,17 @@ def list_audits_against(session: Session, baseline: Build) -> Sequence[Audit]:
     return [audit for audit in audits if audit.project_id == baseline.project_id]
 
 
-def note_match(session: Session, waiver: Waiver, audit: Audit, report: Report) -> set[str]:
-    """Returns the ids of the breaks and warnings that it matches."""
+def note_match(
+    session: Session, waiver: Waiver, audit: Audit, report: Report, waivable: Selector
+) -> set[str]:
+    """Returns the ids of the breaks and warnings that it matches. `waivable` is the report's."""
     if waiver.subject is None and _FINDING_ID.fullmatch(waiver.finding):
         named = (storable(finding.subject) for finding in report.findings if finding.id == waiver.finding)
         waiver.subject = next(named, None)
     released_at = audit.new.released_at if is_frozen(audit) else None
     if released_at and released_at < waiver.created_at:
         return set()
-    matched = {finding.id for finding in select_waivable(waiver.finding, report.findings)}
+    matched = {finding.id for finding in waivable.select(waiver.finding)}
     if matched:
         session.merge(WaiverMatch(waiver_id=waiver.id, audit_id=audit.id))
     return matched
@@ -48,7 +51,8 @@ def note_stored_matches(session: Session, waiver: Waiver) -> set[str]:
     """The same for every audit that its baseline has had."""
     matched: set[str] = set()
     for audit in list_audits_against(session, session.get_one(Build, waiver.baseline_id)):
-        matched |= note_match(session, waiver, audit, get_catalogue(session, audit).report)
+        report = get_catalogue(session, audit).report
+        matched |= note_match(session, waiver, audit, report, waivable_selector(report.findings))
     return matched
 
 

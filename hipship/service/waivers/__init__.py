@@ -8,7 +8,7 @@ from sqlalchemy.orm import selectinload
 from sqlmodel import Session, col, select
 
 from hipship.findings import Finding, Severity
-from hipship.gate.waivers import select_waivable
+from hipship.gate.waivers import waivable_selector
 from hipship.service.audits.waiver_matches import is_frozen
 from hipship.service.baselines import Baselines, next_place
 from hipship.service.projects import list_lines
@@ -102,5 +102,5 @@ def why_not_waivable(audit: Audit) -> str | None:
 
 def select_open(findings: Sequence[Finding]) -> list[Finding]:
     """The breaks and warnings that a waiver could still excuse."""
-    waivable = select_waivable("*", findings)
+    waivable = waivable_selector(findings).select("*")
     return [each for each in waivable if each.severity is not Severity.INFO and not each.excuse]

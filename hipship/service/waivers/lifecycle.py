@@ -7,7 +7,8 @@ from sqlmodel import Session, col, select
 
 from hipship.errors import InputError
 from hipship.findings import Report
-from hipship.gate import waivers as patterns
+from hipship.gate.patterns import Selector
+from hipship.gate.waivers import waivable_selector
 from hipship.report.catalogue import is_waived
 from hipship.service import events
 from hipship.service.audits import get_audit
@@ -162,8 +163,8 @@ def _grant_on(store: Store, session: Session, audit: Audit, terms: Terms) -> Out
 
 
 def _check_needed(pattern: str, report: Report) -> None:
-    matched = patterns.select_waivable(pattern, report.findings)
-    if not patterns.select(pattern, report.findings):
+    matched = waivable_selector(report.findings).select(pattern)
+    if not Selector(report.findings).select(pattern):
         raise InputError("No finding of this audit has that id or fits that pattern.", field="finding")
     if not matched:
         raise InputError(
