@@ -147,9 +147,36 @@ def test_a_file_that_may_never_have_compiled_is_not_called_broken(tmp_path):
     assert [file.state for file in files.values()] == ["not-checked", "broken"]
 
 
+@pytest.mark.parametrize(
+    ("shared", "breaking", "harmless"),
+    [
+        ("Gone a;", "using namespace lib;", "struct Gone {};"),
+        ("inline void f() { held.gone(); }", "lib::Box held;", "struct { void gone(); } held;"),
+        ("inline void f() { held.gone(); }", '#include "box.hpp"', '#include "own.hpp"'),
+        ("inline void f() { Alias().gone(); }", "using Alias = lib::Box;", "struct Alias { void gone(); };"),
+        ("int a = LIMIT;", "", "#undef LIMIT\n#define LIMIT 2"),
+        ("lib::Moved a;", "", "#include <lib/moved.hpp>"),
+    ],
+)
+def test_a_shared_header_means_something_else_in_each_unit(tmp_path, shared, breaking, harmless):
+    moved = {"moved.hpp": "namespace lib { struct Moved {}; }"}
+    old = "#include <lib/moved.hpp>\n#define LIMIT 1\nnamespace lib { struct Gone {}; struct Box { void gone(); }; }"
+    app = {
+        f"{name}.cpp": f'#include <lib/api.hpp>\n{before}\n#include "shared.hpp"\n'
+        for name, before in zip("abcd", (harmless, breaking, breaking, harmless), strict=True)
+    }
+    app |= {"shared.hpp": shared, "box.hpp": "lib::Box held;", "own.hpp": "struct { void gone(); } held;"}
+    files, _ = run(
+        tmp_path, {"api.hpp": old, **moved}, {"api.hpp": "namespace lib { struct Box {}; }", **moved}, app
+    )
+    assert {path: file.state for path, file in files.items()} == {"b.cpp": "broken", "c.cpp": "broken"}
+    assert [compilers_state(tmp_path, path) for path in ("a.cpp", "b.cpp")] == [None, "broken"]
+
+
 def test_code_that_is_not_c_plus_plus_stops_nothing(tmp_path):
     app = {
         "deep.cpp": "#include <lib/api.hpp>\nvoid f() " + "{" * 2000 + "}" * 2000,
+        "skips.cpp": '#if 0\n#include "unused.hpp"\n#endif\n',
         "unused.hpp": "void g() " + "{" * 2000 + "}" * 2000,
         "torn.cpp": "#include <lib/api.hpp>\n} ) lib::Gone a; namespace { template < struct : [ using",
     }

@@ -2,6 +2,7 @@
 
 `translation` follows a unit's includes, `scanner` reads its code, `lookup`, `expressions` and `calls` tell what a
 name means with one release, `judging` compares the two, and `units` gathers the answers.
+`judged_files` carries a file's verdicts from one unit to the next.
 """
 
 from collections.abc import Mapping

@@ -31,12 +31,13 @@ class Calls:
     def is_countable(self, reference: Reference, arguments: Sequence[Span]) -> bool:
         """A pack or a macro may stand for any number of arguments, and `a < b, c > d` for one or two."""
         texts, partner = reference.source.code.texts, reference.source.code.partner
-        translation = self.expressions.names.translation
-        macros = translation.macros if translation else {}
+        macro = self.expressions.names.macro
         for at, end in arguments:
             while at < end:
-                body = macros[texts[at]][1].body if texts[at] in macros else "0"
-                is_list = not body or ("," in body and body[0] != "(") or body in macros or "__VA_" in body
+                body = found[1].body if (found := macro(texts[at])) else "0"
+                is_list = (
+                    not body or ("," in body and body[0] != "(") or (found and macro(body)) or "__VA_" in body
+                )
                 if texts[at] == "..." or is_list:
                     return False
                 at = partner.get(at, at) + 1

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
+from itertools import accumulate
 from typing import NamedTuple
 
 from hipship.checks.headers.c_language import HEADER_NOT_C
@@ -43,6 +44,9 @@ class Causes:
         self.ignored_macros = {each.subject: each for each in MACRO_IGNORED.select(findings)}
         self.dropped = [(each, losses(old, new)[each.id]) for each in INCLUDE_DROPPED.select(findings)]
         self._headers = [each for kind in HEADER_KINDS for each in kind.select(findings)]
+        self._places: defaultdict[str, list[int]] = defaultdict(list)  # in that list, by subject
+        for place, finding in enumerate(self._headers):
+            self._places[finding.subject].append(place)
         for finding in findings:
             if origin := origin_of(old, new, finding):
                 was = origin.difference.old
@@ -57,11 +61,11 @@ class Causes:
 
     def of_include(self, spelling: str, is_c: bool) -> list[Finding]:
         """A removed link to a folder breaks every include through it."""
-        return [
-            each
-            for each in self._headers
-            if f"{spelling}/".startswith(f"{each.subject}/") and (is_c or not HEADER_NOT_C.matches(each))
-        ]
+        paths = accumulate(spelling.split("/"), "{}/{}".format)
+        return [each for each in self._about(paths) if is_c or not HEADER_NOT_C.matches(each)]
+
+    def _about(self, headers: Iterable[str]) -> list[Finding]:
+        return [self._headers[at] for at in sorted(at for one in headers for at in self._places.get(one, ()))]
 
     def of_declarations(self, sites: Iterable[Site]) -> list[Cause]:
         """Of overloads, only those given. Which uses choose a specialisation is not known."""
@@ -85,7 +89,7 @@ class Causes:
             and loss.source in self._old.outlines
             and not homes.isdisjoint(self._old.closure(loss.source))
         ]
-        gone = [each for each in HEADER_REMOVED.select(self._headers) if each.subject in before]
+        gone = HEADER_REMOVED.select(self._about(before))
         return (
             next((each for each in gone if each.subject in homes), None)
             or (min(dropped, key=lambda one: one[:2])[2] if dropped else None)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
+from hipship.consumers.resolving.journal import Journal, noted
 from hipship.consumers.resolving.lookup import UNKNOWN, Meaning, Names
 from hipship.consumers.resolving.paths import BUILT_IN, Path, Span, read_path
 from hipship.consumers.resolving.syntax import Binding, Reference, Role, Scan, Scope, Sort
@@ -47,6 +48,10 @@ class Expressions:
     names: Names
     _variables: dict[Binding, Type] = field(default_factory=dict)
     _depth: int = 0
+
+    @property
+    def journal(self) -> Journal:
+        return self.names.journal
 
     def meaning(self, reference: Reference) -> Meaning | None:
         """Of a member, only if the type of its object is known."""
@@ -124,6 +129,7 @@ class Expressions:
             )
         return Type()
 
+    @noted
     def _variable(self, binding: Binding) -> Type:
         if binding not in self._variables:
             self._variables[binding] = Type()  # its initialiser may name it

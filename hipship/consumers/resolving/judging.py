@@ -10,7 +10,6 @@ from hipship.consumers.resolving.causes import Cause, Causes
 from hipship.consumers.resolving.expressions import Expressions
 from hipship.consumers.resolving.lookup import UNKNOWN, Meaning, Names
 from hipship.consumers.resolving.syntax import Reference, Role
-from hipship.consumers.resolving.translation import Translation
 from hipship.cxx.compare.inclusion import source_of
 from hipship.cxx.compare.lookup import definitions, is_constructor
 from hipship.cxx.parse.declarations import Kind
@@ -46,6 +45,10 @@ class Side:
     def expressions(self) -> Expressions:
         return Expressions(self.names)
 
+    @property
+    def headers(self) -> Collection[str]:
+        return self.names.headers() or ()
+
     @cached_property
     def calls(self) -> Calls:
         return Calls(self.expressions)
@@ -70,9 +73,11 @@ class Judge:
     old: Side
     new: Side
     whole: Side  # the old release, as if the unit included all of it
-    before: Translation
-    after: Translation
     causes: Causes
+
+    def __post_init__(self) -> None:
+        sides = self.old, self.new, self.whole
+        self.old.names.journal.sources = [one for side in sides for one in (side.names, side.expressions)]
 
     def judge(self, reference: Reference, words: Collection[str]) -> Iterator[Verdict]:
         """Of its path, the parts that are among the words, up to the first that is refused."""
@@ -109,7 +114,7 @@ class Judge:
 
     def _macro(self, reference: Reference, word: str) -> Iterator[Verdict | None]:
         """Yields nothing if the word is no macro."""
-        was, now = self.before.macros.get(word), self.after.macros.get(word)
+        was, now = self.old.names.macro(word), self.new.names.macro(word)
         if word in self.causes.ignored_macros:
             yield Verdict(0, word, self.causes.ignored_macros[word])
         is_called = reference.arguments is not None and not reference.path.parts[1:]
@@ -152,8 +157,7 @@ class Judge:
 
     def _gone(self, reference: Reference, part: int, sites: Sequence[Site]) -> Verdict:
         old, new, one = self.old.names, self.new.names, sites[0].declaration
-        direct = {old.index.header(entry.include.name) or "" for entry in self.before.entries}
-        cause = self.causes.of_loss(sites, self.before.headers, direct)
+        cause = self.causes.of_loss(sites, self.old.headers, old.direct_includes())
         header = self._provider(sites)
         is_sure = any(map(old.surely_reads, sites)) and not self._may_be_hidden(one.word)
         is_bare = not reference.path.parts[1:] and reference.role is not Role.MEMBER
@@ -172,7 +176,7 @@ class Judge:
     def _provider(self, sites: Sequence[Site]) -> str | None:
         """A header of the new release that has the name, and that the unit does not read."""
         index, was = self.new.names.index, definitions(sites)[0]
-        read, one = self.after.headers, was.declaration
+        read, one = self.new.headers, was.declaration
         if one.kind is Kind.NAMESPACE:
             return None
         homes = [
@@ -182,7 +186,7 @@ class Judge:
 
     def _may_be_hidden(self, word: str) -> bool:
         """Whether the unit may have the name from something that could not be read."""
-        index, read = self.new.names.index, self.after.headers
+        index, read = self.new.names.index, self.new.headers
         if any(index.parsed[header].problems for header in index.mentioning(word) if header in read):
             return True
         return bool(index.mentioning(word)) and self._computes_includes
@@ -193,7 +197,7 @@ class Judge:
         old, new = self.old.names.index, self.new.names
         changed = (
             header
-            for header in self.after.headers
+            for header in self.new.headers
             if header not in old.outlines
             or old.outlines[header].includes != new.index.outlines[header].includes
         )
@@ -206,8 +210,8 @@ class Judge:
         """All that the unit reads of the new release, with this word as its name."""
         index = self.new.names.index
         for header in index.mentioning(word):
-            if header in self.after.headers:
-                yield from (Site(header, one) for one in index.declarations(header) if one.word == word)
+            if header in self.new.headers:
+                yield from (Site(header, one) for one in index.words(header).get(word, ()))
 
     def _changed(self, reference: Reference, part: int, was: Meaning, now: Meaning) -> Iterator[Verdict]:
         name, is_last = was.sites[0].declaration.name, part == len(reference.path.parts) - 1
@@ -361,9 +365,7 @@ class Judge:
             return
         hinted = (self.old.names.inside(hint, word) or UNKNOWN for hint in owner.hints)
         before = [site for one in hinted for site in one.library]
-        is_ours = word not in _STANDARD_MEMBERS and not any(
-            word in one.members for one in self.old.names.scans
-        )
+        is_ours = word not in _STANDARD_MEMBERS and not self.old.names.is_own("members", word)
         if before:
             members = [site for site in self._called(word) if site.declaration.is_member]
             if reference.arguments is not None and members:

@@ -1,15 +1,17 @@
 """What a name means in one unit with one release: the consumer's own, the library's, or nothing."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 
+from hipship.consumers.resolving.journal import Journal, noted
+from hipship.consumers.resolving.own_code import OwnCode, Table
 from hipship.consumers.resolving.paths import Path, read_path
-from hipship.consumers.resolving.syntax import Binding, Reference, Scan, Scope, Sort, joined
-from hipship.consumers.resolving.translation import Translation
+from hipship.consumers.resolving.syntax import Binding, Reference, Scope, Sort, joined
+from hipship.consumers.resolving.translation import File, Translation, Visit
 from hipship.cxx.compare.lookup import View, definitions
 from hipship.cxx.parse.declarations import Kind
 from hipship.cxx.parse.index import HeaderIndex, Site
+from hipship.cxx.parse.macros import Macro
 
 _MAX_DEPTH = 24  # of aliases and bases that lead to more
 _BEFORE_A_TYPE = ("typename", "const", "volatile", "struct", "class", "enum", "union")
@@ -39,12 +41,34 @@ UNKNOWN = Meaning()
 
 @dataclass(eq=False)
 class Names:
+    """Only methods that are `noted` may read `_translation` and `_own`."""
+
     index: HeaderIndex
-    translation: Translation | None  # None: as if the unit included every header
-    scans: Sequence[Scan]
+    _translation: Translation | None  # None: as if the unit included every header
+    _own: OwnCode
+    journal: Journal
+    _meanings: dict[tuple[str, str], Meaning | None] = field(default_factory=dict)
     _sites: dict[str, tuple[Site, ...]] = field(default_factory=dict)
     _nominated: dict[str, list[str | None]] = field(default_factory=dict)
     _depth: int = 0
+
+    @noted
+    def headers(self) -> Mapping[str, Visit] | None:
+        """Those of the library that the unit reads."""
+        return self._translation.headers if self._translation else None
+
+    @noted
+    def direct_includes(self) -> set[str]:
+        entries = self._translation.entries if self._translation else ()
+        return {self.index.header(entry.include.name) or "" for entry in entries}
+
+    @noted
+    def macro(self, word: str) -> tuple[File, Macro] | None:
+        return self._translation.macros.get(word) if self._translation else None
+
+    @noted
+    def is_own(self, table: Table, word: str) -> bool:
+        return bool(self._own.having(table, word))
 
     def resolve(self, path: Path, scope: Scope, at: int | None = None) -> Meaning | None:
         first, *rest = path.parts
@@ -119,22 +143,23 @@ class Names:
             found.append(Site(site.header, one))
         return found
 
+    @noted
     def sites(self, name: str) -> tuple[Site, ...]:
         """The library's declarations of a qualified name, among those that the unit may read."""
         if name not in self._sites:
-            among = self.translation.headers if self.translation else None
-            found = self.index.lookup(name, name.rpartition("::")[2], among)
+            among, word = self.headers(), name.rpartition("::")[2]
+            found = self.index.lookup(name, word) if among is None else self.index.already_parsed(name, among)
             self._sites[name] = tuple(
                 site for site in found if site.declaration.kind is not Kind.MACRO and self._may_read(site)
             )
         return self._sites[name]
 
     def _may_read(self, site: Site) -> bool:
-        visit = self.translation and self.translation.headers.get(site.header)
+        visit = (self.headers() or {}).get(site.header)
         return not visit or not all(branch in visit.skipped for branch in self._branches(site))
 
     def surely_reads(self, site: Site) -> bool:
-        visit = self.translation and self.translation.headers.get(site.header)
+        visit = (self.headers() or {}).get(site.header)
         return bool(visit and any(map(visit.surely_reads, self._branches(site))))
 
     def _branches(self, site: Site) -> Iterator[int]:
@@ -186,9 +211,15 @@ class Names:
         found = _merged(self._declared(each, word) for each in named if each)
         return found or (UNKNOWN if None in named else None)
 
+    @noted
     def _declared(self, scope: str, word: str) -> Meaning | None:
+        if (scope, word) not in self._meanings:
+            self._meanings[scope, word] = self._find_declared(scope, word)
+        return self._meanings[scope, word]
+
+    def _find_declared(self, scope: str, word: str) -> Meaning | None:
         name = joined(scope, word)
-        own = [binding for scan in self.scans for binding in scan.declared.get(name, ())]
+        own = [binding for scan in self._own.having("declared", name) for binding in scan.declared[name]]
         sites = self.sites(name)
         if any(one.kind is Kind.NAMESPACE for _, one in sites) or any(b.sort is Sort.NAMESPACE for b in own):
             is_inline = any("inline" in one.flags for _, one in sites)
@@ -207,6 +238,7 @@ class Names:
                     pending += [each] if each else []
         return found
 
+    @noted
     def _nominated_in(self, name: str) -> list[str | None]:
         if name not in self._nominated:
             found = self._nominated[name] = []  # one directive may lead to the next
@@ -214,8 +246,8 @@ class Names:
                 path = read_path(text.replace("::", " :: ").split(), 0)
                 meaning = self.resolve(path, _scope_of(name)) if path else None
                 found.append(self.followed(meaning or UNKNOWN).namespace)
-            for scan in self.scans:
-                for directive in scan.directives.get(name, ()):
+            for scan in self._own.having("directives", name):
+                for directive in scan.directives[name]:
                     found.append(self._namespace_of(directive))
         return self._nominated[name]
 
@@ -250,14 +282,14 @@ class Names:
         words = {*reference.source.code.texts[reference.path.start : reference.path.end]}
         outer: Scope | None = reference.scope
         while outer and not any(
-            outer.bindings[one][0].sort is Sort.PARAMETER for one in words & {*outer.bindings}
+            outer.bindings[one][0].sort is Sort.PARAMETER for one in outer.bindings.keys() & words
         ):
             outer = outer.parent
         return outer is not None
 
     def _in_library_class(self, sites: Sequence[Site], word: str) -> Meaning | None:
         primary = definitions(sites)[0]
-        if primary.declaration.word in self._specialised:
+        if self.is_own("specialised", primary.declaration.word):
             return UNKNOWN
         found: list[Site] = []
         is_known = True
@@ -270,14 +302,10 @@ class Names:
     def _specialisations(self, primary: Site) -> Iterator[Site]:
         was = primary.declaration
         for header in self.index.naming(was.word) if was.template is not None else ():
-            if self.translation is None or header in self.translation.headers:
-                for one in self.index.members(header).get(was.scope, ()):
-                    if one.word == was.word and one.arguments is not None:
+            if (read := self.headers()) is None or header in read:
+                for one in self.index.words(header).get(was.word, ()):
+                    if one.scope == was.scope and one.arguments is not None:
                         yield Site(header, one)
-
-    @cached_property
-    def _specialised(self) -> set[str]:
-        return {word for scan in self.scans for word in scan.specialised}
 
 
 def whole_path(texts: Sequence[str], start: int, end: int) -> Path | None:

@@ -1,17 +1,20 @@
 """Goes through a consumer's units, and gathers what each of them meets in the new release."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from hipship.checks.side import AuditSide
 from hipship.consumers.model import Consumer, Language, Unit
 from hipship.consumers.resolving.causes import Causes
 from hipship.consumers.resolving.hits import Hit
+from hipship.consumers.resolving.journal import Journal
+from hipship.consumers.resolving.judged_files import JudgedFile
 from hipship.consumers.resolving.judging import Judge, Side, Verdict
 from hipship.consumers.resolving.lookup import Names
+from hipship.consumers.resolving.own_code import OwnCode, ScanIndex
 from hipship.consumers.resolving.prerequisites import Prerequisites
 from hipship.consumers.resolving.scanner import scan, scan_directive
 from hipship.consumers.resolving.syntax import Reference, Role, Scan
@@ -24,6 +27,7 @@ from hipship.findings.consumers import ConsumerFile, FileState
 from hipship.options import AuditOptions
 
 _Reading = tuple[str, frozenset[int]]  # a file, and the branches of it that are skipped
+_Readings = tuple[str, frozenset[int] | None, frozenset[int] | None]  # of a header, with each release
 
 
 @dataclass
@@ -95,9 +99,9 @@ class _Resolver:
     causes: Causes
     read: set[str] = field(default_factory=set)
     _scans: dict[_Reading, list[Scan]] = field(default_factory=dict)
-    _differing: dict[tuple[str, frozenset[int] | None, frozenset[int] | None], set[str]] = field(
-        default_factory=dict
-    )
+    scan_index: ScanIndex = field(default_factory=ScanIndex)
+    judged: dict[tuple[Scan, int], JudgedFile] = field(default_factory=dict)  # with the number of the pass
+    _differing: dict[_Readings, frozenset[str]] = field(default_factory=dict)
     _configurations: dict[Unit, list[Configuration]] = field(default_factory=dict)
 
     @cached_property
@@ -121,12 +125,12 @@ class _Resolver:
         hits: list[Hit] = []
         faults: list[tuple[bool, ConsumerFile]] = []
         seen = []
-        for configuration in self._configurations[flags]:
+        for number, configuration in enumerate(self._configurations[flags]):
             before, after = (one.translate(unit, configuration) for one in self._translators)
             self.read.update(before.own, after.own)
             if (reach := (before.own, before.headers, after.own, after.headers)) not in seen:
                 seen.append(reach)
-                one = _Pass(self, unit, before, after)
+                one = _Pass(self, unit, number, before, after)
                 hits += one.hits()
                 faults += one.old_faults()
         stays, fault = max(faults, key=lambda one: one[0], default=(False, None))
@@ -144,13 +148,18 @@ class _Resolver:
                 scan(text.code(key[1])),
                 *(scan_directive(balanced(one)) for one in directives),
             ]
+            self.scan_index.add(self._scans[key][0])
         return self._scans[key]
 
-    def differing(self, before: Translation, after: Translation) -> set[str]:
+    @cached_property
+    def _words_of_causes(self) -> set[str]:
+        return {*self.causes.by_word, *self.causes.for_subclasses, *self.causes.ignored_macros}
+
+    def differing(self, before: Translation, after: Translation) -> list[set[str]]:
         """The words whose declarations the two may not read alike. Only these need looking up."""
         self.old.index.load(before.headers)
         self.new.index.load(after.headers)
-        words = {*self.causes.by_word, *self.causes.for_subclasses, *self.causes.ignored_macros}
+        found = []
         for header in before.headers.keys() | after.headers.keys():
             was, now = (
                 frozenset(one.headers[header].skipped) if header in one.headers else None
@@ -158,9 +167,9 @@ class _Resolver:
             )
             if (header, was, now) not in self._differing:
                 changed = self._readings(self.old, header, was) ^ self._readings(self.new, header, now)
-                self._differing[header, was, now] = {word for word, *_ in changed}
-            words |= self._differing[header, was, now]
-        return words
+                self._differing[header, was, now] = frozenset(word for word, *_ in changed)
+            found.append(self._differing[header, was, now])
+        return [self._words_of_causes, _union(frozenset(found))]
 
     def _readings(
         self, side: AuditSide, header: str, skipped: frozenset[int] | None
@@ -178,6 +187,7 @@ class _Pass:
 
     resolver: _Resolver
     unit: Unit
+    number: int
     before: Translation
     after: Translation
 
@@ -192,12 +202,14 @@ class _Pass:
     def _judge(self) -> Judge:
         old, new = self.resolver.old.index, self.resolver.new.index
         was, now = (
-            [found[0] for found in one.values()] for one in (self._old_scans, self._scans(self.after))
+            OwnCode(self.resolver.scan_index, (found[0] for found in one.values()))
+            for one in (self._old_scans, self._scans(self.after))
         )
-        sides = Names(old, self.before, was), Names(new, self.after, now), Names(old, None, was)
-        return Judge(
-            Side(sides[0]), Side(sides[1]), Side(sides[2]), self.before, self.after, self.resolver.causes
-        )
+        journal = Journal()
+        before = Side(Names(old, self.before, was, journal))
+        after = Side(Names(new, self.after, now, journal))
+        whole = Side(Names(old, None, was, journal))
+        return Judge(before, after, whole, self.resolver.causes)
 
     def hits(self) -> list[Hit]:
         """In the order in which the compiler meets them."""
@@ -239,20 +251,16 @@ class _Pass:
         for code, *_ in self._old_scans.values():
             for alias, target in code.aliases:
                 aliases[target].append(alias)
-        words |= reachable(words & aliases.keys(), lambda word: aliases.get(word, ()))
+        targets = [word for some in words for word in aliases.keys() & some]
+        words.append(reachable(targets, lambda word: aliases.get(word, ())))
         for path, scans in self._old_scans.items():
-            visit = self.after.own.get(path)
-            references = {
-                one: None
-                for each in scans
-                for word in words & each.by_word.keys()
-                for one in each.by_word[word]
-            }
-            for reference in sorted(references, key=lambda one: one.source.code.tokens[one.path.start][1:]):
-                if visit and reference.source.code.tokens[reference.path.start].branch not in visit.skipped:
-                    yield from (
-                        self._hit(path, reference, one) for one in self._judge.judge(reference, words)
-                    )
+            if (visit := self.after.own.get(path)) is None:
+                continue
+            if (key := (scans[0], self.number)) not in self.resolver.judged:
+                self.resolver.judged[key] = JudgedFile(scans)
+            for reference, verdict in self.resolver.judged[key].verdicts(self._judge, words):
+                if reference.source.code.tokens[reference.path.start].branch not in visit.skipped:
+                    yield self._hit(path, reference, verdict)
 
     def _hit(self, path: str, reference: Reference, verdict: Verdict) -> Hit:
         tokens, parts = reference.source.code.tokens, reference.path.parts
@@ -288,7 +296,8 @@ class _Pass:
         is_read = all(one.own[path].surely_reads(code.tokens[at].branch) for one in (self.before, self.after))
         if not is_read or not code.is_whole or reference.source is not self._old_scans[path][0]:
             return False
-        if needs_instance and reference.scope.template not in (None, *self._instantiated):
+        template = reference.scope.template
+        if needs_instance and template is not None and template not in self._instantiated:
             return False
         return not any(
             code.partner[one.path.end] > at > one.path.end
@@ -320,15 +329,14 @@ class _Pass:
         scans = [found[0] for found in self._old_scans.values()]
         templates = {one.scope.template for each in scans for one in each.ending_at.values()} - {None, ""}
         called: defaultdict[str, list[str]] = defaultdict(list)
-        for name in filter(None, templates):
-            declared = [
-                each
-                for one in scans
-                for key, each in one.declared.items()
-                if f"::{key}".endswith(f"::{name}")
-            ]
-            if sum(map(len, declared)) == 1:  # which of several overloads is called is not known
-                for use in (use for one in scans for use in one.by_word.get(name, ())):
+        declared = Counter(
+            key.rpartition("::")[2] for one in scans for key, each in one.declared.items() for _ in each
+        )
+        for one in scans:
+            for name in one.by_word.keys() & templates:
+                for use in (
+                    one.by_word[name] if declared[name] == 1 else ()
+                ):  # of overloads, any may be called
                     if use.arguments is not None and use.role is Role.NAME and use.scope.template != "":
                         called[use.scope.template or ""].append(name)
         return reachable([""], called.__getitem__) - {""}
@@ -351,6 +359,11 @@ class _Pass:
     def _already_broken(self, reason: str, at: Entry | None) -> ConsumerFile:
         place = f"{at.file}:{at.include.line}" if at else None
         return ConsumerFile(self.unit.path, FileState.ALREADY_BROKEN, f"{reason}.", place)
+
+
+@lru_cache(maxsize=4)  # one unit after another reads the same headers
+def _union(sets: frozenset[frozenset[str]]) -> set[str]:
+    return set().union(*sets)
 
 
 def _said(cause: Finding | None) -> str:
