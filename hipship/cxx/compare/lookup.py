@@ -113,6 +113,8 @@ def is_everywhere(declaration: Declaration, index: HeaderIndex) -> bool:
 
 def definitions(namesakes: Sequence[Site]) -> list[Site]:
     """A class's definition stands for its declarations. Each has the defaults that any of those gave."""
+    if len(namesakes) == 1:
+        return list(namesakes)
     defined = [
         site
         for site in namesakes
@@ -151,7 +153,7 @@ class View:
         """What now answers to the name of a declaration at namespace level."""
         index = self.index
         own = [Site(self.header, found) for found in index.names(self.header).get(old.name, ())]
-        if any(site.declaration.reads_as(old) and site.declaration.shape == old.shape for site in own):
+        if any(site.declaration.shape == old.shape and site.declaration.reads_as(old) for site in own):
             return own
         if old.arguments is not None:
             return own or [site for site in self.specialisations(old) if _extends(site.declaration, old)][:1]

@@ -1,6 +1,5 @@
 """One release's headers, and what each #include line in them leads to, in whichever #if branch it stands."""
 
-import posixpath
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache, cached_property
@@ -16,6 +15,7 @@ class IncludeGraph:
     def __init__(self, inventory: Inventory, analyser: Analyser) -> None:
         self.inventory = inventory
         self._follow = cache(inventory.resolve)  # the headers of a folder include much the same
+        self._find = cache(inventory.find_header)
         self._spellings: dict[str, str] = {}
         for spelling, entry in inventory.headers.items():
             if entry.path not in self._spellings or inventory.includables[spelling].link is None:
@@ -26,12 +26,13 @@ class IncludeGraph:
 
     def header(self, spelling: str) -> str | None:
         """The header that a spelling reaches, through any links."""
-        return self._spellings.get(self.inventory.find_header(spelling) or "")
+        return self._spellings.get(self._find(spelling) or "")
 
     def resolve(self, header: str, include: Include) -> str | None:
         """The header that an include in `header` reads, if it is in this release."""
         if include.quoted:
-            beside = posixpath.join(posixpath.dirname(self.inventory.headers[header].path), include.name)
+            folder = self.inventory.headers[header].path.rpartition("/")[0]
+            beside = include.name if include.name.startswith("/") else f"{folder}/{include.name}"
             if found := self._spellings.get(beside) or self._spellings.get(self._follow(beside) or ""):
                 return found
         return None if include.name.startswith("/") else self.header(include.name)
@@ -77,9 +78,7 @@ def inverted(includes: Mapping[str, Iterable[str]]) -> dict[str, set[str]]:
 
 def reachable(starts: Iterable[str], neighbours: Callable[[str], Iterable[str]]) -> set[str]:
     reached = set(starts)
-    pending = list(reached)
-    while pending:
-        fresh = set(neighbours(pending.pop())) - reached
+    fresh = reached
+    while fresh := set[str]().union(*map(neighbours, fresh)) - reached:
         reached |= fresh
-        pending += fresh
     return reached

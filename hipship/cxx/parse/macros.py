@@ -163,7 +163,8 @@ def _is_a_namespace(name: str, body: list[str], namespaces: Collection[str]) -> 
 
 def macros_for(words: Collection[str], macros: Mapping[str, Macro]) -> dict[str, Macro]:
     """Those that a header with these words could reach."""
-    reached = {word: macros[word] for word in sorted(macros.keys() & words)}
+    fewer, more = sorted((macros, words), key=len)
+    reached = {word: macros[word] for word in sorted(filter(more.__contains__, fewer))}
     pending = list(reached.values())
     while pending:
         for token in pending.pop().body.split():
