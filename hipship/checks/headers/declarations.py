@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from hipship.checks.changes import compared_headers, removed_headers
 from hipship.checks.check import Check
 from hipship.checks.headers import template_arguments
+from hipship.checks.headers.comparison_key import comparison_key
 from hipship.checks.headers.removed import HEADER_REMOVED
 from hipship.checks.headers.repeated_edits import MANY, repeated_edits
 from hipship.checks.side import AuditSide, per_audit
@@ -114,6 +115,21 @@ def _exposure(old: AuditSide, new: AuditSide) -> "Exposure":
     return Exposure(old.index, old.is_internal)
 
 
+def _cached_differences(old: AuditSide, new: AuditSide) -> list[Origin]:
+    from hipship.cxx.compare.interface import Difference
+
+    cache, key = new.cache("declarations"), comparison_key(old, new)
+    if stored := cache.get(key):
+        # A name that a macro writes is found only in headers that were read, so later steps need the same ones.
+        for side, headers in zip((old, new), stored["read"], strict=True):
+            side.index.load(headers)
+        return [Origin(header, Difference.from_json(row)) for header, row in stored["differences"]]
+    found = _differences(old, new)
+    rows = [(header, difference.to_json()) for header, difference in found]
+    cache.put({key: {"differences": rows, "read": [list(side.index.parsed) for side in (old, new)]}})
+    return found
+
+
 def _differences(old: AuditSide, new: AuditSide) -> list[Origin]:
     from hipship.cxx.compare import conditional
     from hipship.cxx.compare.types import Fit
@@ -145,7 +161,7 @@ def _compare(old: AuditSide, new: AuditSide) -> tuple[list[Finding], dict[str, O
     findings: dict[str, Finding] = {}
     origins: dict[str, Origin] = {}
     classes: dict[str, Finding] = {}
-    for origin in _differences(old, new):
+    for origin in _cached_differences(old, new):
         header, difference = origin
         was, now = difference.old, difference.new
         cause = HEADER_REMOVED.id_of(header) if header in removed_headers(old, new) else None

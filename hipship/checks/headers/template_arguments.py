@@ -1,14 +1,12 @@
 """Templates that are still there, and read a name from an argument that they did not read before."""
 
-import hashlib
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
-import hipship.cxx
 from hipship.checks.changes import changed_headers
 from hipship.checks.check import Check
+from hipship.checks.headers.comparison_key import comparison_key
 from hipship.checks.headers.repeated_edits import repeated_edits
 from hipship.checks.side import AuditSide, per_audit
 from hipship.cxx.parse.spelling import readable_name
@@ -69,7 +67,7 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
 @per_audit
 def begin(old: AuditSide, new: AuditSide) -> Callable[[], _Rows]:
     """Starts a large comparison on another core. Gives what waits for the findings, as JSON."""
-    cache, key = new.cache("templates"), _key(old, new)
+    cache, key = new.cache("templates"), comparison_key(old, new)
     if (stored := cache.get(key)) is not None:
         return lambda: stored
 
@@ -100,16 +98,6 @@ def _findings(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
                 yield TEMPLATE_ASKS_MORE.finding(
                     Severity.WARNING, subject, f"The template {demand.text}.", *evidence
                 )
-
-
-def _key(old: AuditSide, new: AuditSide) -> str:
-    """An argument is followed into other headers, so the answer depends on all of them, and on this code."""
-    sources = [Path(__file__), *sorted(Path(hipship.cxx.__file__).parent.rglob("*.py"))]
-    contents = [[(name, entry.digest) for name, entry in side.headers.items()] for side in (old, new)]
-    read = [(h, old.index.context(h), new.index.context(now)) for h, now in changed_headers(old, new).items()]
-    return hashlib.sha256(
-        b"".join([*map(Path.read_bytes, sources), ascii((contents, read)).encode()])
-    ).hexdigest()
 
 
 CHECK = Check("template-arguments", Depth.STATIC, run, kinds=(TEMPLATES_ASK_MORE, TEMPLATE_ASKS_MORE))

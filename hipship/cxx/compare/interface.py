@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from hipship.cxx.compare.classes import Class, ability_changes, base_changes, new_assertions
 from hipship.cxx.compare.compatibility import Aspect, Change, worst
@@ -51,6 +52,15 @@ class Difference:
     def binds_subclasses(self) -> bool:
         """Whether it breaks the classes that derive from the function's class, and not its callers."""
         return self.aspect in (Aspect.MADE_PURE, Aspect.NEW_PURE)
+
+    def to_json(self) -> list[Any]:
+        return [self.old, self.fit.name, self.text, self.new, self.removed, self.aspect.name]
+
+    @classmethod
+    def from_json(cls, row: list[Any]) -> "Difference":
+        old, fit, text, new, removed, aspect = row
+        site = new and Site(new[0], Declaration.from_json(new[1]))
+        return cls(Declaration.from_json(old), Fit[fit], text, site, removed, Aspect[aspect])
 
 
 @dataclass

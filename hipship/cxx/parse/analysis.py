@@ -134,7 +134,7 @@ def _words(text: str) -> str:
 
 
 @cache
-def _parser_digest() -> str:
+def parser_digest() -> str:
     """Results from another version of this code, or of what decodes a header for it, are not used."""
     sources = [Path(__file__).with_name(f"{module}.py") for module in _PARSER_MODULES]
     sources.append(Path(hipship.text.__file__))
@@ -168,7 +168,7 @@ class Analyser:
                 [(m.name, m.parameters, m.body) for m in setting.macros.values()],
                 setting.taken,
             )
-            key = hashlib.sha256(f"{_parser_digest()}{entry.digest}{given!r}".encode()).hexdigest()
+            key = hashlib.sha256(f"{parser_digest()}{entry.digest}{given!r}".encode()).hexdigest()
             keys.append(key)
             if key not in self._results:
                 if self._has_cache and (stored := self._cache.get(key)):

@@ -15,7 +15,6 @@ class IncludeGraph:
     def __init__(self, inventory: Inventory, analyser: Analyser) -> None:
         self.inventory = inventory
         self._follow = cache(inventory.resolve)  # the headers of a folder include much the same
-        self._find = cache(inventory.find_header)
         self._spellings: dict[str, str] = {}
         for spelling, entry in inventory.headers.items():
             if entry.path not in self._spellings or inventory.includables[spelling].link is None:
@@ -26,7 +25,7 @@ class IncludeGraph:
 
     def header(self, spelling: str) -> str | None:
         """The header that a spelling reaches, through any links."""
-        return self._spellings.get(self._find(spelling) or "")
+        return self._spellings.get(self.inventory.find_header(spelling) or "")
 
     def resolve(self, header: str, include: Include) -> str | None:
         """The header that an include in `header` reads, if it is in this release."""

@@ -5,7 +5,7 @@ from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, 
 from functools import cached_property
 from typing import NamedTuple, TypeVar, cast
 
-from hipship.cxx.parse.analysis import Analyser, Setting
+from hipship.cxx.parse.analysis import Analyser, Setting, parser_digest
 from hipship.cxx.parse.branches import Branches
 from hipship.cxx.parse.configurations import Configuration, configurations_of
 from hipship.cxx.parse.declarations import Declaration, Kind, Parsed
@@ -57,6 +57,7 @@ class HeaderIndex:
         self._members: dict[str, dict[str, list[Declaration]]] = {}
         self._declaring: dict[str, list[str]] = defaultdict(list)  # the parsed headers, by qualified name
         self._mentioning: dict[tuple[str, ...], list[str]] = {}
+        self._read_again: list[str] = []  # the headers that were read from a compiler's output
         self._skipped: dict[str, set[int]] = {}
         self._closures: dict[str, set[str]] = {}
         self._derived: dict[Hashable, object] = {}
@@ -127,6 +128,7 @@ class HeaderIndex:
         for name in self._names[header]:
             self._declaring[name].remove(header)
         self._members.pop(header, None)
+        self._read_again.append(header)
         self._derived.clear()
         problems = max(each.problems for each in passes)
         self._keep(header, Parsed((*found.values(), *macros), problems, passes[0].bodies))
@@ -157,6 +159,18 @@ class HeaderIndex:
         branches = self.branches
         macros = [(one.name, one.parameters, one.body) for one in branches.macros(header).values()]
         return macros, branches.taken(header)
+
+    def inputs(self) -> object:
+        """All that its answers are made from."""
+        inventory = self.inventory
+        return (
+            parser_digest(),
+            [(spelling, entry.path, entry.digest) for spelling, entry in inventory.headers.items()],
+            [(path, entry.link) for path, entry in inventory.entries.items() if entry.link],
+            inventory.layout.include_roots,
+            [(one, one.directives) for one in self.branches.configurations],
+            [(header, self.parsed[header]) for header in self._read_again],
+        )
 
     def declarations(self, header: str) -> tuple[Declaration, ...]:
         return self.parsed[header].declarations
