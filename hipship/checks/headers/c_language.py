@@ -51,8 +51,13 @@ def _by_text(old: AuditSide, new: AuditSide, headers: list[str]) -> Iterator[Fin
     before, after = c_headers(old), c_headers(new)
     changed = set(changed_headers(old, new).values())
     faults = []
-    for header in headers:
-        now = affected_headers(old, new)[header]
+    # These two look at each header once, where the loop looks at all that each includes.
+    not_c = before.leading_to(headers, before.is_cxx)
+    later = {header: affected_headers(old, new)[header] for header in headers if header not in not_c}
+    suspects = after.leading_to(later.values(), after.may_hold_a_fault)
+    for header, now in later.items():
+        if now not in suspects:
+            continue
         fresh = changed | (
             always_included(new.index, now, in_c=True) - always_included(old.index, header, in_c=True)
         )

@@ -1,7 +1,7 @@
 """Names that a header's interface used, and that including the header no longer provides."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -58,21 +58,30 @@ def losses(old: AuditSide, new: AuditSide) -> dict[str, "Loss"]:
 
 
 def run(old: AuditSide, new: AuditSide) -> Iterator[Finding]:
+    from hipship.cxx.compare.inclusion import includers_of
+
     found = losses(old, new)
     findings = {id: _finding(old, id, loss) for id, loss in found.items()}
-    by_source, by_header = defaultdict(list), defaultdict(list)
+    by_source: defaultdict[str, dict[str, str]] = defaultdict(dict)  # ids, by source and then by header
+    by_header: defaultdict[str, dict[str, str]] = defaultdict(dict)  # and the other way round
     for id, loss in found.items():
-        by_source[loss.source].append(id)
-        by_header[loss.header].append(id)
+        by_source[loss.source][loss.header] = by_header[loss.header][loss.source] = id
+    places = {id: place for place, id in enumerate(found)}
+
+    def among(ids: Mapping[str, str], headers: set[str]) -> list[str]:
+        return sorted((ids[header] for header in ids.keys() & headers), key=places.__getitem__)
 
     def reach(header: str) -> set[str]:
         return old.index.closure(header) if header in old.index.outlines else {header}
 
     for id, loss in found.items():
         # One include restores it too: in a header further in, or of a header that brings this source with it.
+        is_own = by_header[loss.header].keys() > {loss.source} and loss.source in old.index.outlines
+        inner = among(by_source[loss.source], reach(loss.header))
+        outer = among(by_header[loss.header], includers_of(old.index, [loss.source])) if is_own else []
         causes = [
-            *(one for one in by_source[loss.source] if reach(found[one].header) < reach(loss.header)),
-            *(one for one in by_header[loss.header] if reach(found[one].source) > reach(loss.source)),
+            *(one for one in inner if reach(found[one].header) < reach(loss.header)),
+            *(one for one in outer if reach(found[one].source) > reach(loss.source)),
         ]
         cause = min(
             (one for one in causes if findings[one].severity.rank <= findings[id].severity.rank),

@@ -1,12 +1,13 @@
 """What a release's text shows of whether C code can include its headers."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property, partial
+from functools import cache, cached_property, partial
 
 from hipship.cxx.compare.inclusion import (
     always_included,
     consumer,
+    includes_read,
     keeps_its_scopes,
     may_read,
     source_of,
@@ -14,6 +15,7 @@ from hipship.cxx.compare.inclusion import (
 )
 from hipship.cxx.parse.c_subset import Construct, CReading, read_as_c
 from hipship.cxx.parse.declarations import Declaration, Kind
+from hipship.cxx.parse.include_graph import inverted, reachable
 from hipship.cxx.parse.index import HeaderIndex
 from hipship.cxx.standard_headers import is_standard
 
@@ -48,6 +50,27 @@ class CHeaders:
         if self.index.branches.reading(header, consumer(self.index, in_c=True)).error:
             return False
         return not any(map(self.is_cxx, always_included(self.index, header, in_c=True)))
+
+    def leading_to(self, headers: Iterable[str], test: Callable[[str], bool]) -> set[str]:
+        """Those that pass the test or surely include one that does, and their parts. Each part is visited once."""
+        test = cache(test)
+        parts = cache(lambda part: set() if test(part) else set(includes_read(self.index, part, in_c=True)))
+        reached = reachable(headers, parts)
+        return reachable(filter(test, reached), inverted({part: parts(part) for part in reached}).__getitem__)
+
+    def may_hold_a_fault(self, part: str) -> bool:
+        """Whether `fault` could name it, for any header that includes it."""
+        reading = self._read(part)
+        return bool(reading.construct or any(self._overloads(part))) or any(
+            map(self._needs_more, reading.bare)
+        )
+
+    def _needs_more(self, word: str) -> bool:
+        """Whether it is `bool`, or a tag that some header has no typedef for."""
+        readings = map(self._read, self.index.mentioning(word))
+        return word == "bool" or self.index.once(
+            ("bare tag", word), lambda: any(word in one.tags and word not in one.types for one in readings)
+        )
 
     def fault(self, header: str, among: Collection[str] | None = None) -> tuple[str, Construct] | None:
         """The first thing that stops a C compiler, and the header that holds it. Only `among` are searched."""

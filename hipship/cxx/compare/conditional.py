@@ -4,16 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
-from hipship.cxx.compare.inclusion import source_of
+from hipship.cxx.compare.inclusion import lines_of
 from hipship.cxx.compare.interface import Difference, HeaderDiff
 from hipship.cxx.compare.lookup import IsInternal
 from hipship.cxx.compare.types import Fit
 from hipship.cxx.parse.configurations import Configuration, Standing, is_reserved
 from hipship.cxx.parse.declarations import Declaration, Kind
-from hipship.cxx.parse.directives import without_comments
 from hipship.cxx.parse.include_graph import reachable
 from hipship.cxx.parse.index import HeaderIndex, Site
 from hipship.cxx.parse.programs import tested_words
+from hipship.grouping import grouped
 
 _MAX_OPTIONS = 6  # that are tried for one header
 
@@ -34,7 +34,7 @@ def differences(
         return overall
     found: dict[tuple[Declaration, object], Difference] = {}
     unseen = {site.declaration for site in before}
-    compared = set()
+    compared, everywhere = set(), set(overall)
     for configuration in _configurations(old, new, header, successor):
         was, now = old.seen_by(configuration), new.seen_by(configuration)
         hidden = _hidden(was, header, before), _hidden(now, successor, after)
@@ -42,9 +42,14 @@ def differences(
             continue
         compared.add(hidden)
         unseen.intersection_update(site.declaration for site in hidden[0])
+        twins = grouped(hidden[1], lambda site: site.declaration.name)
         for one in diff(was, now).differences() if any(hidden) else overall:
             if one.old.kind is not Kind.MACRO or one.old.word not in configuration.macros:
-                told = one if one in overall else _told(one, now, successor, hidden[1], configuration)
+                told = (
+                    one
+                    if one in everywhere
+                    else _told(one, now, successor, twins.get(one.old.name, []), configuration)
+                )
                 found.setdefault((one.old, one.removed or one.aspect), told)
     rest = (one for one in overall if one.old in unseen and not _is_a_switch(one.old, new))
     return [*found.values(), *rest] if compared else overall
@@ -55,9 +60,12 @@ def condition_hiding(old: HeaderIndex, new: HeaderIndex, header: str, was: Decla
     today = new.header(header)
     if today is None or not new.outlines[today].conditionals or was.word not in new.outlines[today].words:
         return ""
-    before, after = (without_comments(source_of(*side)).split("\n") for side in ((old, header), (new, today)))
+    before, after = lines_of(old, header), lines_of(new, today)
     text = "".join(before[was.line : was.line + 1]).strip()
-    lines = (line for line, one in enumerate(after) if was.word in one and one.strip() == text)
+    by_text = new.once(
+        (condition_hiding, today), lambda: grouped(range(len(after)), lambda at: after[at].strip())
+    )
+    lines = by_text.get(text, []) if was.word in text else []
     hidden = (line for line in lines if new.branches.skips(today, line, None))
     tests = (new.branches.unmet_test(today, line, new.branches.first) for line in hidden)
     return next((test for test in tests if test not in ("0", "false")), "")
@@ -134,12 +142,11 @@ def _told(
     difference: Difference,
     view: HeaderIndex,
     header: str,
-    hidden: Sequence[Site],
+    twins: Sequence[Site],
     configuration: Configuration,
 ) -> Difference:
-    """With the condition that is its cause, and the consumers that it concerns."""
+    """With the condition that is its cause, and the consumers that it concerns. `twins` are its hidden namesakes."""
     was = difference.old
-    twins = [site for site in hidden if site.declaration.name == was.name]
     alike = [site for site in twins if site.declaration.reads_as(was)]
     if alike or not difference.removed:  # what is not gone has changed, unless it is one overload of several
         twins = alike if difference.removed or was.kind is Kind.FUNCTION else []

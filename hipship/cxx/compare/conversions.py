@@ -168,7 +168,7 @@ class Passing:
         if not (taken.declared or taken.pointee):
             yield self._to_standard(given, taken)
         elif taken.declared and not taken.pointee and self.taker.view:
-            for context, first in _converting_constructors(self.taker.view, taken.declared):
+            for context, first in converting_constructors(self.taker.view, taken.declared):
                 passing = Passing(self.giver, context, through_users=False)
                 conversion = passing.of(given, read(first, context, follow=True).decayed())
                 yield (
@@ -177,7 +177,7 @@ class Passing:
                     else _user(conversion)
                 )
         if given.declared and not given.pointee and self.giver.view:
-            for context, result in _conversion_functions(self.giver.view, given.declared):
+            for context, result in conversion_functions(self.giver.view, given.declared):
                 gives = read(result, context, follow=True)
                 conversion = Passing(context, self.taker, through_users=False).of_value(gives, taken)
                 yield Conversion.UNKNOWN if gives.is_generic else _user(conversion)
@@ -304,7 +304,7 @@ def _inside(view: View, owner: Site, member: Site) -> TypeContext:
     return TypeContext(view, member.declaration.scope, [one.name for one in templates])
 
 
-def _converting_constructors(view: View, owner: Site) -> Iterator[tuple[TypeContext, str]]:
+def converting_constructors(view: View, owner: Site) -> Iterator[tuple[TypeContext, str]]:
     for site in view.members(owner.declaration.word, owner) or ():
         first, *rest = site.declaration.parameters or (None,)
         is_usable = {"explicit", "deleted", "private", "protected"}.isdisjoint(site.declaration.flags)
@@ -312,7 +312,7 @@ def _converting_constructors(view: View, owner: Site) -> Iterator[tuple[TypeCont
             yield _inside(view, owner, site), first.type
 
 
-def _conversion_functions(view: View, owner: Site) -> Iterator[tuple[TypeContext, str]]:
+def conversion_functions(view: View, owner: Site) -> Iterator[tuple[TypeContext, str]]:
     for one in view.own_members(owner):
         if one.word.startswith("operator ") and {"explicit", "deleted", "private"}.isdisjoint(one.flags):
             yield _inside(view, owner, Site(owner.header, one)), one.word.removeprefix("operator ")

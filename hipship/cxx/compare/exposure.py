@@ -1,8 +1,9 @@
 """What stands in an internal namespace or folder, and is offered to users all the same."""
 
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from hipship.cxx.compare.lookup import IsInternal, View, base_words, is_constructor, is_spare
 from hipship.cxx.compare.operators import enclosing
@@ -23,15 +24,18 @@ class Exposure:
         return {header for word in internal for header, _ in self._heirs(word, internal=False)}
 
     def _heirs(self, word: str, internal: bool) -> Iterator[Site]:
-        for header, one in self._mentions(word):
-            is_heir = one.kind is Kind.CLASS and word in one.type and word in base_words(one)
-            if is_heir and self.is_internal(header, one.name) == internal:
+        for header, one in self._mentions(word, Kind.CLASS):
+            if word in base_words(one) and self.is_internal(header, one.name) == internal:
                 yield Site(header, one)
 
-    def _mentions(self, word: str) -> Iterator[Site]:
-        headers = self.index.mentioning(word)
-        self.index.load(headers)
-        return (Site(header, one) for header in headers for one in self.index.declarations(header))
+    def _mentions(self, word: str, kind: Kind) -> Iterator[Site]:
+        """The classes, aliases or using-declarations whose bases or whose type name this word."""
+        index = self.index
+        headers = index.mentioning(word)
+        index.load(headers)
+        for header in headers:
+            naming = index.once((_by_named_word, header), partial(_by_named_word, index.declarations(header)))
+            yield from (Site(header, one) for one in naming.get((kind, word), ()))
 
     def is_public(self, header: str, declaration: Declaration) -> bool:
         outermost = enclosing(self.index, header, declaration)[-1]
@@ -58,9 +62,8 @@ class Exposure:
         return any(self.is_internal("", f"{word}::") for word in words)
 
     def _public_names_for(self, declaration: Declaration, kind: Kind) -> Iterator[Site]:
-        for header, one in self._mentions(declaration.word):
-            is_candidate = one.kind is kind and not one.is_member and declaration.word in one.type
-            if is_candidate and not self.is_internal(header, one.name):
+        for header, one in self._mentions(declaration.word, kind):
+            if not one.is_member and not self.is_internal(header, one.name):
                 yield Site(header, one)
 
     def _has_alias(self, class_: Declaration) -> bool:
@@ -74,6 +77,22 @@ class Exposure:
         """By `using detail::name`."""
         usings = self._public_names_for(declaration, Kind.USING)
         return any(f"::{declaration.name}".endswith(f"::{one.type.removeprefix('::')}") for _, one in usings)
+
+
+def _by_named_word(declarations: Iterable[Declaration]) -> dict[tuple[Kind, str], list[Declaration]]:
+    """An alias of another alias in the header also counts for what that one leads to."""
+    found: dict[tuple[Kind, str], list[Declaration]] = {}
+    behind: dict[str, str] = {}
+    for one in declarations:
+        if one.kind in (Kind.CLASS, Kind.ALIAS, Kind.USING):
+            words = re.findall(r"\w+", one.type)
+            if one.kind is Kind.ALIAS and words:
+                last = re.findall(r"\w+", one.type.partition("<")[0])[-1:] or words
+                behind[one.word] = behind.get(last[0], last[0])
+                words.append(behind[one.word])
+            for word in dict.fromkeys(words):
+                found.setdefault((one.kind, word), []).append(one)
+    return found
 
 
 def _is_marked(declaration: Declaration, is_internal: IsInternal) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from hipship.cxx.parse.configurations import Configuration
+from hipship.cxx.parse.directives import without_comments
 from hipship.cxx.parse.include_graph import reachable
 from hipship.cxx.parse.index import HeaderIndex
 
@@ -54,3 +55,8 @@ def keeps_its_scopes(index: HeaderIndex, header: str) -> bool:
 def source_of(index: HeaderIndex, header: str) -> bytes:
     blob = index.inventory.headers[header].blob
     return blob.read() if blob else b""
+
+
+def lines_of(index: HeaderIndex, header: str) -> list[str]:
+    """Without comments. Line N is at index N."""
+    return index.once((lines_of, header), lambda: without_comments(source_of(index, header)).split("\n"))

@@ -30,6 +30,7 @@ from hipship.cxx.compare.other_names import (
     made_opaque,
     members_lost,
 )
+from hipship.cxx.compare.overload_sets import MANY, OverloadSet
 from hipship.cxx.compare.pure_virtuals import new_pure_virtuals
 from hipship.cxx.compare.renames import Renames, stands_for_the_same
 from hipship.cxx.compare.specialisations import fit_without, respelled
@@ -77,6 +78,7 @@ class HeaderDiff:
     # For a template, the new specialisations to which its members may have moved.
     _specialised: dict[str, list[Site]] = field(default_factory=dict)
     _searches: dict[str, Renames] = field(default_factory=dict)  # by new header
+    _overloads: dict[tuple[object, ...], OverloadSet | None] = field(default_factory=dict)
 
     def differences(self, follow_renames: bool = False) -> Iterator[Difference]:
         """With `follow_renames`, what was renamed is compared under its new name, as if an alias led there."""
@@ -85,6 +87,7 @@ class HeaderDiff:
         return self._all(follow_renames)
 
     def _all(self, follow_renames: bool) -> Iterator[Difference]:
+        self._overloads.clear()  # a class may have been followed since
         for name, overloads in self.old_index.names(self.old_header).items():
             sites = definitions([Site(self.old_header, one) for one in overloads])
             if sites[0].declaration.kind in (Kind.CLASS, Kind.ENUM):
@@ -123,11 +126,11 @@ class HeaderDiff:
         return View(self.old_index, self.old_header)
 
     def _differences(self, old: Declaration, follow_renames: bool) -> Iterator[Difference]:
-        sites = self._namesakes(old)
+        namesakes = Namesakes(self._before, self.new_index, old, self._words)
+        sites = self._rivals(namesakes)
         if sites is None:
             yield Difference(old, Fit.DOUBTFUL, removed=True)
             return
-        namesakes = Namesakes(self._before, self.new_index, old, self._words)
         if sites and (lacking := self._specialisation_without(old)):
             text = f"is missing from the specialisation {readable_name(lacking, self.new_index.names(sites[0].header))}"
             yield Difference(old, Fit.DOUBTFUL, text, sites[0])
@@ -266,6 +269,27 @@ class HeaderDiff:
                         scope=old.name, word=word, line=old.line, end=old.line, flags=tuple(sorted(flags))
                     )
 
+    def _rivals(self, namesakes: Namesakes) -> list[Site] | None:
+        """As `_namesakes`, but where a name has very many overloads, only those that bear on this one."""
+        old = namesakes.old
+        if (
+            old.kind is not Kind.FUNCTION
+            or len(self.old_index.names(self.old_header).get(old.name, ())) <= MANY
+        ):
+            return self._namesakes(old)
+        key = old.name, "friend" in old.flags, (old.name, old.shape, old.reading) in self._written
+        if key not in self._overloads:
+            sites = self._namesakes(old)
+            self._overloads[key] = None if sites is None else OverloadSet(namesakes, sites)
+        overloads = self._overloads[key]
+        return overloads.rivals(namesakes) if overloads else None
+
+    @cached_property
+    def _written(self) -> set[tuple[object, ...]]:
+        """For what the new header has word for word, `View.namesakes` looks no further."""
+        declared = self.new_index.declarations(self.new_header) if self.new_header else ()
+        return {(one.name, one.shape, one.reading) for one in declared}
+
     def _namesakes(self, old: Declaration) -> list[Site] | None:
         """None if there are none, and a base that might have one could not be found."""
         if owner := self._classes.get(old.scope):
@@ -287,9 +311,11 @@ class HeaderDiff:
             return [site for site in found if site.declaration.kind is not Kind.CLASS]
         if found or self.new_index.header(self.old_header) != self.new_header:
             return found
-        return self.new_index.lookup(
-            old.name, old.word, reach_of_users(self._before, after, self.is_internal)
-        )
+        return self.new_index.lookup(old.name, old.word, self._reach_of_users)
+
+    @cached_property
+    def _reach_of_users(self) -> set[str]:
+        return reach_of_users(self._before, View(self.new_index, self.new_header or ""), self.is_internal)
 
     def _shares_name_with_a_tag(self, old: Declaration) -> bool:
         """As `stat()` does with `struct stat`."""

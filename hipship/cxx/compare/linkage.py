@@ -1,9 +1,10 @@
 """Functions that headers declare and leave to a library to define, and whether one does."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 from hipship.binaries.release import Binaries
 from hipship.cxx.compare.renaming_macros import symbol_words
@@ -11,6 +12,7 @@ from hipship.cxx.parse.declarations import Declaration, Kind
 from hipship.cxx.parse.index import HeaderIndex
 
 _NEEDS_NO_SYMBOL = frozenset(("friend", "defined", "inline", "pure", "deleted", "private"))
+_OUT_OF_LINE = re.compile(r"\b(\w++)\s*::\s*(~?\w++)\s*(?=(\([^;{}]*(?:\{|=\s*default\b)))")
 _INLINE_NAMESPACE = re.compile(r"\binline\s+namespace\b|::\s*inline\b")
 
 
@@ -113,19 +115,25 @@ class Linkage:
         """How many times it is declared first and defined later, perhaps as `Class::name` in another header."""
         index, word = self.index, function.word.lstrip("~")
         owner = function.scope.rpartition("::")[2]
-        outside = re.compile(
-            rf"\b{re.escape(owner)}\s*::\s*{re.escape(function.word)}\s*\([^;{{}}]*(?:\{{|=\s*default\b)"
-        )
         found = 0
         for header in index.mentioning(word):
             namesakes = index.names(header).get(function.name, ())
             found += sum(
                 "defined" in one.flags and _redeclares(one, function, namesakes) for one in namesakes
             )
-            blob = index.inventory.headers[header].blob
-            texts = outside.findall(blob.text()) if owner and blob else []
-            found += sum(text.count("(") == text.count(")") for text in texts)  # not `if (Plan::ok()) {`
+            if owner:
+                found += index.once((_out_of_line, header), partial(_out_of_line, index, header))[
+                    owner, function.word
+                ]
         return found
+
+
+def _out_of_line(index: HeaderIndex, header: str) -> Counter[tuple[str, str]]:
+    """How many times it defines each `Class::name`."""
+    blob = index.inventory.headers[header].blob
+    found = _OUT_OF_LINE.findall(blob.text()) if blob else []
+    # Not `if (Plan::ok()) {`.
+    return Counter((owner, word) for owner, word, rest in found if rest.count("(") == rest.count(")"))
 
 
 def _redeclares(definition: Declaration, function: Declaration, namesakes: Sequence[Declaration]) -> bool:

@@ -9,6 +9,7 @@ from hipship.cxx.parse.declarations import Declaration, Kind
 from hipship.cxx.parse.index import HeaderIndex, Site
 from hipship.cxx.parse.macros import Macro
 from hipship.cxx.parse.tokens import split_commas
+from hipship.grouping import grouped
 
 IsInternal = Callable[[str, str], bool]  # of a header, and a qualified name in it
 
@@ -120,14 +121,19 @@ def definitions(namesakes: Sequence[Site]) -> list[Site]:
         for site in namesakes
         if site.declaration.kind in (Kind.CLASS, Kind.ENUM) and "defined" in site.declaration.flags
     ]
-    return [Site(header, _with_defaults(one, namesakes)) for header, one in defined or namesakes]
+    if len(namesakes) < 2:
+        return list(namesakes)
+    alike = grouped(namesakes, lambda site: _form(site.declaration))
+    return [Site(header, _with_defaults(one, alike[_form(one)])) for header, one in defined or namesakes]
+
+
+def _form(one: Declaration) -> tuple[str, ...]:
+    return one.kind, *(parameter.type for parameter in one.parameters or ())
 
 
 def _with_defaults(declaration: Declaration, sites: Sequence[Site]) -> Declaration:
     for _, other in sites:
-        if other is declaration or other.kind is not declaration.kind:
-            continue
-        if [p.type for p in other.parameters or ()] != [p.type for p in declaration.parameters or ()]:
+        if other is declaration:
             continue
         for part in ("template", "parameters"):
             ours, theirs = getattr(declaration, part), getattr(other, part)
@@ -156,7 +162,7 @@ class View:
         if any(site.declaration.shape == old.shape and site.declaration.reads_as(old) for site in own):
             return own
         if old.arguments is not None:
-            return own or [site for site in self.specialisations(old) if _extends(site.declaration, old)][:1]
+            return own or self._extending(old)
         # Overloads, defaults and the definition of a class may be in an included header.
         if own and old.kind not in (Kind.FUNCTION, Kind.CLASS, Kind.ENUM):
             return own
@@ -168,6 +174,23 @@ class View:
             or index.lookup(old.word, old.word, self._defining_macro(old.word))
             or self._through_other_names(old)
         )
+
+    def _extending(self, old: Declaration) -> list[Site]:
+        """`load<16, $0>` covers `load<16>`: the template gained a parameter, and the specialisation takes any."""
+
+        def by_beginning() -> dict[tuple[str, ...], list[Site]]:
+            found: dict[tuple[str, ...], list[Site]] = {}
+            for site in self.specialisations(old):
+                arguments = _blind(site.declaration)
+                for length in range(len(arguments) + 1):
+                    found.setdefault(arguments[:length], [site])
+            return found
+
+        return self.index.once((by_beginning.__name__, *self.family(old)), by_beginning).get(_blind(old), [])
+
+    def family(self, one: Declaration) -> tuple[object, ...]:
+        """Equal for declarations that have the same `specialisations`."""
+        return self.header, one.scope, one.word, one.template is None
 
     def own_members(self, owner: Site) -> list[Declaration]:
         return self.index.members(owner.header).get(owner.declaration.name, [])
@@ -298,6 +321,11 @@ class View:
 
     def is_conditional(self, specifier: str) -> bool:
         """Whether it uses a macro that holds this specifier in only some of its definitions."""
+        return self.index.once(
+            ("conditional", self.header, specifier), lambda: self._is_conditional(specifier)
+        )
+
+    def _is_conditional(self, specifier: str) -> bool:
         outlines, words = self.index.outlines, self.index.outlines[self.header].words
         meanings: dict[str, set[bool]] = {}
         # A header that includes none takes its macros from whichever came before it.
@@ -318,8 +346,8 @@ class View:
             Site(header, found)
             for header in index.naming(primary.word)
             if header in reach
-            for found in index.members(header).get(primary.scope, ())
-            if found.word == primary.word and found.arguments is not None
+            for found in index.words(header).get(primary.word, ())
+            if found.scope == primary.scope and found.arguments is not None
         ]
 
     def _through_other_names(self, old: Declaration) -> list[Site]:
@@ -329,16 +357,17 @@ class View:
         others = [
             Site(header, one)
             for header in headers
-            for one in index.declarations(header)
-            if one.word == old.word and not one.is_member
+            for one in index.words(header).get(old.word, ())
+            if not one.is_member
         ]
         if not others:
             return []
         bridges = {
             found.type.replace(" ", "").strip(":")
             for header in self.reach.intersection(index.mentioning("namespace")) | set(headers)
-            for found in index.declarations(header)
-            if found.name.removesuffix("::") == old.scope and found.kind in (Kind.USING_NAMESPACE, Kind.ALIAS)
+            for name in (old.scope, f"{old.scope}::")
+            for found in index.names(header).get(name, ())
+            if found.kind in (Kind.USING_NAMESPACE, Kind.ALIAS)
         }
         return [
             site
@@ -392,11 +421,9 @@ def _arguments(text: str) -> list[list[str]]:
     return [list(part) for part in split_commas(text.split()[:-1]) if part]
 
 
-def _extends(new: Declaration, old: Declaration) -> bool:
-    """`load<16, $0>` covers `load<16>`: the template gained a parameter, and the specialisation takes any."""
-    before, after = ([_blind(argument) for argument in one.arguments or ()] for one in (old, new))
-    return after[: len(before)] == before
-
-
-def _blind(argument: str) -> str:
-    return " ".join("$" if token.startswith("$") else token for token in argument.split())
+def _blind(one: Declaration) -> tuple[str, ...]:
+    """Its arguments, with all its template parameters alike."""
+    return tuple(
+        " ".join("$" if token.startswith("$") else token for token in argument.split())
+        for argument in one.arguments or ()
+    )

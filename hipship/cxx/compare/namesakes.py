@@ -8,12 +8,12 @@ from functools import cached_property
 from hipship.cxx.compare.classes import Class
 from hipship.cxx.compare.compatibility import Change, Sides, lost, renamed_parameters
 from hipship.cxx.compare.entities import compare
+from hipship.cxx.compare.inclusion import lines_of
 from hipship.cxx.compare.lookup import FILLED_IN, View, is_constructor
 from hipship.cxx.compare.operators import as_free, enclosing, own_type
 from hipship.cxx.compare.overloads import Candidate, compare_overloads, shortest_call
 from hipship.cxx.compare.types import TypeContext
 from hipship.cxx.parse.declarations import Declaration, Kind
-from hipship.cxx.parse.directives import without_comments
 from hipship.cxx.parse.index import HeaderIndex, Site
 
 
@@ -32,7 +32,7 @@ class Namesakes:
             return old.type.lstrip("-").isdigit()
         if old.kind is not Kind.FUNCTION or len(sites) == 1:
             return True
-        fresh = [one for _, one in sites if one.reading not in self._siblings and not one.reads_as(old)]
+        fresh = [one for _, one in sites if not self.was_there(one) and not one.reads_as(old)]
         return not fresh or shortest_call(old) not in map(shortest_call, fresh)
 
     def best(self, sites: Sequence[Site]) -> tuple[Change, Site]:
@@ -49,22 +49,31 @@ class Namesakes:
         outcomes += [(compare(self.old, site.declaration, self.sides(site)), site) for site in others]
         return min(outcomes, key=lambda outcome: outcome[0].fit)
 
-    @cached_property
-    def _siblings(self) -> set[tuple[object, ...]]:
-        """The other overloads that the old release had."""
-        old, before = self.old, self.before
-        if len(self._classes) > 1:
-            sites = before.members(old.word, Site(before.header, self._classes[1])) or []
-        else:
-            sites = before.index.lookup(old.name, old.word, before.reach)
+    def stood_before(self, new: Declaration) -> bool:
+        return new.reading in self._readings
+
+    def was_there(self, new: Declaration) -> bool:
+        """Whether it is another overload that the old release had."""
+        old = self.old
+        if not self.stood_before(new) or new.reads_as(old):
+            return False
         # A function may be declared first and defined later.
-        types = [one.type for one in old.parameters or ()]
-        return {
-            one.reading
-            for _, one in sites
-            if [each.type for each in one.parameters or ()] != types
-            or ("defined" in one.flags) == ("defined" in old.flags)
-        } - {old.reading}
+        is_retyped = [one.type for one in new.parameters or ()] != [one.type for one in old.parameters or ()]
+        return is_retyped or ("defined" in new.flags) == ("defined" in old.flags)
+
+    @cached_property
+    def _readings(self) -> set[tuple[object, ...]]:
+        """Of all the old overloads."""
+        old, before, owners = self.old, self.before, self._classes[1:2]
+
+        def read() -> set[tuple[object, ...]]:
+            if owners:
+                sites = before.members(old.word, Site(before.header, owners[0])) or []
+            else:
+                sites = before.index.lookup(old.name, old.word, before.reach)
+            return {one.reading for _, one in sites}
+
+        return before.index.once(("readings", before.header, old.name, bool(owners)), read)
 
     @cached_property
     def _classes(self) -> list[Declaration]:
@@ -74,7 +83,7 @@ class Namesakes:
         candidates = []
         for site in sites:
             old, new = self.old, self._as_its_class_makes_it(site, self._with_possible_specifiers(site))
-            was_there = site.declaration.reading in self._siblings
+            was_there = self.was_there(site.declaration)
             is_static = any(one.is_member and "static" in one.flags for one in (old, new))
             if (old.is_member, "friend" in old.flags) != (
                 new.is_member,
@@ -113,9 +122,10 @@ class Namesakes:
     def sides(self, site: Site) -> Sides:
         is_heirs = FILLED_IN in site.declaration.flags
         classes = self._classes[1:], (self._classes if is_heirs else enclosing(self.new_index, *site))[1:]
-        renames = dict(self.renames)
+        renamed: dict[str, str] = {}  # the template parameters of its classes
         for was, now in zip(*classes, strict=False):
-            renames |= renamed_parameters(was.template or (), now.template or ())
+            renamed |= renamed_parameters(was.template or (), now.template or ())
+        renames = {**self.renames, **renamed} if renamed else self.renames
         before, after = (
             TypeContext(
                 view,
@@ -123,17 +133,16 @@ class Namesakes:
                 renames=names,
                 injected=own_type(owners[0]) if owners else (),
                 enclosing={one.name for owner in owners for one in owner.template or ()}
-                | {*names.values()} - {*self.renames.values()},
+                | {name for name in own.values() if name not in self.renames.values()},
             )
-            for view, declaration, owners, names in (
-                (self.before, self.old, classes[0], renames),
-                (View(self.new_index, site.header), site.declaration, classes[1], {}),
+            for view, declaration, owners, names, own in (
+                (self.before, self.old, classes[0], renames, renamed),
+                (View(self.new_index, site.header), site.declaration, classes[1], {}, {}),
             )
         )
         return Sides(before, after, self._is_used)
 
     def _is_used(self, parameter: str) -> bool:
         """Whether a template does more with a parameter than to declare it."""
-        blob = self.before.index.inventory.headers[self.before.header].blob
-        lines = without_comments(blob.read() if blob else b"").split("\n")[self.old.line : self.old.end + 1]
+        lines = lines_of(self.before.index, self.before.header)[self.old.line : self.old.end + 1]
         return len(re.findall(rf"\b{re.escape(parameter)}\b", " ".join(lines))) > 1

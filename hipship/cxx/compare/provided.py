@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 from hipship.cxx.compare.lookup import is_interface
@@ -70,7 +71,10 @@ class Losses:
         return self._umbrellas[header]
 
     def _gathered(self, header: str) -> set[str]:
-        return reachable([header], lambda one: self.old.includes[one] if self._is_umbrella(one) else ())
+        parts = partial(
+            reachable, [header], lambda one: self.old.includes[one] if self._is_umbrella(one) else ()
+        )
+        return self.old.once(("gathered", header), parts)
 
     def _lost(self, header: str, now: str, source: str, source_now: str, is_umbrella: bool) -> Iterator[Name]:
         old, new = self.old, self.new

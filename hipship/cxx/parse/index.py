@@ -17,6 +17,7 @@ from hipship.options import AuditOptions
 from hipship.packages import Entry, Inventory
 
 _SEARCHES_WORTH_AN_INDEX = 200  # to list the headers of every word takes as long as so many searches
+_MANY_HEADERS = 200  # to search among; then those that mention a word are likely fewer
 
 T = TypeVar("T")
 
@@ -108,7 +109,9 @@ class HeaderIndex:
     def closure(self, header: str) -> set[str]:
         """The header, and all that it includes, directly or not."""
         if header not in self._closures:
-            self._closures[header] = reachable([header], self.includes.__getitem__)
+            known = self._closures
+            near = reachable([header], lambda one: () if one in known else self.includes[one])
+            known[header] = near.union(*(known[one] for one in near if one in known))
         return self._closures[header]
 
     def load(self, headers: Iterable[str]) -> None:
@@ -220,7 +223,12 @@ class HeaderIndex:
         if among is None:
             unread = [header for header in self.mentioning(key) if header not in parsed]
         else:
-            unread = [h for h in among if h not in parsed and h in outlines and key in outlines[h].words]
+            few = min(among, self.mentioning(key), key=len) if len(among) > _MANY_HEADERS else among
+            unread = [
+                h
+                for h in few
+                if h not in parsed and h in outlines and key in outlines[h].words and h in among
+            ]
         if unread:
             scopes = frozenset(filter(str.isidentifier, name.partition("<")[0].split("::")[:-1]))
             self.load(sorted(header for header in unread if self._may_spell(header, scopes)))
