@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from enum import StrEnum
 from pathlib import Path
+from typing import Any
 
 
 class Depth(StrEnum):
@@ -21,6 +22,17 @@ class Release(StrEnum):
     PATCH = "patch"
     MINOR = "minor"
     MAJOR = "major"
+
+
+class Headers(StrEnum):
+    """Which of them are compiled alone. The verdict is the same."""
+
+    ALL = "all"
+    AFFECTED = "affected"  # those that a change can reach
+
+
+def no_finding(finding: object) -> None:
+    """The default for `on_finding`."""
 
 
 def no_progress(message: str) -> None:
@@ -103,12 +115,15 @@ class AuditOptions:
     compiler: str | None = None
     jobs: int | None = None
     setup: CompileSetup = CompileSetup()
+    headers: Headers = Headers.ALL
     wants_fixes: bool = False  # verify compatibility headers even below depth compile
     compile_seconds: int = 120  # for one header
     compile_memory_bytes: int = 8 << 30
     cache_dir: Path | None = None  # None: keep nothing between runs
     require_sandbox: bool = False
     on_progress: Callable[[str], None] = no_progress
+    # Gets the Finding of each break as it is found. A later step may refute it, and the gate may excuse it.
+    on_finding: Callable[[Any], None] = no_finding
     # The old side is a first build that did not pass, so that a fault it had too is no excuse:
     # whatever would fail the new side as a first build stays a break.
     baseline_failed: bool = False

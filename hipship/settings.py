@@ -12,7 +12,7 @@ from pydantic_settings import BaseSettings, SettingsConfigDict, SettingsError
 
 from hipship.config_file import default_home, find_config, read_config
 from hipship.errors import InputError
-from hipship.options import AuditOptions, CompileSetup, Limits
+from hipship.options import AuditOptions, CompileSetup, Headers, Limits
 from hipship.policy import Policy
 
 _SECRETS = ("database_url", "s3_secret_access_key", "signing_passphrase")
@@ -55,6 +55,7 @@ class Settings(BaseSettings):
     defines: tuple[str, ...] = ()
     dependencies: tuple[str, ...] = ()
     prelude: str | None = None
+    headers: Headers | None = None  # None: all, but for a pull request
     compile_seconds: int = Field(default=AuditOptions.compile_seconds, ge=1)
     compile_memory_bytes: int = Field(default=AuditOptions.compile_memory_bytes, ge=1 << 29)
     kernel_threshold: float = Field(default=AuditOptions.kernel_threshold, ge=0)
@@ -114,6 +115,7 @@ class Settings(BaseSettings):
             targets=self.targets,
             standards=self.standards,
             setup=CompileSetup(self.flags, self.defines, self.dependencies, self.prelude),
+            headers=Headers(self.headers or Headers.ALL),
             compile_seconds=self.compile_seconds,
             compile_memory_bytes=self.compile_memory_bytes,
             allow_unsandboxed=self.allow_unsandboxed,

@@ -1,14 +1,16 @@
 """What a worker does for an audit. It can run again, or twice at once, without harm."""
 
 import logging
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
+from hipship.findings import Finding
 from hipship.service.audits import runs
 from hipship.service.builds.dependencies import with_dependencies
 from hipship.service.builds.packages import fetch_packages
 from hipship.store.tables import Build
+from hipship.text import count
 from worker.audit_consumers import audit_with_consumers, fetch_consumers
 from worker.isolation import print_progress, run_isolated
 from worker.job_context import JOB_ERRORS, JobContext, attempt_folder, describe, make_folder
@@ -17,13 +19,36 @@ from worker.retries import ignoring_transient_faults, with_retries
 log = logging.getLogger("hipship.worker")
 
 
+_NAMED = 3
+
+
+@dataclass
+class _ProgressLine:
+    """Only the newest line is kept, so each one tells the breaks so far."""
+
+    latest: str = ""
+    subjects: list[str] = field(default_factory=list)
+
+    def add(self, finding: Finding) -> None:
+        self.subjects.append(finding.subject)
+        self.show(self.latest)
+
+    def show(self, message: str) -> None:
+        self.latest = message
+        if found := len(self.subjects):
+            names = ", ".join(self.subjects[:_NAMED]) + (", ..." if found > _NAMED else "")
+            message = f"{message.rstrip('.')}. {count(found, 'break')} so far (not final): {names}"
+        print_progress(message)
+
+
 async def run_audit_job(context: JobContext, audit_id: int) -> None:
     store, settings = context.store, context.settings
     started = await with_retries(partial(runs.start_audit, store, audit_id, context.worker_id))
     if started is None:
         return
     old, new = started.old, started.new
-    options = replace(started.options(settings), on_progress=print_progress)
+    line = _ProgressLine()
+    options = replace(started.options(settings), on_progress=line.show, on_finding=line.add)
     on_progress = ignoring_transient_faults()(partial(runs.report_audit_progress, store, audit_id))
     with attempt_folder(context, f"audit-{audit_id}") as folder:
 

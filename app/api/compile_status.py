@@ -27,6 +27,7 @@ router = APIRouter(
 class CompileStatusOut(BaseModel):
     units: list[Unit] = Field(description="Each source file that the build compiled.")
     results: list[HeaderResult] = Field(description="Each installed header, compiled alone.")
+    not_compiled: list[str] = Field(description="Left out of `results`, since no change can reach them.")
     not_checked: str | None = Field(description="Why `results` is empty.")
 
 
@@ -36,7 +37,7 @@ class HeaderPage(BaseModel):
         description="Of all the build's headers.", examples=[{"regressed": 1, "passing": 563}]
     )
     headers: list[HeaderStanding]
-    knows_fixed: bool = Field(description="False if the baseline's own audit compiled no headers.")
+    knows_fixed: bool = Field(description="False if the baseline's own audit did not compile these headers.")
     not_checked: str | None = Field(description="Why no header was compiled.")
 
 
@@ -66,5 +67,6 @@ def get_compile_status(build_id: int, session: SessionDep) -> CompileStatusOut:
     return CompileStatusOut(
         units=[Unit(**unit) for unit in builds.get_build_detail(session, build).units],
         results=results,
+        not_compiled=list(report.not_compiled) if report else [],
         not_checked=None if results else why_not_checked(build, report),
     )

@@ -18,8 +18,9 @@ from app.cli.options import (
     Prelude,
     Standards,
     Targets,
+    WhichHeaders,
 )
-from app.cli.output import progress
+from app.cli.output import break_lines, progress
 from hipship.errors import InputError
 from hipship.options import Depth, Paths, Release
 from hipship.report.formats import Format, write_report
@@ -96,6 +97,7 @@ def audit(
     flag: Flags = None,
     dependency: Dependencies = None,
     prelude: Prelude = None,
+    headers: WhichHeaders = None,
     jobs: Jobs = None,
     output: Annotated[Format, typer.Option("--format")] = Format.TEXT,
     everything: Annotated[bool, typer.Option("--all", help="List what is otherwise only counted.")] = False,
@@ -122,6 +124,7 @@ def audit(
         flags=flag,
         dependencies=dependency,
         prelude=prelude,
+        headers=headers,
     )
     with progress() as on_progress:
         options = settings.audit_options(
@@ -136,6 +139,7 @@ def audit(
             old_paths=Paths(old_prefix, tuple(old_include_root or include_root or ())),
             new_paths=Paths(new_prefix, tuple(new_include_root or include_root or ())),
             on_progress=on_progress,
+            on_finding=break_lines(depth),
         )
         report = auditing.audit(old, new, options)
         if write_fixes:

@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from hipship.options import Headers
+
 Targets = Annotated[
     list[str] | None, typer.Option("--target", metavar="GFX", help="GPU target to compile for; repeats.")
 ]
@@ -31,4 +33,11 @@ Dependencies = Annotated[
     typer.Option("--dependency", metavar="INPUT", help="A package whose headers are needed; repeats."),
 ]
 Prelude = Annotated[str | None, typer.Option(metavar="HEADER", help="A header to read before each one.")]
+WhichHeaders = Annotated[
+    Headers | None,
+    typer.Option(
+        "--headers",
+        help="Compile every header, or those that a change can reach. Default: all, and affected for pr.",
+    ),
+]
 Config = Annotated[Path | None, typer.Option(metavar="FILE", help="Settings file. Default: ./hipship.toml.")]

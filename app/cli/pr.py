@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from app.cli.cache import keep_cache_in_limit
-from app.cli.options import Jobs
-from app.cli.output import progress
+from app.cli.options import Jobs, WhichHeaders
+from app.cli.output import break_lines, progress
 from hipship.config_file import NAME
 from hipship.errors import InputError
-from hipship.options import Depth, Release
+from hipship.options import Depth, Headers, Release
 from hipship.report.formats import Format, write_report
 
 if TYPE_CHECKING:
@@ -42,6 +42,7 @@ def pr(
     depth: Annotated[
         Depth, typer.Option(help="File lists alone; contents too; or a compiler too.")
     ] = Depth.STATIC,
+    headers: WhichHeaders = None,
     jobs: Jobs = None,
     output: Annotated[Format, typer.Option("--format")] = Format.MARKDOWN,
     sarif: Annotated[
@@ -83,7 +84,12 @@ def pr(
             with suppress(InputError):  # the change may be what repairs them
                 old_waivers = parse_waivers(_settings_at(change, change.old, jobs).waivers)
         options = settings.audit_options(
-            depth=depth, release=release, waivers=waivers, on_progress=on_progress
+            depth=depth,
+            release=release,
+            waivers=waivers,
+            headers=headers or settings.headers or Headers.AFFECTED,
+            on_progress=on_progress,
+            on_finding=break_lines(depth),
         )
         report = audit_change(change, proposed, options, old_waivers)
     if sarif:

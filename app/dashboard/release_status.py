@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from sqlalchemy.orm import object_session
 from sqlmodel import Session
 
+from hipship.progress import read_position
 from hipship.service import releases
 from hipship.service.standing import Standing, State, standing_in
 from hipship.store.tables import Audit, Build
@@ -70,10 +71,10 @@ class ReleaseStatus:
         return not (build.afresh_by or releases.why_not_afresh(_session_of(build), build))
 
     @property
-    def steps(self) -> tuple[str, ...] | None:
-        """Those done and all of them, while the progress is one of Ninja's lines."""
+    def steps(self) -> tuple[int, int] | None:
+        """Those done and all of them, by one of Ninja's lines or an audit's."""
         found = re.match(r"\[(\d+)/(\d+)\]", self.why)
-        return found.groups() if found else None
+        return (int(found[1]), int(found[2])) if found else read_position(self.why).count
 
 
 def release_status(build: Build) -> ReleaseStatus:

@@ -17,6 +17,7 @@ from app.dashboard.release_status import release_status
 from app.web.access import get_settings, get_store
 from app.web.addresses import PREFIX, api_url
 from hipship.credentials import hide_credentials
+from hipship.progress import read_position
 from hipship.report.templates import allow_inline, create_environment, read_stylesheet
 from hipship.service.audits.waiver_matches import describe_waiver
 from hipship.service.repositories.instructions import installations
@@ -95,7 +96,7 @@ _ENVIRONMENT.globals.update(style=Markup(_STYLE), script=Markup(_SCRIPT), api=PR
 _ENVIRONMENT.globals.update(
     theme_script=Markup(_THEME_SCRIPT), visit=_visit.get, can=_can, release_status=release_status
 )
-_ENVIRONMENT.globals.update(describe_waiver=describe_waiver)
+_ENVIRONMENT.globals.update(describe_waiver=describe_waiver, read_position=read_position)
 _ENVIRONMENT.filters.update(duration=_duration, hide_credentials=hide_credentials)
 
 

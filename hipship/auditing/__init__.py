@@ -8,6 +8,7 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from pathlib import Path
 
+from hipship.auditing.announcer import Announcer
 from hipship.auditing.comparisons import Inventories, compare
 from hipship.changelog.draft import draft_changelog
 from hipship.checks.side import AuditSide, Workspace
@@ -38,7 +39,9 @@ def audit(old: Inputs | None, new: Inputs, options: AuditOptions | None = None) 
 
         changelog = find_changelog(options.source)
     with ExitStack() as stack:
-        report, olds = compare(*_read(old, new, options, stack), Workspace(options, stack))
+        announcer = Announcer(options.on_progress, options.on_finding)
+        workspace = Workspace(replace(options, on_progress=announcer.say), stack)
+        report, olds = compare(*_read(old, new, options, stack), workspace, announcer)
         if report.old:
             report = replace(report, changelog=draft_changelog(report, KINDS))
         if changelog:

@@ -2,7 +2,9 @@
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 
+from hipship.auditing.announcer import Announcer
 from hipship.auditing.merging import Part, merge_parts
 from hipship.auditing.steps import run_steps
 from hipship.checks.headers import removed
@@ -25,9 +27,12 @@ _NOT_SHIPPED = ("git", "list", "tree")  # these stand for a release, and nobody 
 _PACKAGING_STEPS = [step for step in STEPS if step.reads_packaging]
 
 
-def compare(old: Inventories, new: Inventories, workspace: Workspace) -> tuple[Report, list[AuditSide]]:
+def compare(
+    old: Inventories, new: Inventories, workspace: Workspace, announcer: Announcer
+) -> tuple[Report, list[AuditSide]]:
     """One report for all variants, not judged yet, and the old sides that it was made from."""
     olds: list[AuditSide] = []
+    run = partial(run_steps, announcer=announcer)
 
     def sides(was: Variant, now: Variant) -> tuple[AuditSide, AuditSide]:
         pair = workspace.sides(infer_types(old[was], new[now]), infer_types(new[now], old[was]))
@@ -35,7 +40,7 @@ def compare(old: Inventories, new: Inventories, workspace: Workspace) -> tuple[R
         return pair
 
     if len(old) == len(new) == 1:
-        return run_steps(*sides(*old, *new)), olds
+        return run(*sides(*old, *new)), olds
     files = {variant: _files(inventory) for variant, inventory in (*old.items(), *new.items())}
     audited: dict[Hashable, Report] = {}
     parts = []
@@ -45,15 +50,15 @@ def compare(old: Inventories, new: Inventories, workspace: Workspace) -> tuple[R
         if number >= len(new) and _unserved(was.forms, list(new)):
             # Its users must change format or machine, so only their code's includes can be held against it.
             if not any(files[was] == files[other] and now is each for other, each in pairs[:number]):
-                report = run_steps(*sides(was, now), (removed.CHECK, successors.STAGE))
+                report = run(*sides(was, now), (removed.CHECK, successors.STAGE))
                 lost = removed.HEADER_REMOVED.select(report.findings)
                 parts.append(Part(str(was), replace(report, findings=tuple(lost)), is_shipped=False))
         elif same := audited.get((files[was], files[now])):
-            parts.append(Part(str(now), _repackaged(same, run_steps(*sides(was, now), _PACKAGING_STEPS))))
+            parts.append(Part(str(now), _repackaged(same, run(*sides(was, now), _PACKAGING_STEPS))))
             olds.pop()  # its headers are another's, and need not be parsed again
         else:
             workspace.options.on_progress(f"Auditing {now}")
-            audited[files[was], files[now]] = run_steps(*sides(was, now))
+            audited[files[was], files[now]] = run(*sides(was, now))
             parts.append(Part(str(now), audited[files[was], files[now]]))
     merged = merge_parts(parts)
     return replace(

@@ -40,6 +40,12 @@ def merge_parts(parts: Sequence[Part]) -> Report:
             min((result for _, result in results), key=lambda result: result.status is CompileStatus.PASS)
             for results in compiled
         ),
+        not_compiled=tuple(
+            sorted(
+                {header for part in whole for header in part.report.not_compiled}
+                - {result.header for part in whole for result in part.report.header_status}
+            )
+        ),
         risk=max(risks, key=lambda risk: _RISKS.index(risk.level), default=None),
         kernels=next((part.report.kernels for part in whole if part.report.kernels), None),
         consumers=tuple(_consumer([result for _, result in results]) for results in consumers),

@@ -26,8 +26,12 @@ class Tally(Note):
     """The count of the consumers' uses. A later step corrects it, so only the last stands."""
 
 
+class NotCompiled(str):
+    """A header that no change can reach, and that was not compiled for that reason."""
+
+
 # What a report holds beside its findings.
-Extra = Note | Risk | Kernels | HeaderResult | ConsumerResult | Migration
+Extra = Note | Risk | Kernels | HeaderResult | NotCompiled | ConsumerResult | Migration
 Output = Finding | Extra
 
 
@@ -85,6 +89,8 @@ class Step:
 @dataclass(frozen=True, eq=False)
 class Check(Step):
     run: Callable[[AuditSide, AuditSide], Iterable[Output]]
+    # For long work that no other step needs. It runs after them all, and what it yields replaces what `run` did.
+    finish: Callable[[AuditSide, AuditSide], Iterable[Output]] | None = field(default=None, kw_only=True)
 
     def outcome(self, old: AuditSide, new: AuditSide) -> Outcome:
         """It runs once in an audit, however many ask."""

@@ -11,8 +11,8 @@ from hipship.checks.changes import (
     replacements,
 )
 from hipship.checks.check import NotApplicable
-from hipship.checks.headers.compiles import header_results
 from hipship.checks.headers.removed import HEADER_REMOVED
+from hipship.checks.headers.results import header_results
 from hipship.checks.side import AuditSide
 from hipship.cxx.parse.declarations import Kind as DeclarationKind
 from hipship.evidence.stage import Findings, Stage
@@ -40,6 +40,8 @@ def run(old: AuditSide, new: AuditSide, findings: Findings) -> Iterator[Finding]
         probe for probe, outcomes in restored.items() if not all(outcome.passed for outcome in outcomes)
     ]
     controls = compiler.check(old_tree(old, new), failing, "Compiling the removed headers as they were")
+    named = (findings[HEADER_REMOVED.id_of(header)].expect(Successors).replacements for header in removed)
+    compiled = header_results(old, new, {each.header: None for group in named for each in group})
     for header, probe in probes.items():
         if not all(one.settled for one in (*restored[probe], *controls.get(probe, ()))):
             continue
@@ -54,7 +56,7 @@ def run(old: AuditSide, new: AuditSide, findings: Findings) -> Iterator[Finding]
             result = RestoreResult("compiles", None, list(_misleading(old, new, header)), needs)
         finding = findings[HEADER_REMOVED.id_of(header)]
         known = finding.expect(Successors)
-        successors = [_with_control(each, header_results(old, new)) for each in known.replacements]
+        successors = [_with_control(each, compiled) for each in known.replacements]
         finding = finding.adding(Successors(known.fate, successors), Restore(result))
         if not any(each.drop_in for each in successors):
             finding = replace(finding, remedy=_remedy(result, bool(successors)))

@@ -139,6 +139,7 @@ class Report:
     checks: tuple[CheckResult, ...]
     findings: tuple[Finding, ...]  # worst first
     header_status: tuple[HeaderResult, ...] = ()  # of the new side, at depth compile
+    not_compiled: tuple[str, ...] = ()  # the headers that were left out of it, since no change can reach them
     notes: tuple[str, ...] = ()
     release: Release = Release.PATCH
     release_reason: str = ""  # how the release type is known, as "given with --release"
@@ -165,6 +166,7 @@ class Report:
             "checks": [check.to_json() for check in self.checks],
             "findings": [finding.to_json() for finding in self.findings],
             "header_status": [result.to_json() for result in self.header_status],
+            "not_compiled": list(self.not_compiled),
             "consumers": msgspec.to_builtins(list(self.consumers)),
             "migrations": msgspec.to_builtins(list(self.migrations)),
         }
@@ -185,6 +187,7 @@ class Report:
             checks=tuple(map(CheckResult.from_json, data["checks"])),
             findings=tuple(map(Finding.from_json, data["findings"])),
             header_status=tuple(map(HeaderResult.from_json, data["header_status"])),
+            not_compiled=tuple(data.get("not_compiled", ())),
             consumers=msgspec.convert(data.get("consumers", ()), tuple[ConsumerResult, ...]),
             migrations=msgspec.convert(data.get("migrations", ()), tuple[Migration, ...]),
         )

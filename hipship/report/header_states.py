@@ -20,6 +20,7 @@ class HeaderState(StrEnum):
     UNCHECKED = "unchecked"
     FIXED = "fixed"
     PASSING = "passing"
+    NOT_COMPILED = "not-compiled"  # no change can reach it, and the audit was asked to leave such out
 
 
 @dataclass(frozen=True)
@@ -58,6 +59,9 @@ def compare_headers(report: Report, earlier: Sequence[HeaderResult]) -> list[Hea
         else:
             state = HeaderState.PASSING
         standings.append(HeaderStanding(header, state, finding.id if finding else None, results))
+    standings += [
+        HeaderStanding(header, HeaderState.NOT_COMPILED, None, []) for header in report.not_compiled
+    ]
     rank = {state: place for place, state in enumerate(HeaderState)}
     return sorted(standings, key=lambda standing: (rank[standing.state], standing.header))
 

@@ -9,7 +9,7 @@ from sqlmodel import Session, SQLModel, func, select
 
 from hipship.credentials import hide_address_secrets, hide_credentials
 from hipship.errors import in_field
-from hipship.options import AuditOptions, CompileSetup, Depth
+from hipship.options import AuditOptions, CompileSetup, Depth, Headers
 from hipship.policy import Policy
 from hipship.recipe import Recipe
 from hipship.recipe.overrides import hide_in_variables
@@ -38,6 +38,9 @@ class CompileSettings(BaseModel):
         default=(), description="Packages on the worker's machine, or their URLs."
     )
     prelude: str | None = None
+    headers: Headers | None = Field(
+        default=None, description="With `affected`, only those that a change can reach are compiled."
+    )
 
 
 class ProjectSettings(Recipe):

@@ -16,6 +16,7 @@ from hipship.errors import ToolchainError
 from hipship.findings import CompileStatus, HeaderResult
 from hipship.options import AuditOptions
 from hipship.packages import Inventory, open_inventory
+from hipship.progress import Countdown
 from hipship.toolchain.diagnostics import missing_dependency, portable_error
 from hipship.toolchain.discovery import Toolchain, find_toolchain
 from hipship.toolchain.header_tree import HeaderTree, write_header_tree
@@ -166,14 +167,17 @@ class Compiler:
                 elif key not in seen:
                     wanted.setdefault((batch.tree, one), {})[probe] = key
                 seen.add(key)
-        lock = threading.Lock()
+        lock, countdown = (
+            threading.Lock(),
+            Countdown(self.options.on_progress, activity, len(seen), len(outcomes)),
+        )
 
         def record(run: Run, probe: Probe, outcome: Outcome) -> None:
             outcome = replace(outcome, error=outcome.error and portable_error(outcome.error, run.tree))
             key = wanted[run.tree, run.one][probe]
             with lock:
                 outcomes[key] = outcome
-                self.options.on_progress(f"{activity}: {len(outcomes)}/{len(seen)}")
+                countdown.reach(len(outcomes))
             if outcome.settled:
                 self.cache.put({key: (outcome.status, outcome.error, *outcome.parts)})
 

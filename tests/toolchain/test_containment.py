@@ -119,6 +119,6 @@ def test_without_bubblewrap_the_command_goes_on_and_the_service_does_not(tmp_pat
         monkeypatch.setattr(module, "sandbox_problem", lambda: "bubblewrap is not installed")
     said = []
     assert compile_audit(tmp_path, on_progress=said.append, **HOST)[0].verdict == "pass"
-    assert "without a sandbox" in said[0]
+    assert any("without a sandbox" in line for line in said)
     report, (reason,) = compile_audit(tmp_path, require_sandbox=True, **HOST)
     assert report.verdict == "incomplete" and "allow_unsandboxed" in reason

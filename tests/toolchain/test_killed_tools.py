@@ -102,7 +102,7 @@ def test_a_header_that_did_not_change_may_crash_the_compiler_but_not_be_killed(
 
 
 def test_a_header_that_crashes_the_compiler_only_now_is_unchecked(tmp_path):
-    files = {"include/lib/a.hpp": "struct A;\n"}
+    files = {"include/lib/a.hpp": "#define SIDE <lib/side.hpp>\n#include SIDE\n"}
     tool = wrapper(tmp_path, "g++", on("new", "a.hpp"), False, CRASH)
     assert audit(*marked(tmp_path, files, files), options(tool)).verdict == "incomplete"
 

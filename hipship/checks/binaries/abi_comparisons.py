@@ -13,7 +13,7 @@ from hipship.binaries.names import demangle
 from hipship.checks.binaries.symbol_use import Use, uses_of
 from hipship.checks.changes import new_tree, old_tree
 from hipship.checks.headers.affected import is_for_including
-from hipship.checks.headers.compiles import header_results
+from hipship.checks.headers.results import header_results
 from hipship.checks.side import AuditSide
 from hipship.cxx.abi.comparison import Comparison
 from hipship.cxx.abi.exports import Export, exports_of, is_the_runtimes
@@ -120,7 +120,7 @@ class AbiComparisons:
         from hipship.toolchain.abi_questions import compiled_abi
 
         old, new, compiler = self.old, self.new, self.new.compiler
-        results, setup = header_results(old, new), compiler.setups[0]
+        results, setup = header_results(old, new, new.headers), compiler.setups[0]
         failing, lacking = (
             {one.header for one in results if one.error},
             {one.header for one in results if one.missing},

@@ -1,22 +1,20 @@
 """Headers that do not compile alone, grouped by their first error."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
-from hipship.checks.changes import error_stubs, new_tree, old_tree
-from hipship.checks.check import CannotRun, Check, NotApplicable, Note, Output
+from hipship.checks.changes import error_stubs
+from hipship.checks.check import CannotRun, Check, NotApplicable, NotCompiled, Note, Output
 from hipship.checks.headers import includes
 from hipship.checks.headers.affected import affected_headers
+from hipship.checks.headers.results import compile_alone, compile_sample, compiled, unchanged_headers
 from hipship.checks.side import AuditSide
 from hipship.findings import CompileStatus, Evidence, Finding, HeaderResult, Kind, Severity, Subject
 from hipship.findings.code_evidence import CompileError
-from hipship.options import Depth
+from hipship.options import Depth, Headers
 from hipship.text import count
-
-if TYPE_CHECKING:
-    from hipship.toolchain.header_tree import HeaderTree
 
 _FEW = 0.3  # below this share of headers, the toolchain or its flags do not suit the library
 
@@ -54,18 +52,52 @@ HEADER_UNCHECKED = Kind(
 
 
 def run(old: AuditSide, new: AuditSide) -> Iterator[Output]:
-    compiler = new.compiler
+    """The headers that a change can reach, since no other can hold a break."""
+    unchanged = unchanged_headers(old, new)
     if not new.headers:
         raise NotApplicable("the new release has no headers")
+    yield from _judge(old, new, [header for header in new.headers if header not in unchanged])
+
+
+def finish(old: AuditSide, new: AuditSide) -> Iterator[Output]:
+    """With the unchanged headers too: all, or enough to show that the toolchain suits the library."""
+    unchanged, known = unchanged_headers(old, new), compiled(new)
+    if not new.headers:
+        raise NotApplicable("the new release has no headers")
+    rest = [header for header in new.headers if header in unchanged and header not in known]
+    if new.options.headers == Headers.AFFECTED:
+        results = (result for side in (old, new) for each in compiled(side).values() for result in each)
+        good = {result.header for result in results if result.status is CompileStatus.PASS}
+        compile_sample(old, new, rest, math.ceil(_FEW * len(new.headers)) - len(good))
+    elif rest:
+        new.options.on_progress(
+            f"No further break can be found. Left to compile: {count(len(rest), 'unchanged header')}"
+        )
+        compile_alone(old, new, new, rest)
+    left_out = [header for header in rest if header not in known]
+    if left_out:
+        yield from map(NotCompiled, left_out)
+        yield Note(
+            f"Not compiled: {len(left_out):,} of {count(len(new.headers), 'header')}, for which every file "
+            "that the compiler could read is the same in both releases. Set headers to all for their status."
+        )
+    yield from _judge(
+        old, new, [header for header in new.headers if header in known or header not in unchanged]
+    )
+
+
+def _judge(old: AuditSide, new: AuditSide, headers: list[str]) -> Iterator[Output]:
+    compiler, unchanged = new.compiler, unchanged_headers(old, new)
     failures: defaultdict[str, list[HeaderResult]] = defaultdict(list)
-    for result in _compile(new, new_tree(old, new), list(new.headers)):
+    for result in compile_alone(old, new, new, headers):
         yield result
         # A stub that holds an #error is told as a removal.
         if result.status is not CompileStatus.PASS and result.header not in error_stubs(old, new):
             failures[result.header].append(result)
-    # The old release is the control, and is needed only where the new one fails.
-    shared = [header for header in failures if old.find_header(header)]
-    controls = _compile(old, old_tree(old, new), shared) if shared else []
+    # The old release is the control. It is needed only where the new one fails, and could fare otherwise.
+    shared = {header for header in failures if old.find_header(header)}
+    differing = shared - unchanged
+    controls = compile_alone(old, new, old, [header for header in failures if header in differing])
     passed = {(c.header, c.target, c.std) for c in controls if c.status is CompileStatus.PASS}
     unanswered = {(c.header, c.target, c.std): c for c in controls if not c.settled}
     findings, newly_unchecked, gaps, uncovered = [], [], [], 0
@@ -76,7 +108,11 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Output]:
             gap = unanswered.get(setup) if result.settled else result
             if gap is None:
                 results.append(result)
-            elif header not in shared or setup in passed or header in affected_headers(old, new):
+            elif (
+                header not in shared
+                or setup in passed
+                or (header in differing and header in affected_headers(old, new))
+            ):
                 gaps.append(gap)
         if not results:
             uncovered += len(failed) == len(compiler.setups)
@@ -89,15 +125,15 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Output]:
         newly_unchecked += [result for result in regressed[:1] if result.missing]
         uncovered += len(results) == len(compiler.setups) and not regressed
     yield from grouped(old, new, findings)
-    covered = len(new.headers) - uncovered
+    covered, is_whole = len(headers) - uncovered, len(headers) == len(new.headers)
     if uncovered:
         yield Note(
-            f"The compiler covers {covered:,} of {count(len(new.headers), 'header')}; "
+            f"The compiler covers {covered:,} of {count(len(headers), 'header' if is_whole else 'tried header')}; "
             "the rest could not be checked, or do not compile alone and are new or did not before."
         )
     if gaps:
         raise CannotRun(f"{gaps[0].header} could not be checked: {gaps[0].error}")
-    if covered < _FEW * len(new.headers):
+    if is_whole and covered < _FEW * len(new.headers):
         example = next(iter(failures.values()))[0].error
         raise CannotRun(
             f"only {covered:,} of {count(len(new.headers), 'header')} compile in either release; "
@@ -108,17 +144,6 @@ def run(old: AuditSide, new: AuditSide) -> Iterator[Output]:
         raise CannotRun(
             f"{first.header} compiled before, and now needs {first.missing}; give it with --dependency"
         )
-
-
-def _compile(side: AuditSide, tree: "HeaderTree", headers: list[str]) -> list[HeaderResult]:
-    """A header that nothing changed may be too much for the compiler, as it was before."""
-    with side.unanswered.expecting_limits():
-        return side.compiler.check_headers(tree, headers)
-
-
-def header_results(old: AuditSide, new: AuditSide) -> list[HeaderResult]:
-    """Of the new headers. Empty where the check did not run."""
-    return [extra for extra in CHECK.outcome(old, new).extras if isinstance(extra, HeaderResult)]
 
 
 def unchecked_header(header: str, missing: str, severity: Severity) -> Finding:
@@ -167,4 +192,11 @@ def _unresolved_include(old: AuditSide, new: AuditSide, error: str) -> str | Non
     return None
 
 
-CHECK = Check("headers-compile", Depth.COMPILE, run, kinds=(HEADER_BROKEN, HEADER_UNCHECKED), needs_old=False)
+CHECK = Check(
+    "headers-compile",
+    Depth.COMPILE,
+    run,
+    kinds=(HEADER_BROKEN, HEADER_UNCHECKED),
+    needs_old=False,
+    finish=finish,
+)

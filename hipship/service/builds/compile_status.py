@@ -24,7 +24,9 @@ def compare_with_baseline(session: Session, build: Build) -> HeaderStatus:
         return HeaderStatus([], False, why_not_checked(build, catalogue.report if catalogue else None))
     baseline = find_catalogue(session, build.gate.old.gate) if build.gate.old else None
     earlier = baseline.report.header_status if baseline else ()
-    return HeaderStatus(compare_headers(catalogue.report, earlier), bool(earlier), None)
+    unknown = set(baseline.report.not_compiled if baseline else ())
+    knows_fixed = bool(earlier) and unknown.isdisjoint(each.header for each in catalogue.report.header_status)
+    return HeaderStatus(compare_headers(catalogue.report, earlier), knows_fixed, None)
 
 
 def why_not_checked(build: Build, report: Report | None) -> str:

@@ -46,6 +46,15 @@ def lines_to_add(comment):
     return next(token.content for token in MarkdownIt().parse(comment) if token.type == "fence")
 
 
+@pytest.mark.slow
+def test_only_the_headers_that_it_can_reach_are_compiled(repo):
+    commit(repo, {f"include/lib/{n}.hpp": "\n" for n in range(20)} | {"hipship.toml": 'targets = ["host"]\n'})
+    commit(repo, {"include/lib/0.hpp": "int zero();\n"})
+    flags = ("HEAD~1", "--depth", "compile", "--format", "json")
+    assert json.loads(pr(repo, *flags).stdout)["not_compiled"]
+    assert not json.loads(pr(repo, *flags, "--headers", "all").stdout)["not_compiled"]
+
+
 def test_a_break_fails_until_the_lines_that_it_gives_are_committed(repo):
     commit(repo, {OLD: None, "include/lib/core.hpp": CORE.replace("scale(int)", "scale(int, int)")})
     failed = pr(repo / "src", "main")
