@@ -79,8 +79,10 @@ def test_each_line_of_a_job_tells_the_breaks_so_far(capsys):
     for subject in "abcd":
         add(Finding("header-removed", Severity.BREAK, subject, ""))
     show("Step 2/9: Compiling: 1/4")
-    last = capsys.readouterr().out.splitlines()[-1]
-    assert last == "Step 2/9: Compiling: 1/4. 4 breaks so far (not final): a, b, c, ..."
+    show("Linking a.h")
+    *_, counted, plain = capsys.readouterr().out.splitlines()
+    assert plain.startswith("Step 2/9: Linking a.h. 4 breaks")
+    assert counted == "Step 2/9: Compiling: 1/4. 4 breaks so far (not final): a, b, c, ..."
 
 
 @pytest.mark.slow

@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from hipship.findings import Finding
+from hipship.progress import read_position
 from hipship.service.audits import runs
 from hipship.service.builds.dependencies import with_dependencies
 from hipship.service.builds.packages import fetch_packages
@@ -24,7 +25,7 @@ _NAMED = 3
 
 @dataclass
 class _ProgressLine:
-    """Only the newest line is kept, so each one tells the breaks so far."""
+    """Only the newest line is kept, so each one tells the step and the breaks so far."""
 
     latest: str = ""
     subjects: list[str] = field(default_factory=list)
@@ -34,6 +35,9 @@ class _ProgressLine:
         self.show(self.latest)
 
     def show(self, message: str) -> None:
+        step = read_position(self.latest).step
+        if step and not read_position(message).step:
+            message = f"Step {step[0]}/{step[1]}: {message}"
         self.latest = message
         if found := len(self.subjects):
             names = ", ".join(self.subjects[:_NAMED]) + (", ..." if found > _NAMED else "")

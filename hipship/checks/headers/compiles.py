@@ -71,7 +71,7 @@ def finish(old: AuditSide, new: AuditSide) -> Iterator[Output]:
         compile_sample(old, new, rest, math.ceil(_FEW * len(new.headers)) - len(good))
     elif rest:
         new.options.on_progress(
-            f"No further break can be found. Left to compile: {count(len(rest), 'unchanged header')}"
+            f"Left to compile: {count(len(rest), 'unchanged header')}, which can hold no break"
         )
         compile_alone(old, new, new, rest)
     left_out = [header for header in rest if header not in known]
