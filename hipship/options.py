@@ -129,5 +129,8 @@ class AuditOptions:
     baseline_failed: bool = False
     allow_unsandboxed: bool = False  # run even a package's CMake code where bubblewrap cannot run
     hidden_files: tuple[Path, ...] = ()  # no sandbox shows them, even in a folder that it shows
+    # Stands in for `Compiler.compile`, so that other machines can share the work. It is given the compiler, each
+    # run with the keys of its probes, and `record`.
+    spread: Callable[..., None] | None = None
     # In a set, the library that each input is of. Without it, the packages' names tell.
     libraries: Mapping[str | Path, str] = field(default_factory=dict)

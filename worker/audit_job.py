@@ -13,9 +13,10 @@ from hipship.service.builds.packages import fetch_packages
 from hipship.store.tables import Build
 from hipship.text import count
 from worker.audit_consumers import audit_with_consumers, fetch_consumers
-from worker.isolation import print_progress, run_isolated
+from worker.isolation import print_progress
 from worker.job_context import JOB_ERRORS, JobContext, attempt_folder, describe, make_folder
 from worker.retries import ignoring_transient_faults, with_retries
+from worker.spreading.jobs import run_with_helpers
 
 log = logging.getLogger("hipship.worker")
 
@@ -66,8 +67,8 @@ async def run_audit_job(context: JobContext, audit_id: int) -> None:
             options = await with_retries(
                 partial(with_dependencies, store, new, folder / "dependencies", options), on_progress
             )
-            work = partial(audit_with_consumers, *sides, options, consumers)
-            report = await run_isolated(work, folder, on_progress)
+            work = partial(audit_with_consumers, *sides, consumers=consumers)
+            report = await run_with_helpers(context, audit_id, started, work, options, folder, on_progress)
         except JOB_ERRORS as error:
             await with_retries(partial(runs.fail_audit, store, audit_id, describe(error)))
             log.info("Audit %d failed: %s", audit_id, describe(error))

@@ -41,13 +41,16 @@ async def run_isolated(
     """Return `work()`, which must pickle. The process dies with this task, and with this process."""
     scratch = folder / "tmp"  # Removed with the job's folder, however the process ends.
     scratch.mkdir()
-    exchange = folder / "work.pickle"
-    exchange.write_bytes(pickle.dumps(work))
+    exchange = folder / "outcome.pickle"
     errors = folder / "stderr.txt"  # Not the worker's own stream, in which each line is a log record.
-    with errors.open("wb") as stderr:
+    # In memory, since the work may hold the keys to storage.
+    with errors.open("wb") as stderr, open(os.memfd_create("work"), "w+b") as given:
+        pickle.dump(work, given)
+        given.seek(0)
         process = subprocess.Popen(
             # -P: a folder named `worker` in the current directory must not stand in for this package.
-            [sys.executable, "-P", "-m", __name__, exchange],
+            [sys.executable, "-P", "-m", __name__, str(given.fileno()), exchange],
+            pass_fds=[given.fileno()],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=stderr,
@@ -106,10 +109,12 @@ def _die_with_parent() -> None:
     os.killpg(0, signal.SIGKILL)
 
 
-def _main(exchange: Path) -> None:
+def _main(given: int, exchange: Path) -> None:
     threading.Thread(target=_die_with_parent, daemon=True).start()
     try:
-        outcome = pickle.loads(exchange.read_bytes())()
+        with open(given, "rb") as file:
+            work = pickle.load(file)
+        outcome = work()
     except (HipshipError, OSError) as error:
         outcome = HipshipError(str(error))
     try:
@@ -121,4 +126,4 @@ def _main(exchange: Path) -> None:
 
 
 if __name__ == "__main__":
-    _main(Path(sys.argv[1]))
+    _main(int(sys.argv[1]), Path(sys.argv[2]))

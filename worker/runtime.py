@@ -25,8 +25,10 @@ from hipship.store.jobs import (
     APPLICATION_VERSION,
     AUDIT_WORKFLOW,
     BUILD_WORKFLOW,
+    HELPER_WORKFLOW,
     SET_WORKFLOW,
     Queue,
+    helper_route,
     route_of,
     routes_for,
 )
@@ -37,11 +39,12 @@ from worker.jobs import run_build_job
 from worker.maintenance import Heartbeat, hand_back_jobs, running_maintenance
 from worker.retries import with_retries
 from worker.set_job import run_set_job
+from worker.spreading.jobs import run_helper_job
 
 log = logging.getLogger("hipship.worker")
 
 # Jobs at once on one worker. A build or a compile check uses every core by itself.
-_CONCURRENCY = {Queue.BUILD: 1, Queue.COMPILE: 1, Queue.QUICK: 2, Queue.SETS: 1}
+_CONCURRENCY = {Queue.BUILD: 1, Queue.COMPILE: 1, Queue.QUICK: 2, Queue.SETS: 1, Queue.HELPERS: 1}
 _POLLING_SECONDS = 0.2
 # A job that takes its worker down must not do so for ever.
 _MAX_RECOVERIES = 5
@@ -54,7 +57,7 @@ def running_worker(settings: Settings, store: Store) -> Iterator[str]:
     Jobs that are running at the end are killed, and start again on the next worker.
     """
     toolchains = _probe_toolchains(settings)
-    routes = routes_for(toolchains)
+    routes = routes_for(toolchains) | {helper_route(*each) for each in toolchains.items()}
     with _claim_identity(store.work_dir) as (worker_id, folder):
         shutil.rmtree(folder, ignore_errors=True)  # What a killed worker left.
         folder.mkdir(exist_ok=True)
@@ -64,8 +67,10 @@ def running_worker(settings: Settings, store: Store) -> Iterator[str]:
         try:
             logging.getLogger("dbos").addFilter(_is_worth_logging)
             DBOS(config=_config(store, worker_id))
-            _register(BUILD_WORKFLOW, partial(_build, context, asyncio.Lock()))
-            _register(AUDIT_WORKFLOW, partial(_audit, context, asyncio.Lock()))
+            building, auditing = asyncio.Lock(), asyncio.Lock()
+            _register(BUILD_WORKFLOW, partial(_build, context, building))
+            _register(AUDIT_WORKFLOW, partial(_audit, context, auditing))
+            _register(HELPER_WORKFLOW, partial(run_helper_job, context, asyncio.Lock(), (building, auditing)))
             _register(SET_WORKFLOW, partial(run_set_job, context))
             DBOS.listen_queues([route.name for route in routes])
             DBOS.launch()

@@ -21,6 +21,7 @@ from hipship.service.projects import list_lines, list_projects
 from hipship.service.webhooks.deliveries import forget_old_deliveries
 from hipship.settings import Settings
 from hipship.store.database import Store
+from hipship.store.exchange import ATTEMPTS, RESULTS
 from hipship.store.references import needed_hashes, references
 from hipship.store.set_tables import UNDECIDED, ReleaseSet, SetLibrary
 from hipship.store.tables import UNFINISHED, Action, Audit, Build, Project, RequestKey, Waiver, now
@@ -31,7 +32,7 @@ log = logging.getLogger("hipship.retention")
 
 # A file is put before its row commits, so a new one that no row names may be on its way in.
 GRACE = timedelta(hours=6)
-KEY_LIFETIME = timedelta(days=30)
+KEY_LIFETIME = RESULTS_LIFETIME = timedelta(days=30)
 _CLOCK_SKEW = timedelta(hours=1)
 
 
@@ -57,6 +58,8 @@ def apply_retention(settings: Settings, store: Store, *, dry_run: bool = False) 
         with store.write() as session:
             session.execute(delete(RequestKey).where(col(RequestKey.created_at) < now() - KEY_LIFETIME))
             forget_old_deliveries(session)
+        store.exchange.delete(ATTEMPTS, before=now() - GRACE)  # What killed workers left.
+        store.exchange.delete(RESULTS, before=now() - RESULTS_LIFETIME)
     if settings.keep_builds is None and settings.keep_days is None:
         return Pruning()
     update_verdicts(store)

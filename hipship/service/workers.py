@@ -10,7 +10,7 @@ from sqlmodel import Session, col, select
 
 from hipship.store.clock import database_time
 from hipship.store.database import Store
-from hipship.store.jobs import Job, Route, route_of, routes_for
+from hipship.store.jobs import Job, Route, helper_route, route_of, routes_for
 from hipship.store.set_tables import UNDECIDED, ReleaseSet, SetState
 from hipship.store.tables import UNFINISHED, Audit, Build, Status
 from hipship.store.worker_tables import Worker
@@ -65,6 +65,18 @@ def list_live_workers(session: Session) -> Sequence[Worker]:
     return session.exec(
         select(Worker).where(Worker.alive_until > database_time(session)).order_by(Worker.id)
     ).all()
+
+
+def invite_helpers(store: Store, audit_id: int, attempt: str, worker_id: str, toolchain: str) -> list[str]:
+    """Queue a helper's job for each other live worker that has the same toolchain, and return the jobs' ids."""
+    with store.read() as session:
+        offered = {worker.id: worker.toolchains.get(toolchain) for worker in list_live_workers(session)}
+    if (own := offered.pop(worker_id, None)) is None:
+        return []
+    jobs = [f"{attempt}.helper-{number + 1}" for number in range(list(offered.values()).count(own))]
+    for job in jobs:
+        store.jobs.enqueue_helper(job, helper_route(toolchain, own), audit_id)
+    return jobs
 
 
 def list_dead_workers(session: Session, *, connected_for: timedelta) -> list[Worker]:

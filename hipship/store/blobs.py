@@ -53,7 +53,7 @@ def _mark(sha256: str) -> str:
 
 
 @contextmanager
-def _os_errors(sha256: str = "") -> Iterator[None]:
+def os_errors(sha256: str = "") -> Iterator[None]:
     try:
         yield
     except FileNotFoundError as error:
@@ -82,7 +82,7 @@ class Blobs:
         The file then counts as new, even if it was there before: see `delete_if_older`.
         """
         sha256 = sha256_of(path)
-        with _os_errors():
+        with os_errors():
             for _ in range(3):
                 obstore.put(self._objects, _key(sha256), path, max_concurrency=2)
                 while self._written_since(_mark(sha256), datetime.now(UTC) - _MARK_HOLDS):
@@ -97,7 +97,7 @@ class Blobs:
         Storage cannot look and delete in one step, so a `put` may land between the two. The mark spans
         both: that `put` waits for it to go, finds its file gone, and writes it again.
         """
-        with _os_errors():
+        with os_errors():
             obstore.put(self._objects, _mark(sha256), b"")
             written_at = self._written_at(_key(sha256))
             old = written_at is not None and written_at < cutoff
@@ -109,7 +109,7 @@ class Blobs:
 
     def delete_leftovers(self, cutoff: datetime) -> None:
         """What dead processes left before `cutoff`: marks, and files that they had half written."""
-        with _os_errors():
+        with os_errors():
             for mark in obstore.list(self._objects, "deleting").collect():
                 if mark["last_modified"] < cutoff:
                     obstore.delete(self._objects, mark["path"])
@@ -121,7 +121,7 @@ class Blobs:
                     staged.unlink()
 
     def scan(self) -> Iterator[Blob]:
-        with _os_errors():
+        with os_errors():
             for page in obstore.list(self._objects, "sha256", chunk_size=1000):
                 for found in page:
                     name = found["path"].rpartition("/")[2]
@@ -132,17 +132,17 @@ class Blobs:
         """Raises unless storage answers. It lists, since a missing bucket and a missing file read alike."""
         if self._folder:
             self._folder.stat()
-        with _os_errors():
+        with os_errors():
             obstore.list_with_delimiter(self._objects, "deleting")
 
     def stream(self, sha256: str, part: range | None = None) -> Iterator[bytes]:
         """Raises FileNotFoundError at once, not at the first chunk, when nothing has this hash."""
         options: GetOptions = {"range": (part.start, part.stop)} if part else {}
-        with _os_errors(sha256):
+        with os_errors(sha256):
             response = obstore.get(self._objects, _key(sha256), options=options)
 
         def chunks() -> Iterator[bytes]:
-            with _os_errors(sha256):
+            with os_errors(sha256):
                 yield from map(bytes, response.stream(_CHUNK))
 
         return chunks()
@@ -162,7 +162,7 @@ class Blobs:
         yield held
 
     def size(self, sha256: str) -> int:
-        with _os_errors(sha256):
+        with os_errors(sha256):
             return obstore.head(self._objects, _key(sha256))["size"]
 
     def read(self, sha256: str, *, offset: int = 0, limit: int | None = None) -> bytes:
@@ -170,7 +170,7 @@ class Blobs:
         part = range(self.size(sha256))[offset:][:limit]
         if not part:
             return b""
-        with _os_errors(sha256):
+        with os_errors(sha256):
             return bytes(obstore.get_range(self._objects, _key(sha256), start=part.start, end=part.stop))
 
     def copy_to(self, sha256: str, path: Path) -> None:

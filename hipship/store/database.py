@@ -23,6 +23,7 @@ from hipship.settings import Settings
 from hipship.store import history_tables, watch_tables, webhook_tables, worker_tables  # noqa: F401
 from hipship.store.blobs import Blobs
 from hipship.store.connections import connect_database, connect_storage, describe_database
+from hipship.store.exchange import Exchange
 from hipship.store.jobs import JobQueue
 
 
@@ -33,6 +34,7 @@ class Store:
     jobs: JobQueue
     work_dir: Path  # Scratch space for jobs and uploads, which can be too large for /tmp.
     limits: Limits
+    exchange: Exchange
 
     def read(self) -> Session:
         return Session(self.engine, expire_on_commit=False)
@@ -68,7 +70,7 @@ def open_store(settings: Settings) -> Iterator[Store]:
     try:
         try:
             (home / "work").mkdir(parents=True, exist_ok=True)
-            blobs = Blobs(connect_storage(settings))
+            objects = connect_storage(settings)
             with _migration_lock(engine, home):
                 _migrate(engine)
                 jobs = JobQueue(engine)
@@ -79,7 +81,7 @@ def open_store(settings: Settings) -> Iterator[Store]:
             raise HipshipError(f"{database} cannot be opened: {cause}") from error
         except CommandError as error:
             raise HipshipError(f"{database} is from a newer hipship: {error}") from error
-        yield Store(engine, blobs, jobs, home / "work", settings.limits)
+        yield Store(engine, Blobs(objects), jobs, home / "work", settings.limits, Exchange(objects))
     finally:
         engine.dispose()
 

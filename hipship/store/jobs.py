@@ -1,5 +1,6 @@
 """The job queue's client. DBOS keeps its tables in our database, so a row and its job commit together."""
 
+import hashlib
 from collections.abc import Collection
 from dataclasses import dataclass
 from enum import StrEnum
@@ -30,6 +31,7 @@ APPLICATION_VERSION = "1"
 BUILD_WORKFLOW = "build"
 AUDIT_WORKFLOW = "audit"
 SET_WORKFLOW = "release-set"
+HELPER_WORKFLOW = "audit-helper"
 
 
 class Queue(StrEnum):
@@ -39,6 +41,7 @@ class Queue(StrEnum):
     COMPILE = "compile"
     QUICK = "quick"
     SETS = "sets"  # An older worker, which lacks this workflow, does not listen here.
+    HELPERS = "helpers"  # Nor here.
 
 
 @dataclass(frozen=True)
@@ -76,6 +79,11 @@ def routes_for(toolchains: Collection[str]) -> set[Route]:
     return own | {Route(Queue.QUICK), Route(Queue.SETS), Route(Queue.COMPILE, DEFAULT_TOOLCHAIN), _IN_A_ROOT}
 
 
+def helper_route(toolchain: str, description: str) -> Route:
+    """For the helpers of audits. A worker whose toolchain of that name is another version does not listen."""
+    return Route(Queue.HELPERS, f"{toolchain}:{hashlib.sha256(description.encode()).hexdigest()[:12]}")
+
+
 def job_id(row: Job) -> str:
     """Also the idempotency key: a row has one job, however often it is queued."""
     return f"{_workflow(row)}-{row.id}"
@@ -83,6 +91,16 @@ def job_id(row: Job) -> str:
 
 def _workflow(row: Job) -> str:
     return {Build: BUILD_WORKFLOW, Audit: AUDIT_WORKFLOW, ReleaseSet: SET_WORKFLOW}[type(row)]
+
+
+def _options(workflow: str, route: Route, job: str) -> EnqueueOptions:
+    return {
+        "workflow_name": workflow,
+        "queue_name": route.name,
+        "workflow_id": job,
+        "app_version": APPLICATION_VERSION,
+        "serialization_type": WorkflowSerializationFormat.PORTABLE,
+    }
 
 
 class JobQueue:
@@ -97,14 +115,12 @@ class JobQueue:
     def enqueue(self, session: Session, row: Job) -> None:
         """Queue the row's job, if and when the session commits."""
         session.flush()
-        options: EnqueueOptions = {
-            "workflow_name": _workflow(row),
-            "queue_name": route_of(row).name,
-            "workflow_id": job_id(row),
-            "app_version": APPLICATION_VERSION,
-            "serialization_type": WorkflowSerializationFormat.PORTABLE,
-        }
+        options = _options(_workflow(row), route_of(row), job_id(row))
         self._client.enqueue_in_transaction(session, options, row.id)
+
+    def enqueue_helper(self, job: str, route: Route, audit_id: int) -> None:
+        """Twice with one id does no harm. Call this outside `Store.write`."""
+        self._client.enqueue(_options(HELPER_WORKFLOW, route, job), audit_id)
 
     def cancel(self, row: Job) -> None:
         """Call this outside `Store.write`: it opens a transaction of its own."""

@@ -34,7 +34,7 @@ from hipship.toolchain.passes import (
 from hipship.toolchain.probes import Probe
 from hipship.toolchain.running import Confinement
 from hipship.toolchain.sandbox import sandbox_problem
-from hipship.toolchain.sharing import Run, SharedParsing
+from hipship.toolchain.sharing import Record, Run, SharedParsing
 from hipship.toolchain.unanswered import Unanswered
 from hipship.toolchain.views import Views
 
@@ -181,8 +181,16 @@ class Compiler:
             if outcome.settled:
                 self.cache.put({key: (outcome.status, outcome.error, *outcome.parts)})
 
-        self._shared.compile([Run(*pair, tuple(probes)) for pair, probes in wanted.items()], record)
+        runs = {Run(*pair, tuple(probes)): probes for pair, probes in wanted.items()}
+        if spread := self.options.spread:
+            spread(self, runs, record)
+        else:
+            self.compile(list(runs), record)
         return [{pair: outcomes[key] for pair, key in own.items()} for own in keys]
+
+    def compile(self, runs: Sequence[Run], record: Record) -> None:
+        """On this machine, and without the cache. An exception from `record` stops it."""
+        self._shared.compile(runs, record)
 
     @cached_property
     def _shared(self) -> SharedParsing:

@@ -33,6 +33,7 @@ class Pass:
     system_dirs: tuple[Path, ...] = field(compare=False)
     is_hip: bool = field(compare=False)
     preread: frozenset[str] = field(compare=False)  # the files that it reads even for an empty source
+    made_from: tuple[str, ...] = field(compare=False)  # the flags given to `make_pass`
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,7 @@ def make_setup(
     flags = (*language, f"-std={std}", *(f"-D{define}" for define in extra.defines), *extra.flags)
     if target == HOST and toolchain.include_dir:  # host code may call HIP's API
         flags += (f"-isystem{toolchain.include_dir}",)
-    passes = tuple(_make_pass(toolchain, (*flags, *side), confinement) for side in sides)
+    passes = tuple(make_pass(toolchain, (*flags, *side), confinement) for side in sides)
     return Setup(target, std, (*flags, "-fsyntax-only"), passes)
 
 
@@ -109,7 +110,7 @@ def chosen_setups(toolchain: Toolchain, options: AuditOptions) -> list[tuple[str
     )
 
 
-def _make_pass(toolchain: Toolchain, flags: tuple[str, ...], confinement: Confinement) -> Pass:
+def make_pass(toolchain: Toolchain, flags: tuple[str, ...], confinement: Confinement) -> Pass:
     log, output = confinement.scratch / "describe.log", confinement.scratch / "describe.out"
     # Warnings decide nothing, unless the project's own flags make errors of them.
     quiet = () if any(flag.startswith(("-Werror", "-pedantic-errors")) for flag in flags) else ("-w",)
@@ -133,4 +134,4 @@ def _make_pass(toolchain: Toolchain, flags: tuple[str, ...], confinement: Confin
     fingerprint = _INCIDENTAL.sub("", repr((toolchain.version, build, found[1])) + " ".join(proper))
     folders = tuple(Path(os.path.realpath(line.strip())) for line in found[1].splitlines())
     preread = frozenset(map(os.path.realpath, set(_ENTERED.findall(output.read_text(errors="replace")))))
-    return Pass(fingerprint, (*command, "-fsyntax-only"), folders, flags[1] == "hip", preread)
+    return Pass(fingerprint, (*command, "-fsyntax-only"), folders, flags[1] == "hip", preread, flags)

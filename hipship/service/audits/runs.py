@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+from sqlmodel import Session
+
 from hipship.findings import Report
 from hipship.options import AuditOptions, Changelog, Depth, Release
 from hipship.policy import Policy
@@ -12,10 +14,12 @@ from hipship.service.audits.verdicts import record_verdict
 from hipship.service.history.recording import record_audit
 from hipship.service.project_consumers import ProjectConsumer, consumers_of, find_consumer_build
 from hipship.service.webhooks.announcements import announcing_verdicts
+from hipship.service.workers import list_live_workers
 from hipship.settings import Settings
 from hipship.store.database import Store
 from hipship.store.escaping import storable
-from hipship.store.tables import Build, ChangelogText, Status, now
+from hipship.store.exchange import ATTEMPTS
+from hipship.store.tables import Audit, Build, ChangelogText, Status, now
 
 
 @dataclass(frozen=True)
@@ -30,6 +34,7 @@ class AuditJob:
     consumers: tuple[
         tuple[ProjectConsumer, Build | None], ...
     ] = ()  # A project is beside its build, if it has one.
+    attempt: str = ""  # A name that each start of the audit changes.
 
     def options(self, settings: Settings) -> AuditOptions:
         """The worker's settings, under those of the new build's project."""
@@ -55,24 +60,37 @@ def start_audit(store: Store, audit_id: int, worker: str | None = None) -> Audit
         if audit.status.finished:
             return None
         audit.status, audit.started_at, audit.worker = Status.RUNNING, now(), worker
-        stored = session.get(ChangelogText, audit.changelog_id) if audit.changelog_id else None
-        changelog = Changelog("the changelog", stored.text) if stored else None
-        # A first build breaks nobody, and file lists say nothing of what a consumer uses.
-        is_read = audit.old is not None and audit.depth.reaches(Depth.STATIC)
-        consumers = consumers_of(audit.new.project) if is_read else ()
-        return AuditJob(
-            audit.old,
-            audit.new,
-            audit.depth,
-            audit.release,
-            changelog,
-            audit.toolchain,
-            audit.baseline_failed,
-            tuple(
-                (each, find_consumer_build(session, each.project) if each.project else None)
-                for each in consumers
-            ),
-        )
+        return _job_of(session, audit)
+
+
+def read_running_audit(store: Store, audit_id: int) -> AuditJob | None:
+    """Its latest attempt. None if it has ended, or its worker is gone."""
+    with store.read() as session:
+        audit = get_audit(session, audit_id)
+        is_alive = any(worker.id == audit.worker for worker in list_live_workers(session))
+        return _job_of(session, audit) if is_alive and audit.status is Status.RUNNING else None
+
+
+def _job_of(session: Session, audit: Audit) -> AuditJob:
+    assert audit.started_at is not None
+    stored = session.get(ChangelogText, audit.changelog_id) if audit.changelog_id else None
+    changelog = Changelog("the changelog", stored.text) if stored else None
+    # A first build breaks nobody, and file lists say nothing of what a consumer uses.
+    is_read = audit.old is not None and audit.depth.reaches(Depth.STATIC)
+    consumers = consumers_of(audit.new.project) if is_read else ()
+    return AuditJob(
+        audit.old,
+        audit.new,
+        audit.depth,
+        audit.release,
+        changelog,
+        audit.toolchain,
+        audit.baseline_failed,
+        tuple(
+            (each, find_consumer_build(session, each.project) if each.project else None) for each in consumers
+        ),
+        f"{ATTEMPTS}{audit.id}-{audit.started_at:%Y%m%d%H%M%S%f}",
+    )
 
 
 def report_audit_progress(store: Store, audit_id: int, progress: str) -> None:
