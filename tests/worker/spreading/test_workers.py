@@ -1,8 +1,10 @@
 """Real workers share an audit, and its report is that of one worker whatever becomes of them."""
 
 import json
+import os
 import shutil
-from contextlib import contextmanager
+import signal
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -23,7 +25,7 @@ SPIN = "#pragma once\nconstexpr int spin(int n) { int sum = 0; while (n--) sum +
 
 def package(folder, version):
     """Each header takes a while. The second version breaks some, on the host or the device, and drops one."""
-    slow = "#pragma once\n#include <lib/spin.h>\n" + "static_assert(spin(100000));\n" * 2
+    slow = "#pragma once\n#include <lib/spin.h>\n" + "static_assert(spin(100000));\n" * 3
     files = {f"h{n:02}.h": f"{slow}int f{n}();\n" for n in range(HEADERS)} | {"spin.h": SPIN}
     if version == 1:
         files["gone.h"] = "#pragma once\nint gone();\n"
@@ -48,12 +50,14 @@ class Farm:
         """In a home of its own, unless the database is a file in the server's."""
         if self.service.settings.database_url:
             settings["home"] = self.folder / f"home-{len(self.service.processes)}"
-        process, match = self.service.spawn("worker", ready=r"Worker (\S+) is taking", log_format="json", **settings)
+        process, match = self.service.spawn(
+            "worker", ready=r"Worker (\S+) is taking", log_format="json", **settings
+        )
         return match[1], process
 
-    def start_audit(self, *, cold=True):
-        for cache in self.folder.glob("home*/cache") if cold else ():
-            shutil.rmtree(cache)
+    def start_audit(self):
+        for cache in self.folder.glob("home*/cache"):
+            shutil.rmtree(cache, ignore_errors=True)  # A worker may be using it for another job.
         audit = self.service.post("/audits", old=1, new=2, depth="compile")
         return wait_for(
             lambda: (now := self.service.get(f"/audits/{audit['id']}"))["started_at"] and now, "it"
@@ -147,9 +151,8 @@ def test_a_helper_that_is_killed_or_has_another_compiler_changes_nothing(tmp_pat
         wrapper = tmp_path / "other/bin/clang++"
         write_tree(wrapper.parent, {wrapper.name: f'#!/bin/sh\nexec {find_toolchain().compiler} "$@"\n'})
         wrapper.chmod(0o755)
-        audit = farm.start_audit()
         farm.add_worker(compiler=wrapper)
-        report, tally = farm.result(audit)
+        report, tally = farm.result(farm.start_audit())
         assert report == alone
         assert tally["by_helpers"] == 0 < tally["parts"]
         farm.wait_until_said("another build of the compiler")
@@ -157,20 +160,27 @@ def test_a_helper_that_is_killed_or_has_another_compiler_changes_nothing(tmp_pat
 
 def test_a_helper_gives_way_to_its_own_job_and_ends_with_its_audit(tmp_path, backend):
     with running_farm(tmp_path, backend, "host") as farm:
-        for _ in range(2):
-            farm.add_worker()
-        first = farm.start_audit()
-        farm.wait_for_helper_in_mid_part()
-        second = farm.start_audit(cold=False)
-        assert farm.leader(first) != farm.leader(second)
-        farm.wait_until_said(f"No longer helping with audit {first['id']}")
-        assert farm.result(first)[0] == farm.result(second)[0]
+        workers = dict(farm.add_worker() for _ in range(2))
+        for build in (1, 2):
+            farm.service.gate({"id": build})
+        held = farm.start_audit()
+        threads = Path(f"/proc/{workers[farm.leader(held)].pid}/task")
+        (pid,) = wait_for(
+            lambda: [pid for each in threads.glob("*/children") for pid in each.read_text().split()], "it"
+        )
+        farm.wait_until_said(joined := f"Helping with audit {held['id']}")
+        os.kill(int(pid), signal.SIGSTOP)
+        try:
+            own = farm.service.post("/audits", old=1, new=1, depth="compile")
+            farm.wait_until_said(left := f"No longer helping with audit {held['id']}")
+            assert farm.result(own)[0]["verdict"] == "pass"
+            farm.wait_until_said(joined, times=2)
 
-        farm.store.exchange.delete("results-")
-        cancelled = farm.start_audit()
-        farm.wait_until_said(f"Helping with audit {cancelled['id']}")
-        farm.store.jobs.cancel(Audit(id=cancelled["id"]))
-        farm.wait_until_said(f"No longer helping with audit {cancelled['id']}")
-        assert "cancelled" in farm.service.finished(f"/audits/{cancelled['id']}")["error"]
-        wait_for(lambda: not farm.exchanged(), "its files to be deleted")
+            farm.store.jobs.cancel(Audit(id=held["id"]))
+            farm.wait_until_said(left, times=2)
+        finally:
+            with suppress(ProcessLookupError):
+                os.kill(int(pid), signal.SIGKILL)
+        assert "cancelled" in farm.service.finished(f"/audits/{held['id']}")["error"]
+        wait_for(lambda: farm.exchanged() in ([], ["results-1"]), "its files to be deleted")
         wait_for(lambda: not list(tmp_path.glob("home*/work/worker-*/*")), "its folders to be removed")
