@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import cache
 
 from hipship.changelog.short_names import plain_name
 from hipship.findings import Finding, Heading, Kind, Kinds, Report, Severity, Side
@@ -43,8 +44,17 @@ def draft_changelog(report: Report, kinds: Kinds, with_fixes: bool = False, titl
         alike[finding.kind, finding.subject].append(finding)
         consequences[finding.caused_by].append(finding)
 
+    @cache  # the overloads of a name share one entry, which tells of them all
+    def shared(kind: str, subject: str) -> tuple[Heading, str]:
+        return _entry(kinds[kind], alike[kind, subject])
+
     def entry(finding: Finding) -> tuple[Heading, str]:
-        return _entry(kinds[finding.kind], finding, alike[finding.kind, finding.subject])
+        kind = kinds[finding.kind]
+        if kind.changelog is not Heading.REMOVED or kind.changelog_label:
+            return shared(finding.kind, finding.subject)
+        heading, text = _removal(kind, finding)
+        earlier = finding.evidence(EarlierDeprecation)
+        return heading, text + " It was already deprecated." * bool(earlier and earlier.was_deprecated)
 
     lines: dict[Heading, list[str]] = {heading: [] for heading in Heading}
     # Removed headers come first.
@@ -59,7 +69,8 @@ def draft_changelog(report: Report, kinds: Kinds, with_fixes: bool = False, titl
             text = _repeated(cause, edit, consequences[cause.id])
         # A class that is still there says nothing of which members changed, and its message names only a few.
         elif kinds[cause.kind].is_summary and not kinds[cause.kind].renames and consequences[cause.id]:
-            members = (f"  * {entry(each)[1]}{_where(each)}" for each in consequences[cause.id])
+            told = dict.fromkeys((entry(each)[1], _where(each)) for each in consequences[cause.id])
+            members = (f"  * {what}{where}" for what, where in told)
             text = "\n".join((f"Changed {_name(cause.subject)}:", *dict.fromkeys(members)))
         lines[heading].append(f"* {text}")
     parts = [
@@ -86,15 +97,11 @@ def _title(old: Side, new: Side) -> str:
     return f"{name} {release}".strip() if release.own or not name else f"{name} for {release}"
 
 
-def _entry(kind: Kind, finding: Finding, alike: Sequence[Finding]) -> tuple[Heading, str]:
-    name, heading = _name(finding.subject), kind.changelog or Heading.KNOWN_ISSUES
+def _entry(kind: Kind, alike: Sequence[Finding]) -> tuple[Heading, str]:
+    name, heading = _name(alike[0].subject), kind.changelog or Heading.KNOWN_ISSUES
     how = " ".join(dict.fromkeys(map(_what_changed, alike)))
     if kind.changelog_label:
         return heading, f"{kind.changelog_label} {name}: {how}"
-    if heading is Heading.REMOVED:
-        heading, text = _removal(kind, finding)
-        earlier = finding.evidence(EarlierDeprecation)
-        return heading, text + " It was already deprecated." * bool(earlier and earlier.was_deprecated)
     if heading is Heading.DEPRECATED:
         return heading, _deprecation(name, [each.expect(Deprecation) for each in alike])
     if heading is Heading.CHANGED:

@@ -126,20 +126,23 @@ def _declarations(old: AuditSide, new: AuditSide) -> dict[str, tuple[Finding, "D
 
 def _was_current(old: AuditSide, new: AuditSide, header: str, one: Declaration) -> bool:
     """Whether the old release offered it with no mark."""
-    from hipship.cxx.compare.deprecation import is_same_overload
+    from hipship.cxx.compare.deprecation import same_overloads
 
-    namesakes = old.index.lookup(one.name, one.word)
-    same = [site for site in namesakes if is_same_overload(site.declaration, one)]
+    same = same_overloads(old.index, one)
     if one.kind is DeclarationKind.MACRO:
         # One that stood for nothing and now prints is how others are marked.
         same = [site for site in same if site.declaration.type or not _MARK.search(one.word)]
     elif not same and one.kind is DeclarationKind.FUNCTION:
         # Its parameters may be spelled anew. It is a new overload only if the old ones are all still there.
-        now = [site.declaration for site in new.index.lookup(one.name, one.word)]
-        same = [
-            site for site in namesakes if not any(is_same_overload(site.declaration, each) for each in now)
-        ]
-        same = [site for site in same if _accepts_as_many(one, site.declaration)]
+        gone = new.index.once(
+            (_was_current, old.index, one.name),
+            lambda: [
+                site
+                for site in old.index.lookup(one.name, one.word)
+                if not same_overloads(new.index, site[1])
+            ],
+        )
+        same = [site for site in gone if _accepts_as_many(one, site.declaration)]
     return bool(same) and all(deprecations(old).of_declaration(*site) is None for site in same)
 
 
@@ -152,7 +155,10 @@ def _finding(old: AuditSide, new: AuditSide, header: str, one: Declaration, noti
     names, marks = new.index.names(header), deprecations(new)
     subject = readable_name(one, names)
     others = (each for each in names[one.name] if each.kind is DeclarationKind.FUNCTION)
-    is_partial = any(marks.of_declaration(header, each) is None for each in others)
+    is_partial = new.index.once(
+        (_finding, header, one.name),
+        lambda: any(marks.of_declaration(header, each) is None for each in others),
+    )
     message = f"{'One overload of it' if is_partial else f'The {one.kind}'} is now deprecated."
     overload = " ".join(parameter.type for parameter in one.parameters or ()) if is_partial else ""
     return DECLARATION_DEPRECATED.finding(

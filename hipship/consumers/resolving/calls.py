@@ -34,7 +34,8 @@ class Calls:
         macro = self.expressions.names.macro
         for at, end in arguments:
             while at < end:
-                body = found[1].body if (found := macro(texts[at])) else "0"
+                found = macro(texts[at]) if texts[at].isidentifier() else None
+                body = found[1].body if found else "0"
                 is_list = (
                     not body or ("," in body and body[0] != "(") or (found and macro(body)) or "__VA_" in body
                 )

@@ -1,14 +1,16 @@
 """What a template asks of its arguments now, and did not before."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import takewhile
 
 from hipship.cxx.compare.argument_uses import Pass, Path
 from hipship.cxx.compare.lookup import is_constructor, is_interface
 from hipship.cxx.compare.template_bodies import Body, TemplateBodies, is_template, with_prefixes
 from hipship.cxx.parse.declarations import Declaration, Kind
 from hipship.cxx.parse.index import HeaderIndex, Site
+from hipship.grouping import grouped
 from hipship.text import listed
 
 _NAMED = 6
@@ -64,6 +66,15 @@ class Demands:
                 sites = new.lookup(name, name.partition("<")[0].rpartition("::")[2], new.closure(header))
             return [s for s in sites if s.declaration.kind is one.kind and _has_body(s.declaration)]
 
+        @cache
+        def written(one: Declaration) -> set[tuple[str, str]]:
+            return {(each.shape, each.value) for _, each in counterparts(one)}
+
+        @cache
+        def templates(one: Declaration) -> tuple[list[Site], dict[Hashable, list[Site]]]:
+            sites = [site for site in counterparts(one) if site.declaration.template]
+            return sites, grouped(sites, lambda site: _parameter_types(site.declaration))
+
         for name, overloads in names.items():
             for one in overloads:
                 if not (is_template(one) and one.name == name and is_interface(one)):
@@ -71,10 +82,12 @@ class Demands:
                 outermost = one
                 while outermost.is_member and outermost.scope in names:
                     outermost = _definition(names[outermost.scope])
-                if not any(_is_same(outermost, site.declaration) for site in counterparts(outermost)):
-                    sites = [site for site in counterparts(one) if site.declaration.template]
-                    found = [self._demand(Site(old_header, one), s, renames) for s in _serving(one, sites)]
-                    if found and all(found):
+                if (outermost.shape, outermost.value) not in written(_only_named(outermost)):
+                    sites, by_types = templates(_only_named(one))
+                    serving = by_types.get(_parameter_types(one), sites)  # those that may get its calls
+                    demands = (self._demand(Site(old_header, one), site, renames) for site in serving)
+                    found = list(takewhile(bool, demands))
+                    if found and len(found) == len(serving):
                         yield min(filter(None, found), key=lambda demand: len(demand.reads))
 
     def _demand(self, old: Site, new: Site, renames: Mapping[str, str]) -> Demand | None:
@@ -136,18 +149,16 @@ def _has_body(one: Declaration) -> bool:
     return "defined" in one.flags or one.kind is Kind.ALIAS
 
 
-def _is_same(old: Declaration, new: Declaration) -> bool:
-    return old.shape == new.shape and old.value == new.value
+def _only_named(one: Declaration) -> Declaration:
+    """Equal for all overloads, which have the same counterparts."""
+    return Declaration(
+        one.kind, one.scope, one.word, 0, flags=("member",) * one.is_member, arguments=one.arguments
+    )
 
 
-def _serving(old: Declaration, overloads: Sequence[Site]) -> Sequence[Site]:
-    """Those that may get the old one's calls."""
-
-    def types(one: Declaration) -> list[list[str]]:
-        places = {parameter.name: str(at) for at, parameter in enumerate(one.template or ())}
-        return [[places.get(token, token) for token in p.type.split()] for p in one.parameters or ()]
-
-    return [site for site in overloads if types(site.declaration) == types(old)] or overloads
+def _parameter_types(one: Declaration) -> Hashable:
+    places = {parameter.name: str(at) for at, parameter in enumerate(one.template or ())}
+    return tuple(tuple(places.get(token, token) for token in p.type.split()) for p in one.parameters or ())
 
 
 def _old_parameters(old: Declaration, new: Declaration) -> dict[str, str]:

@@ -10,8 +10,9 @@ from hipship.cxx.compare.inclusion import includes_read, source_of, surely_reads
 from hipship.cxx.compare.lookup import is_interface
 from hipship.cxx.parse.declarations import Declaration, Kind
 from hipship.cxx.parse.include_graph import reachable
-from hipship.cxx.parse.index import HeaderIndex
+from hipship.cxx.parse.index import HeaderIndex, Site
 from hipship.cxx.parse.notices import Level, Notice, notices_in, text_of
+from hipship.grouping import grouped
 
 _DEPRECATES = re.compile(r"deprecat|obsolete", re.I)
 _RETIRES = re.compile(r"deprecat|obsolete|moved\b|renamed|replaced|superseded|no longer|instead|legacy", re.I)
@@ -145,8 +146,8 @@ class Deprecations:
         """By its own mark, or that of another declaration of it in the header."""
         if one.kind is Kind.MACRO:
             return self._of_macro(header, one)
-        for other in (one, *self.index.names(header).get(one.name, ())):
-            if "deprecated" in other.flags and is_same_overload(one, other):
+        for other in (one, *(site.declaration for site in same_overloads(self.index, one, header))):
+            if "deprecated" in other.flags:
                 return text_of(f'"{other.notice}"')
         return None
 
@@ -195,10 +196,33 @@ class Deprecations:
         return found
 
 
-def is_same_overload(first: Declaration, second: Declaration) -> bool:
-    if Kind.FUNCTION not in (first.kind, second.kind):
-        return (first.kind is Kind.MACRO) == (second.kind is Kind.MACRO)
-    types = [[parameter.type for parameter in one.parameters or ()] for one in (first, second)]
-    sizes = [len(one.template or ()) for one in (first, second)]
-    is_const = ["const" in one.flags for one in (first, second)]
-    return types[0] == types[1] and sizes[0] == sizes[1] and is_const[0] == is_const[1]
+def same_overloads(index: HeaderIndex, one: Declaration, header: str | None = None) -> list[Site]:
+    """The declarations of the same thing, in one header or in all."""
+
+    def namesakes() -> list[Site]:
+        if header is None:
+            return index.lookup(one.name, one.word)
+        return [Site(header, other) for other in index.names(header).get(one.name, ())]
+
+    if one.kind is Kind.FUNCTION:
+        forms = index.once(
+            (_form, header, one.name), lambda: grouped(namesakes(), lambda site: _form(site[1]))
+        )
+        return forms.get(_form(one), [])
+    return [
+        site
+        for site in namesakes()
+        if (
+            _form(site[1]) == _form(one)
+            if site[1].kind is Kind.FUNCTION
+            else _is_macro(site[1]) == _is_macro(one)
+        )
+    ]
+
+
+def _is_macro(one: Declaration) -> bool:
+    return one.kind is Kind.MACRO
+
+
+def _form(one: Declaration) -> tuple[object, ...]:
+    return len(one.template or ()), "const" in one.flags, *(each.type for each in one.parameters or ())

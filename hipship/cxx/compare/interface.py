@@ -407,7 +407,7 @@ class HeaderDiff:
         ]
         stand_in = max(elsewhere, key=lambda site: "defined" in site.declaration.flags, default=None)
         unsure = old.kind is Kind.USING and not is_export(old, self._before)
-        unsure |= any(self._hides(header, old) for header in self._reach)
+        unsure |= any(self._hides(header, old) for header in self._may_hide(old))
         if not stand_in and self.new_header:
             stand_in = self._renamed(old, self.new_header, None)
         return Difference(old, Fit.DOUBTFUL if unsure else Fit.BROKEN, new=stand_in, removed=True)
@@ -426,6 +426,14 @@ class HeaderDiff:
         sites = self.new_index.lookup(name, old.shape, self._reach) if old.shape else []
         kinds = (Kind.ENUM,) if scoped else (Kind.ENUM, Kind.ALIAS)
         return not old.shape or any(site.declaration.kind in kinds for site in sites)
+
+    def _may_hide(self, old: Declaration) -> set[str]:
+        """The headers in reach that are worth asking `_hides` about."""
+        index = self.new_index
+        if old.word not in self.old_index.outlines[self.old_header].words:
+            return self._reach
+        wordless = index.once("wordless", lambda: {h for h, one in index.outlines.items() if not one.words})
+        return self._reach.intersection(index.mentioning(old.word)) | self._reach & wordless
 
     def _hides(self, header: str, old: Declaration) -> bool:
         """Whether the name may stand in a part of the header that could not be read."""

@@ -168,7 +168,7 @@ class View:
             return own
         among = self.reach
         if own and old.kind is not Kind.FUNCTION:
-            among = {h for h in among if h == self.header or old.word in index.outlines[h].classes}
+            among = {self.header, *among.intersection(index.naming(old.word))}
         return (
             index.lookup(old.name, old.word, among)
             or index.lookup(old.word, old.word, self._defining_macro(old.word))

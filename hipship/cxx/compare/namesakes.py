@@ -124,7 +124,8 @@ class Namesakes:
         classes = self._classes[1:], (self._classes if is_heirs else enclosing(self.new_index, *site))[1:]
         renamed: dict[str, str] = {}  # the template parameters of its classes
         for was, now in zip(*classes, strict=False):
-            renamed |= renamed_parameters(was.template or (), now.template or ())
+            if was.template != now.template:
+                renamed |= renamed_parameters(was.template or (), now.template or ())
         renames = {**self.renames, **renamed} if renamed else self.renames
         before, after = (
             TypeContext(

@@ -59,13 +59,18 @@ def operands(function: Declaration, view: View) -> Iterator[Site]:
 
 def enclosing(index: HeaderIndex, header: str, declaration: Declaration) -> list[Declaration]:
     """The declaration and its classes, the innermost first."""
-    found, names = [declaration], index.names(header)
-    while found[-1].is_member and found[-1].scope in names:
-        owners = [one for one in names[found[-1].scope] if one.kind is Kind.CLASS]
-        if not owners:
-            break
-        found.append(max(reversed(owners), key=lambda one: "defined" in one.flags))
-    return found
+    if not declaration.is_member:
+        return [declaration]
+
+    def classes() -> list[Declaration]:
+        owners = [one for one in index.names(header).get(declaration.scope, ()) if one.kind is Kind.CLASS]
+        return (
+            enclosing(index, header, max(reversed(owners), key=lambda one: "defined" in one.flags))
+            if owners
+            else []
+        )
+
+    return [declaration, *index.once((enclosing, header, declaration.scope), classes)]
 
 
 def own_type(owner: Declaration) -> tuple[str, ...]:

@@ -2,7 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import chain, compress, product
@@ -42,14 +42,20 @@ class TemplateBodies:
         self._whole = cache(self._scan)
         self._by_word = cache(self._templates_by_word)
         self._by_scope = cache(self._members_by_scope)
+        self._members = cache(self._all_members)
         self._asked = cache(self._asked_through)
 
-    def members(self, site: Site) -> Iterator[Declaration]:
+    def members(self, site: Site) -> list[Declaration]:
         """Those of nested classes too."""
-        for member in self._by_scope(site.header).get(site.declaration.name, ()):
-            yield member
+        return self._members(site.header, site.declaration.name)
+
+    def _all_members(self, header: str, name: str) -> list[Declaration]:
+        found = []
+        for member in self._by_scope(header).get(name, ()):
+            found.append(member)
             if member.kind is Kind.CLASS and "defined" in member.flags:
-                yield from self.members(Site(site.header, member))
+                found += self._members(header, member.name)
+        return found
 
     def body(self, site: Site, called: Collection[str] | None = None) -> Body:
         """Of a class, only what is compiled for a user of the members in `called`, if they are given."""
@@ -159,8 +165,10 @@ class TemplateBodies:
             p.name: (p.name,) for p in site.declaration.template or () if p.name
         }
         # A member function may use a field that is declared below it.
-        for kind, member in product((Kind.ALIAS, Kind.VARIABLE), self.members(site)):
-            if member.kind is kind and member.scope == site.declaration.name and not member.template:
+        for kind, member in product(
+            (Kind.ALIAS, Kind.VARIABLE), self._by_scope(site.header).get(site.declaration.name, ())
+        ):
+            if member.kind is kind and not member.template:
                 meanings.setdefault(member.word, path_of(member.type.split(), meanings))
         try:
             uses = argument_uses(texts, meanings, self._by_word(site.header))
