@@ -1,6 +1,6 @@
-"""`compile-check` against a plain loop: python -m benchmarks.compiling INCLUDE_FOLDER [--every N].
+"""`compile-check` against a plain loop: python -m benchmarks.compiling INCLUDE_FOLDER.
 
-With --every N the plain loop compiles every Nth header, and its time is scaled up. hipship always compiles all.
+Both compile every header, and their answers are compared.
 """
 
 import argparse
@@ -24,39 +24,40 @@ xargs -a "$list" -d '\\n' -P"$jobs" -I{} \\
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("include", type=Path)
-    parser.add_argument("--every", type=int, default=1)
-    parser.add_argument("--keep-cache", type=Path, help="a folder to copy the filled cache into")
+    parser.add_argument("--dependency", type=Path, action="append", default=[], help="another include folder")
+    parser.add_argument("--compiler")
+    parser.add_argument("--target", default="gfx90a")
+    parser.add_argument("--flag", action="append", default=[])
+    parser.add_argument(
+        "--every", type=int, default=1, help="the loop takes every Nth header, and is scaled up"
+    )
     arguments = parser.parse_args()
-    toolchain, jobs = find_toolchain(), len(os.sched_getaffinity(0))
+    toolchain, jobs = find_toolchain(arguments.compiler), len(os.sched_getaffinity(0))
+    dependencies = [folder.resolve() for folder in arguments.dependency]
     print(describe_machine(), toolchain.description, sep="\n")
     with tempfile.TemporaryDirectory() as folder:
         scratch = Path(folder)
         include = Path(shutil.copytree(arguments.include, scratch / "tree/include", symlinks=True))
-        command: Command = [HIPSHIP, "compile-check", include, "--format", "json"]
+        command: Command = [
+            *(HIPSHIP, "compile-check", include, "--format", "json"),
+            *(f"--compiler={toolchain.compiler}", f"--target={arguments.target}"),
+            *(f"--flag={flag}" for flag in arguments.flag),
+            *(f"--dependency={one}" for one in dependencies),
+        ]
         cold, warm = (measure(command, scratch / "home", (0, 1, 2)) for _ in range(2))
-        passes = {
-            result["header"]: result["status"] == "pass" for result in json.loads(cold.output)["results"]
-        }
-        print(
-            f"{sum(passes.values())}/{len(passes)} pass. Cold {cold.seconds:.1f} s, unchanged {warm.seconds:.1f} s",
-            flush=True,
-        )
+        passes = {one["header"]: one["status"] == "pass" for one in json.loads(cold.output)["results"]}
+        times = f"Cold {cold.seconds:.1f} s, unchanged {warm.seconds:.2f} s"
+        print(f"{sum(passes.values())}/{len(passes)} pass. {times}", flush=True)
 
-        if arguments.keep_cache:
-            shutil.copytree(scratch / "home/cache", arguments.keep_cache, dirs_exist_ok=True)
         sample = list(passes)[:: arguments.every]
         (scratch / "list").write_text("".join(f"{header}\n" for header in sample))
-        flags = [
-            "-x",
-            "hip",
-            "--offload-arch=gfx90a",
-            "-nogpulib",
-            *toolchain.hip_flags,
-            "-std=c++17",
-            "-fsyntax-only",
+        loop: Command = [
+            *("sh", "-c", _PLAIN_LOOP, "sh", scratch / "list", include, str(jobs), toolchain.compiler),
+            *("-x", "hip", f"--offload-arch={arguments.target}", "-nogpulib", *toolchain.hip_flags),
+            *("-std=c++17", "-fsyntax-only", *arguments.flag),
+            *(f"-I{one}" for one in (include, *dependencies)),
         ]
-        loop = ["sh", "-c", _PLAIN_LOOP, "sh", str(scratch / "list"), str(include), str(jobs)]
-        plain = measure([*loop, toolchain.compiler, *flags, f"-I{include}"], scratch / "home", [0])
+        plain = measure(loop, scratch / "home", [0])
     seconds = plain.seconds * len(passes) / len(sample)
     print(f"Plain loop: {plain.seconds:.0f} s for {len(sample)} headers, so {seconds:.0f} s for all")
     print(f"Cold {seconds / cold.seconds:.1f}x, unchanged {seconds / warm.seconds:.0f}x")

@@ -10,7 +10,7 @@ from hipship.findings.report import NO_ANSWER
 from hipship.toolchain.diagnostics import blamed_parts
 
 _MAX_ERROR = 500
-_ERROR = re.compile(r"error: |undefined reference|^CMake Error|^FAILED: ")
+_ERROR = re.compile(r"error:(?: |$)|undefined reference|^CMake Error|^FAILED: ")
 _OUT_OF_MEMORY = re.compile(
     r"(?:LLVM ERROR|cc1\w*): out of memory|\S+(?: memory exhausted|: .*: memory exhausted)|virtual memory exhausted"
     r"|(?:\S+ )?terminat\w+ .*(?:instance of '|exception of type )std::bad_alloc"
@@ -62,7 +62,7 @@ def read_outcome(exit_status: int, log: Path) -> Outcome:
     has_crashed = any(map(_CRASHED.match, _lines(log)))
     if exit_status == 1 and error and not (gave_up or has_crashed):
         return Outcome(
-            CompileStatus.FAIL, error.replace("fatal error: ", "error: "), parts=blamed_parts(_lines(log))
+            CompileStatus.FAIL, error.replace("fatal error:", "error:"), parts=blamed_parts(_lines(log))
         )
     said = gave_up or error or next(filter(None, _lines(log)), "no message")
     return Outcome(

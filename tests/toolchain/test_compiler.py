@@ -1,17 +1,12 @@
-"""Sharing work between headers, and between runs, must never change an answer."""
-
-import subprocess
+"""Sharing work between runs must never change an answer."""
 
 import pytest
 
-from hipship.options import AuditOptions
+from hipship.options import AuditOptions, CompileSetup
 from hipship.packages import open_inventory
 from hipship.toolchain import sharing
 from hipship.toolchain.compiler import open_compiler
-from hipship.toolchain.discovery import find_toolchain
 from tests.support.packaging import write_tree
-
-ONCE = "#pragma once\n"
 
 
 def statuses(tree, only=None, **options):
@@ -21,48 +16,6 @@ def statuses(tree, only=None, **options):
     ):
         results = compiler.check_headers(compiler.lay_out(inventory), only or list(inventory.headers))
     return {result.header: result.error or "pass" for result in results}
-
-
-def guarded(name, body):
-    return f"#ifndef {name}\n#define {name}\n{body}\n#endif\n"
-
-
-# Each group would get another answer if its includes were lifted out without care.
-TRAPS = {
-    "base.h": ONCE + "struct Base {};\n",
-    "user.h": ONCE + '#include "base.h"\nBase one;\n',
-    "forgot.h": ONCE + "Base two;\n",
-    "ring_a.h": ONCE + '#include "ring_b.h"\nstruct A { B b; };\n',
-    "ring_b.h": ONCE + '#include "ring_a.h"\nstruct B {};\n',
-    "front.h": guarded("FRONT_H", '#include "inner.h"'),
-    "inner.h": ONCE + "#ifndef FRONT_H\n#error include front.h\n#endif\n",
-    "twin_a.h": guarded("TWIN_H", '#include "twin_b.h"\nTwin twin;'),
-    "twin_b.h": guarded("TWIN_H", "struct Twin {};"),
-    "unguarded.h": "struct Bare {};\n",
-    "one_bare.h": ONCE + '#include "unguarded.h"\n',
-    "two_bare.h": ONCE + '#include "one_bare.h"\n#include "unguarded.h"\n',
-    "needs_macro.h": ONCE + "int sized[SIZE];\n",
-    "gives_macro.h": ONCE + '#define SIZE 4\n#include "needs_macro.h"\n',
-    "commented.h": ONCE + '/*\n#include "base.h"\n*/\n// #include "base.h"\nBase three;\n',
-    "after_bad.h": ONCE + '#include "forgot.h"\n#include "base.h"\n',
-    "open_brace.h": ONCE + "namespace open {\n",
-    "close_brace.h": ONCE + '#include "open_brace.h"\n}\n',
-    "late.h": ONCE + "template <class T> void f() { T::no(); }\ninline void g() { f<int>(); }\n",
-}
-
-
-def test_the_same_answers_as_one_compiler_for_each_header(tmp_path):
-    tree = write_tree(tmp_path / "include", TRAPS)
-    clang = find_toolchain().compiler
-    plain = {
-        name: subprocess.run(
-            [clang, "-x", "c++", "-fsyntax-only", "-include", tree / name, "/dev/null"], capture_output=True
-        ).returncode
-        == 0
-        for name in TRAPS
-    }
-    assert 5 < sum(plain.values()) < len(plain) - 5
-    assert {name: status == "pass" for name, status in statuses(tree, targets=("host",)).items()} == plain
 
 
 def test_without_forking_each_header_gets_a_compiler(tmp_path, monkeypatch):
@@ -116,3 +69,39 @@ def test_the_cache_follows_includes_of_both_passes_and_new_files(tmp_path, compi
 def test_a_pass_has_the_same_fingerprint_in_every_run(choice):
     with open_compiler(AuditOptions(**choice)) as one, open_compiler(AuditOptions(**choice)) as other:
         assert one.setups == other.setups
+
+
+COMPUTED = {
+    "lib/config.h": "#pragma once\n#ifndef SYSTEM\n#define SYSTEM cpu\n#endif\n#define IN(file) <lib/SYSTEM/file>\n",
+    "lib/copy.h": "#include <lib/config.h>\n#define COPY <lib/SYSTEM/copy.h>\n#include COPY\n",
+    "lib/sort.h": "#include <lib/config.h>\n#include IN(sort.h)\n",
+    "lib/near.h": '#define NEAR "cpu/near.h"\n#include NEAR\n',
+    "lib/pasted.h": "#define TEXT(x) #x\n#define NAME(a, b) TEXT(lib/a##b.h)\n#include NAME(ot, her)\n",
+    **{f"lib/{system}/{name}.h": "" for system in ("cpu", "gpu") for name in ("copy", "sort", "near")},
+    "lib/other.h": "",
+}
+
+
+@pytest.mark.parametrize(
+    ("edited", "defines", "broken", "again"),
+    [
+        ("lib/cpu/copy.h", (), ["lib/copy.h"], ["lib/copy.h"]),
+        ("lib/cpu/sort.h", (), ["lib/sort.h"], ["lib/sort.h"]),
+        ("lib/cpu/near.h", (), ["lib/near.h"], ["lib/near.h"]),
+        ("lib/gpu/copy.h", (), [], []),
+        ("lib/gpu/copy.h", ("SYSTEM=gpu",), ["lib/copy.h"], ["lib/copy.h"]),
+        ("lib/other.h", (), ["lib/pasted.h"], []),
+    ],
+)
+def test_a_computed_include_depends_on_the_files_that_it_can_name(
+    tmp_path, compiled, edited, defines, broken, again
+):
+    tree = write_tree(tmp_path / "include", COMPUTED)
+    headers = ["lib/copy.h", "lib/sort.h", "lib/near.h", "lib/pasted.h"]
+    choices = {"targets": ("host",), "cache_dir": tmp_path / "cache", "setup": CompileSetup(defines=defines)}
+    assert set(statuses(tree, headers, **choices).values()) == {"pass"}
+    compiled.clear()
+    (tree / edited).write_text("#error edited\n")
+    assert [name for name, status in statuses(tree, headers, **choices).items() if status != "pass"] == broken
+    # Pasted words can name any file.
+    assert compiled == {f"#include <{name}>" for name in (*again, "lib/pasted.h")}

@@ -93,7 +93,7 @@ class SharedParsing:
         with self._reading:
             flattener = Flattener(view.sources, view.preread(run.one))
             lines = {each: flattener.flatten(each) for each in dict.fromkeys(headers.values())}
-            distinct = set(lines.values())
+            distinct = set(filter(None, lines.values()))
             is_opaque = len(distinct) >= _WORTH_CUTTING and flattener.hidden_share(distinct) > _OPAQUE
         command = [*run.one.command, *run.tree.flags]
         cuts = dict(self._cut(command, distinct, view, forking)) if is_opaque else {}

@@ -22,6 +22,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/signalfd.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -30,7 +31,7 @@
 
 enum { BRANCHED = 77, BROKEN = 78 };
 
-enum { MOST_AT_ONCE = 256 };
+enum { MOST_AT_ONCE = 256, MOST_OUTPUT = 256 << 20 };
 
 static const struct { int child, sibling, fragment; } *tree;
 static int node, results, spare, ended;
@@ -59,6 +60,8 @@ static void begin(const char *plan) {
     close(fd);
     results = checked(dup(STDOUT_FILENO));
     spare = checked(open_file(getenv("HIPSHIP_SPARE"), O_RDWR | O_NONBLOCK, 0));
+    /* Macros can expand without end. A lower limit stays, since it cannot be raised. */
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){MOST_OUTPUT, MOST_OUTPUT});
     sigset_t children;
     sigemptyset(&children);
     sigaddset(&children, SIGCHLD);

@@ -9,6 +9,7 @@ that the preprocessor skipped are left out. A header of the machine stays one `#
 """
 
 import re
+import sys
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,9 +24,10 @@ _MARKER = re.compile(r'\n# (\d+) "([^\n]*)" ([12])( 3)?[ 4]*(?=\n)')
 _STEP = re.compile(r"/plan-\w+/step/\d+$")
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _NAME = re.compile(r'\s*[<"]([^>"]+)[>"]')
-# These mean something else in another file, or make the markers' lines wrong.
-_DEPENDS_ON_ITS_FILE = re.compile(
-    r"__has_include(?:_next|\s*\((?!\s*<))|__INCLUDE_LEVEL__|\n[ \t]*#[ \t]*(?:line|embed|\d)|_Pragma\s*\(\s*\"once"
+# These mean something else in another file, make the markers' lines wrong, or hide a directive from DIRECTIVE.
+_NOT_PORTABLE = re.compile(
+    r"__has_include(?:_next|\s*\((?!\s*<))|__INCLUDE_LEVEL__|_Pragma\s*\(\s*\"once"
+    r"|\n[ \t]*(?:#[ \t]*(?:line|embed|\d)|%:|[\f\v][ \t]*#)"
 )
 _INCLUDES = ("include", "include_next", "import")
 
@@ -49,7 +51,7 @@ class _File:
         text = without_comments(data)
         self._lines = _LINE_END.split(data.decode("utf-8-sig", "surrogateescape"))
         code = text[1:].split("\n")
-        if _DEPENDS_ON_ITS_FILE.search(text) or len(code) != len(self._lines):
+        if _NOT_PORTABLE.search(text) or len(code) != len(self._lines):
             raise _Uncut
         self.length = len(code)
         self.includes: dict[int, str] = {}  # the operand of each, by the line after it
@@ -59,14 +61,16 @@ class _File:
         # Nothing can tell when such a guard is defined, and at the top it would set each header apart.
         guard = source.directives.guard
         self._ending = ""
-        is_private = guard and has_own_guard and len(re.findall(rf"\b{guard}\b", text)) == 2
+        self.has_private_guard = (
+            has_own_guard and len(re.findall(rf"\b{guard}\b", text) if guard else ()) == 2
+        )
         start = counted = 0
         for found in DIRECTIVE.finditer(text):
             start += text.count("\n", counted, found.start())
             counted = found.start()
             span = range(start, start + found[0].count("\n"))
             keyword, operand = found[1], found[2].replace("\\\n", "")
-            is_guard = bool(is_private) and keyword == "define" and operand.split()[:1] == [guard]
+            is_guard = self.has_private_guard and keyword == "define" and operand.split()[:1] == [guard]
             if keyword in _INCLUDES:
                 self.includes[span.stop] = operand
             if is_guard:
@@ -135,11 +139,14 @@ class Cutter:
         for piece in output:
             if piece not in self._pieces:
                 text = rest + piece.read_text(errors="surrogateescape")
+                piece.unlink()
                 found = [
-                    _Marker(int(n), path, flag == "1", bool(s)) for n, path, flag, s in _MARKER.findall(text)
+                    _Marker(int(line), sys.intern(path), flag == "1", bool(system))
+                    for line, path, flag, system in _MARKER.findall(text)
                 ]
                 self._pieces[piece] = found, text[max(text.rfind("\n"), 0) :]
-            found, rest = self._pieces[piece]
+            # The last piece is this source's own.
+            found, rest = self._pieces.pop(piece) if piece is output[-1] else self._pieces[piece]
             markers += found
         return markers
 
@@ -164,7 +171,7 @@ class Cutter:
                 if includer.file and back.line - 1 not in includer.file.includes:
                     raise _Uncut
                 yield includer.read_to(back.line - 1)
-                if source.ours and not (source in seen and self._sources.has_own_guard(source)):
+                if source.ours and not (source in seen and self._file(source).has_private_guard):
                     seen.add(source)
                     stack.append(_Open(self._file(source), marker))
                 else:
