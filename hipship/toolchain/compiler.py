@@ -6,7 +6,7 @@ import tempfile
 import threading
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import product
 from pathlib import Path
@@ -63,7 +63,7 @@ class Compiler:
     confinement: Confinement
     cache: Cache
     dependencies: Sequence[Inventory]
-    views: Views = field(default_factory=Views)
+    views: Views
 
     @cached_property
     def setups(self) -> list[Setup]:
@@ -222,4 +222,4 @@ def open_compiler(options: AuditOptions, unanswered: Unanswered | None = None) -
             for given in options.setup.dependencies
         ]
         cache = stack.enter_context(open_cache(options.cache_dir, "compiles"))
-        yield Compiler(toolchain, options, confinement, cache, dependencies)
+        yield Compiler(toolchain, options, confinement, cache, dependencies, Views(cache))

@@ -7,12 +7,14 @@ whose name is made of these words, whichever definitions are in force.
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from hipship.cache import Cache
 from hipship.cxx.parse.directives import DIRECTIVE, without_comments
 from hipship.packages.tree import walk
+from hipship.toolchain.scanning import definitions
 
 _WORD = re.compile(r"\w+")
 _FLAG = re.compile(r"-D\0?(\w+)([^\0]*)")
@@ -30,7 +32,9 @@ def defined_by(command: Sequence[str]) -> tuple[tuple[str, str], ...]:
 
 
 class ComputedIncludes:
-    def __init__(self, root: Path, search_path: Sequence[str], given: Sequence[tuple[str, str]]) -> None:
+    def __init__(
+        self, root: Path, search_path: Sequence[str], given: Sequence[tuple[str, str]], cache: Cache | None
+    ) -> None:
         self._search_path = search_path
         self._bodies: defaultdict[str, list[str]] = defaultdict(list)
         self._by_word: defaultdict[str, list[str]] = defaultdict(list)  # by the first of its file name
@@ -38,7 +42,7 @@ class ComputedIncludes:
             self._bodies[name].append(body)
         for path in sorted(item.path for _, item in walk(root) if item.is_file()):
             self._by_word["".join(_WORD.findall(os.path.basename(path))[:1])].append(path)
-            for _, rest in _directives(without_comments(Path(path).read_bytes()), "define"):
+            for rest in definitions(Path(path).read_bytes(), cache):
                 if macro := _WORD.search(rest):
                     self._bodies[macro[0]].append(rest[macro.end() :])
 
@@ -49,15 +53,18 @@ class ComputedIncludes:
             return None
         folders = (os.path.dirname(path), *self._search_path)
         files, every_word = [], set()
-        for start, operand in _directives(text, "include", "include_next", "import"):
-            if operand.lstrip(" \t\\\n")[:1] in ("<", '"'):
+        for found in DIRECTIVE.finditer(text):
+            if (
+                found[1] not in ("include", "include_next", "import")
+                or found[2].lstrip(" \t\\\n")[:1] in '<"'
+            ):
                 continue
-            if (words := self._words(operand)) is None:
+            if (words := self._words(found[2])) is None:
                 return None
             every_word |= words
             named = (file for word in ("", *sorted(words)) for file in self._by_word.get(word, ()))
             files += [
-                (text.count("\n", 0, start), file)
+                (text.count("\n", 0, found.start(1)), file)
                 for file in named
                 if any(words.issuperset(_WORD.findall(os.path.relpath(file, one))) for one in folders)
             ]
@@ -74,7 +81,3 @@ class ComputedIncludes:
                 words.add(word)
                 pending += self._bodies.get(word, ())
         return words
-
-
-def _directives(text: str, *keywords: str) -> Iterator[tuple[int, str]]:
-    return ((found.start(1), found[2]) for found in DIRECTIVE.finditer(text) if found[1] in keywords)

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 
-from hipship.cxx.parse.directives import Directives, Include, read_directives, without_comments
+from hipship.cache import Cache
+from hipship.cxx.parse.directives import Directives, Include
 from hipship.toolchain.computed_includes import ComputedIncludes
-
-_REMEMBERED = 50_000
+from hipship.toolchain.scanning import scan
 
 
 @dataclass(eq=False)
@@ -28,28 +28,19 @@ class Source:
     computed_from: frozenset[str] | None = frozenset()
 
 
-_scanned: dict[str, Directives] = {}
-
-
-def _scan(data: bytes) -> tuple[Directives, str]:
-    """An audit lays out much the same headers several times, so each content is read once."""
-    digest = hashlib.sha256(data).hexdigest()
-    if digest not in _scanned:
-        if len(_scanned) >= _REMEMBERED:
-            _scanned.clear()
-        _scanned[digest] = read_directives(without_comments(data))
-    return _scanned[digest], digest
-
-
 class Sources:
     """Reads nothing outside the release's root and the search path, whatever a header asks for."""
 
     def __init__(
-        self, root: Path, search_path: Sequence[Path], given: Sequence[tuple[str, str]] = ()
+        self,
+        root: Path,
+        search_path: Sequence[Path],
+        given: Sequence[tuple[str, str]] = (),
+        cache: Cache | None = None,
     ) -> None:
         """`given` has the macros of the command line."""
         self._root = f"{root}/"
-        self._given = given
+        self._given, self._cache = given, cache
         self._search_path = [os.path.normpath(folder) for folder in search_path]
         self._allowed = (self._root, *(f"{folder}/" for folder in self._search_path))
         self._by_path: dict[str, Source | None] = {}
@@ -98,7 +89,7 @@ class Sources:
     @cached_property
     def _computed(self) -> ComputedIncludes:
         ours = [folder for folder in self._search_path if f"{folder}/".startswith(self._root)]
-        return ComputedIncludes(Path(self._root), ours, self._given)
+        return ComputedIncludes(Path(self._root), ours, self._given, self._cache)
 
     def _search(self, name: str) -> list[Source]:
         if name not in self._by_name:
@@ -123,7 +114,7 @@ class Sources:
         if not path.startswith(self._allowed) or not os.path.isfile(path):
             return None
         data = Path(path).read_bytes()
-        return Source(path, path.startswith(self._root), *_scan(data), len(data))
+        return Source(path, path.startswith(self._root), *scan(data, self._cache), len(data))
 
     def _link(self, source: Source) -> None:
         for include in source.directives.includes:

@@ -4,6 +4,7 @@ import hashlib
 from functools import cached_property
 from pathlib import Path
 
+from hipship.cache import Cache
 from hipship.packages.tree import walk
 from hipship.toolchain.computed_includes import defined_by
 from hipship.toolchain.header_tree import HeaderTree
@@ -20,10 +21,10 @@ _KEPT = 6
 class View:
     """It reads each file once, so the tree must not change afterwards."""
 
-    def __init__(self, tree: HeaderTree, one: Pass) -> None:
+    def __init__(self, tree: HeaderTree, one: Pass, cache: Cache) -> None:
         self.tree = tree
         folders = [*tree.first_dirs, *tree.include_dirs, *one.system_dirs]
-        self.sources = Sources(tree.root, folders, defined_by(one.command))
+        self.sources = Sources(tree.root, folders, defined_by(one.command), cache)
         self._preamble = self.sources.find(_HIP_PREAMBLE if one.is_hip else _GCC_PREAMBLE)
         self._stamps: dict[Source | None, str] = {None: ""}
 
@@ -68,12 +69,13 @@ class View:
 class Views:
     """Passes that search the same folders share one."""
 
-    def __init__(self) -> None:
+    def __init__(self, cache: Cache) -> None:
+        self._cache = cache
         self._known: dict[object, View] = {}
 
     def of(self, tree: HeaderTree, one: Pass) -> View:
         key = tree, one.system_dirs, one.is_hip, defined_by(one.command)
         # Trees are laid out for single trials too, so only the latest are kept.
-        view = self._known.pop(key, None) or View(tree, one)
+        view = self._known.pop(key, None) or View(tree, one, self._cache)
         self._known = dict([*list(self._known.items())[-_KEPT:], (key, view)])
         return view
