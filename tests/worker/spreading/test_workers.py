@@ -94,8 +94,8 @@ class Farm:
 
 
 @contextmanager
-def running_farm(folder, backend, target):
-    settings = {"backend": backend, "jobs": 1, "targets": [target]}
+def running_farm(folder, backend, target, jobs=1):
+    settings = {"backend": backend, "jobs": jobs, "targets": [target]}
     with (
         running_service(folder / "home", "--no-worker", **settings) as service,
         open_store(service.settings) as store,
@@ -111,7 +111,7 @@ def broken(report):
 
 
 def test_two_workers_give_the_report_of_one_and_leave_their_results_for_a_third(tmp_path, backend):
-    with running_farm(tmp_path, backend, "gfx90a") as farm:
+    with running_farm(tmp_path, backend, "gfx90a", jobs=2) as farm:
         _, first = farm.add_worker()
         alone, tally = farm.result(farm.start_audit())
         assert broken(alone) == {"lib/h01.h", "lib/h27.h", "lib/h28.h", "lib/link.h"}
