@@ -25,42 +25,41 @@ _WIDE = 10  # in a small library, a large share is still few headers
 
 
 def run(old: AuditSide, new: AuditSide, findings: Findings) -> Iterator[Output]:
-    from hipship.cxx.parse.include_graph import reachable
+    from hipship.cxx.parse.include_graph import count_reachable, reachable
 
     index = new.index
-    reach = {}
-    for finding in HEADER_CHANGED.select(findings.values()):
-        if (header := finding.subject) in index.outlines:
-            reach[header] = reachable([header], index.includers.__getitem__) - {header}
-            direct, total = len(index.includers[header]), len(reach[header])
-            included = f" Included by {count(total, 'header')}, {direct:,} directly." if total else ""
-            yield replace(finding.adding(Reach(total, direct)), message=finding.message + included)
+    changed = [one for one in HEADER_CHANGED.select(findings.values()) if one.subject in index.outlines]
+    reach = count_reachable([finding.subject for finding in changed], index.includers)
+    for finding in changed:
+        direct, total = len(index.includers[finding.subject]), reach[finding.subject]
+        included = f" Included by {count(total, 'header')}, {direct:,} directly." if total else ""
+        yield replace(finding.adding(Reach(total, direct)), message=finding.message + included)
     breaks = (finding for finding in findings.values() if finding.severity is Severity.BREAK)
     breaking = {site.header for finding in breaks if (site := finding.evidence(Site))}
-    yield _risk(reach, breaking, len(index.outlines), len(removed_headers(old, new)))
+    affected = len(reachable(reach, index.includers.__getitem__))
+    yield _risk(reach, affected, breaking, len(index.outlines), len(removed_headers(old, new)))
 
 
-def _risk(reach: dict[str, set[str]], breaking: set[str], headers: int, removed: int) -> Risk:
-    affected = set(reach).union(*reach.values())
-    share = len(affected) / max(headers, 1)
+def _risk(reach: dict[str, int], affected: int, breaking: set[str], headers: int, removed: int) -> Risk:
+    share = affected / max(headers, 1)
     reasons = ["No header changed."]
     if reach:
-        total = f"{len(affected):,} of {headers:,} ({share:.0%})"
+        total = f"{affected:,} of {headers:,} ({share:.0%})"
         reasons = [f"{count(len(reach), 'header')} changed; with their includers, that is {total}."]
-    widest = sorted((header for header in reach if reach[header]), key=lambda header: -len(reach[header]))
+    widest = sorted((header for header in reach if reach[header]), key=lambda header: -reach[header])
     if widest:
-        reasons.append(f"The widest is {widest[0]}, included by {count(len(reach[widest[0]]), 'header')}.")
+        reasons.append(f"The widest is {widest[0]}, included by {count(reach[widest[0]], 'header')}.")
     broken = next((header for header in (*widest, *reach) if header in breaking), None)
     if broken and reach[broken]:
-        includers = count(len(reach[broken]), "header")
+        includers = count(reach[broken], "header")
         reasons.append(f"The widest with a break is {broken}, included by {includers}.")
     if removed:
         reasons.append(f"{count(removed, 'header')} removed.")
-    wide_break = broken is not None and len(reach[broken]) >= max(_WIDE, _MEDIUM * headers)
-    if wide_break or (share >= _HIGH and len(affected) >= _WIDE):
+    wide_break = broken is not None and reach[broken] >= max(_WIDE, _MEDIUM * headers)
+    if wide_break or (share >= _HIGH and affected >= _WIDE):
         return Risk("high", reasons)
     return Risk(
-        "medium" if removed or broken or (share >= _MEDIUM and len(affected) > len(reach)) else "low", reasons
+        "medium" if removed or broken or (share >= _MEDIUM and affected > len(reach)) else "low", reasons
     )
 
 

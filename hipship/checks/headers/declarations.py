@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from hipship.checks.changes import compared_headers, removed_headers
@@ -169,7 +170,7 @@ def _compare(old: AuditSide, new: AuditSide) -> tuple[list[Finding], dict[str, O
         if cause and stand_in and stand_in.name == was.name:
             continue  # it is alive in another header, which the finding for the header tells
         finding = _finding(old, new, header, difference)
-        family = _family(was, old.index.names(header))
+        family = _family(was, old, header)
         owner = classes.get(was.scope) or classes.get(family or "")
         if not cause and owner and owner.severity.rank <= finding.severity.rank:
             cause = owner.id
@@ -201,7 +202,7 @@ def _with_causes(
         was, now = difference.old, difference.new.declaration if difference.new else None
         if findings[id].caused_by:
             continue
-        if family := _family(was, old.index.names(header)):
+        if family := _family(was, old, header):
             families[family].append(id)
         elif difference.removed and now and now.word == was.word and now.scope != was.scope:
             moves[was.scope, now.scope].append(id)
@@ -227,14 +228,16 @@ def _with_causes(
     return [*summaries, *findings.values()]
 
 
-def _family(was: Declaration, declared: Mapping[str, Sequence[Declaration]]) -> str | None:
+def _family(was: Declaration, old: AuditSide, header: str) -> str | None:
     """The outermost class or the enum that it belongs to, or the template that it specialises."""
     if was.kind is DeclarationKind.ENUMERATOR and was.shape and not was.is_member:
         return was.scope if was.scope.rpartition("::")[2] == was.shape else was._replace(word=was.shape).name
     if not was.is_member and was.arguments is None:
         return None
-    while was.is_member and was.scope in declared:
-        was = declared[was.scope][-1]
+    if was.is_member and (owners := old.index.names(header).get(was.scope)):
+        was = owners[-1]
+        if was.is_member:
+            return old.index.once((_family, header, was.name), partial(_family, was, old, header))
     return was._replace(arguments=None).name
 
 

@@ -67,6 +67,11 @@ class Demands:
             return [s for s in sites if s.declaration.kind is one.kind and _has_body(s.declaration)]
 
         @cache
+        def outermost_of(scope: str) -> Declaration | None:
+            owner = _definition(names[scope]) if scope in names else None
+            return (owner and owner.is_member and outermost_of(owner.scope)) or owner
+
+        @cache
         def written(one: Declaration) -> set[tuple[str, str]]:
             return {(each.shape, each.value) for _, each in counterparts(one)}
 
@@ -79,9 +84,7 @@ class Demands:
             for one in overloads:
                 if not (is_template(one) and one.name == name and is_interface(one)):
                     continue
-                outermost = one
-                while outermost.is_member and outermost.scope in names:
-                    outermost = _definition(names[outermost.scope])
+                outermost = (one.is_member and outermost_of(one.scope)) or one
                 if (outermost.shape, outermost.value) not in written(_only_named(outermost)):
                     sites, by_types = templates(_only_named(one))
                     serving = by_types.get(_parameter_types(one), sites)  # those that may get its calls

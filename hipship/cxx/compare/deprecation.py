@@ -164,15 +164,23 @@ class Deprecations:
 
     def with_its_scopes(self, header: str, one: Declaration) -> str | None:
         """By its own mark, or that of its enum, its class, its namespace or its header."""
-        names, scopes = self.index.names(header), one.scope.split("::")
-        around = ["::".join(scopes[:depth]) for depth in range(len(scopes), 0, -1)]
+        if (notice := self.of_declaration(header, one)) is not None:
+            return notice
+        scope = one.scope
         if one.kind is Kind.ENUMERATOR or one.arguments is not None:
             word = one.shape if one.kind is Kind.ENUMERATOR else one.word
-            around.insert(0, one._replace(word=word, arguments=None).name)
-        for each in (one, *(names[name][-1] for name in around if name in names)):
-            if (notice := self.of_declaration(header, each)) is not None:
-                return notice
-        return self.of_header(header)
+            scope = one._replace(word=word, arguments=None).name
+        # Outwards, as far as the first scope that has been asked about before.
+        known = self.index.once(("scope notices", header), dict[str, str | None])
+        names, passed = self.index.names(header), []
+        while scope and scope not in known and notice is None:
+            passed.append(scope)
+            notice = self.of_declaration(header, names[scope][-1]) if scope in names else None
+            scope = scope.rpartition("::")[0]
+        if notice is None:
+            notice = known[scope] if scope else self.of_header(header)
+        known.update(dict.fromkeys(passed, notice))
+        return notice
 
     def of_all_in(self, header: str) -> str | None:
         """That of the header, or of everything that it declares."""

@@ -1,7 +1,8 @@
 """One release's headers, and what each #include line in them leads to, in whichever #if branch it stands."""
 
+import zlib
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cache, cached_property
 
 from hipship.cxx.parse.analysis import Analyser, Outline
@@ -81,3 +82,16 @@ def reachable(starts: Iterable[str], neighbours: Callable[[str], Iterable[str]])
     while fresh := set[str]().union(*map(neighbours, fresh)) - reached:
         reached |= fresh
     return reached
+
+
+def count_reachable(starts: Sequence[str], neighbours: Mapping[str, Iterable[str]]) -> dict[str, int]:
+    """For each start, how many others it leads to."""
+    places = {name: place for place, name in enumerate(neighbours)}
+    known: dict[str, int] = {}  # a bit for each that it leads to
+    # A search stops at the earlier starts. In a scattered order, one of those is always near.
+    for start in sorted(starts, key=lambda name: zlib.crc32(name.encode(errors="replace"))):
+        bits = 0
+        for name in reachable([start], lambda one: () if one in known else neighbours[one]):
+            bits |= known.get(name) or 1 << places[name]
+        known[start] = bits
+    return {start: known[start].bit_count() - 1 for start in starts}

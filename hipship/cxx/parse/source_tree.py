@@ -32,9 +32,12 @@ class SourceFile:
         tested = {include.name for include in found if include.is_test}
         return [include for include in found if include.name not in tested]
 
+    @cached_property
+    def _lines(self) -> list[str]:
+        return self.data.decode().split("\n")
+
     def line(self, number: int) -> str:
-        lines = self.data.decode().split("\n")
-        return lines[number - 1].strip()[:200]
+        return self._lines[number - 1].strip()[:200]
 
     def names(self, include: Include, spelling: str) -> bool:
         """Whether the include, by its full spelling or from beside this file, means that header."""
