@@ -1,0 +1,1 @@
+"""How an audit's CPU time grows with each shape of input."""
