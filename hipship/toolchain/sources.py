@@ -79,6 +79,8 @@ class Sources:
     def has_own_guard(self, source: Source) -> bool:
         """Whether it is read once at most, and no other file can tell whether it has been."""
         guard = source.directives.guard
+        if source.ours and source.directives.guard_has_value:
+            return False
         return self._macro_users[guard] == 1 if guard else source.directives.pragma_once
 
     def _linked(self, source: Source | None) -> Source | None:
@@ -88,8 +90,7 @@ class Sources:
 
     @cached_property
     def _computed(self) -> ComputedIncludes:
-        ours = [folder for folder in self._search_path if f"{folder}/".startswith(self._root)]
-        return ComputedIncludes(Path(self._root), ours, self._given, self._cache)
+        return ComputedIncludes(Path(self._root), self._search_path, self._given, self._cache)
 
     def _search(self, name: str) -> list[Source]:
         if name not in self._by_name:

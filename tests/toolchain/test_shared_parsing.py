@@ -26,6 +26,11 @@ TRAPS = {
     "ring_b.h": ONCE + '#include "ring_a.h"\nstruct B {};\n',
     "front.h": guarded("FRONT_H", '#include "inner.h"'),
     "inner.h": ONCE + "#ifndef FRONT_H\n#error include front.h\n#endif\n",
+    "valued.h": '#ifndef VALUED_H\n#define VALUED_H 3\n#include "uses_value.h"\n#endif\n',
+    "uses_value.h": ONCE + "int version = VALUED_H;\n",
+    "outer.h": guarded("OUTER_H", '#include "asks_by_macro.h"'),
+    "asks_by_macro.h": ONCE
+    + "#define INSIDE defined(OUTER_H)\n#if !INSIDE\n#error include outer.h\n#endif\n",
     "twin_a.h": guarded("TWIN_H", '#include "twin_b.h"\nTwin twin;'),
     "twin_b.h": guarded("TWIN_H", "struct Twin {};"),
     "unguarded.h": "struct Bare {};\n",
@@ -66,6 +71,7 @@ TRAPS |= {
     "not_system.h": '#include "base.h"\nchar narrow{1000};\n',
     "standard.h": 'int before;\n#include <cstddef>\n#include "base.h"\nstd::size_t size;\n',
     "not_standard.h": 'int before;\n#include "base.h"\nstd::size_t size;\n',
+    "counts.h": '#if __COUNTER__\n#endif\n#include "base.h"\nstatic_assert(__COUNTER__ == 1);\n',
     "bare_error.h": "#error\n",
     "missing.h": 'Unknown first;\n#include "nowhere.h"\n',
 }
@@ -102,7 +108,7 @@ def test_traps(tmp_path, monkeypatch, cuts, threshold, jobs):
     expected = plain(tree, TRAPS)
     assert 15 < list(expected.values()).count("pass") < len(expected) - 15
     assert statuses(tree, list(TRAPS), targets=("host",), jobs=jobs) == expected
-    assert (cuts.count(True) > 35, cuts.count(False)) == ((True, 2) if threshold < 0 else (False, 0))
+    assert (cuts.count(True) > 35, cuts.count(False)) == ((True, 3) if threshold < 0 else (False, 0))
 
 
 def test_a_library_that_hides_its_includes_is_cut(tmp_path, cuts):
@@ -114,6 +120,19 @@ def test_a_library_that_hides_its_includes_is_cut(tmp_path, cuts):
     (tree / "core.h").write_text(core)
     assert set(statuses(tree, list(files), targets=("host",)).values()) == {"pass"}
     assert cuts == [True] * 20
+
+
+def test_a_file_with_a_pasted_name_sees_the_guard_of_its_includer(tmp_path, monkeypatch, cuts):
+    monkeypatch.setattr(sharing, "_OPAQUE", -1)
+    monkeypatch.setattr(sharing, "_WORTH_CUTTING", 1)
+    files = {
+        "front.h": guarded("FRONT_H", "#define PART(x) <in##x.inl>\n#include PART(ner)"),
+        "inner.inl": "#ifndef FRONT_H\n#error include front.h\n#endif\n",
+    }
+    assert statuses(write_tree(tmp_path / "include", files), ["front.h"], targets=("host",)) == {
+        "front.h": "pass"
+    }
+    assert cuts == [True]
 
 
 def test_the_precompiled_preamble_serves_both_passes(tmp_path, monkeypatch):

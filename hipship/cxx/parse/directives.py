@@ -40,8 +40,9 @@ class Directives:
     pragma_once: bool
     guard: str | None
     computed: bool  # it includes a name that a macro gives, which only a preprocessor can know
-    macros: frozenset[str]  # those that it tests, defines or undefines
+    macros: frozenset[str]  # those that it tests, defines, undefines or uses in a definition
     defined: frozenset[str] = frozenset()  # those that it defines or undefines
+    guard_has_value: bool = False  # so code may use it
 
 
 def without_comments(source: bytes) -> str:
@@ -155,7 +156,8 @@ def read_directives(text: str) -> Directives:
         elif keyword == "endif":
             depth -= 1
         elif keyword in ("define", "undef"):
-            defined.update(_WORD.findall(rest)[:1])
+            tested.update(words := _WORD.findall(rest))
+            defined.update(words[:1])
         for test in _HAS_INCLUDE.finditer(rest) if "__has_include" in rest else ():
             if name := _NAME.match(rest, test.end()):
                 includes.append(
@@ -163,6 +165,5 @@ def read_directives(text: str) -> Directives:
                 )
             else:
                 computed |= keyword != "define" or "__has_include" not in _WORD.findall(rest)[0]
-    return Directives(
-        tuple(includes), bool(once), guard, computed, frozenset(tested | defined), frozenset(defined)
-    )
+    macros, has_value = frozenset(tested | defined), bool(guard and lines[1].rest.split()[1:])
+    return Directives(tuple(includes), bool(once), guard, computed, macros, frozenset(defined), has_value)

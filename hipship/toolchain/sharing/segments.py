@@ -24,10 +24,11 @@ _MARKER = re.compile(r'\n# (\d+) "([^\n]*)" ([12])( 3)?[ 4]*(?=\n)')
 _STEP = re.compile(r"/plan-\w+/step/\d+$")
 _LINE_END = re.compile(r"\r\n|\r|\n")
 _NAME = re.compile(r'\s*[<"]([^>"]+)[>"]')
-# These mean something else in another file, make the markers' lines wrong, or hide a directive from DIRECTIVE.
+# These mean something else in another file, make the markers' lines wrong, give an #if an effect of its own, or
+# hide a directive from DIRECTIVE.
 _NOT_PORTABLE = re.compile(
     r"__has_include(?:_next|\s*\((?!\s*<))|__INCLUDE_LEVEL__|_Pragma\s*\(\s*\"once"
-    r"|\n[ \t]*(?:#[ \t]*(?:line|embed|\d)|%:|[\f\v][ \t]*#)"
+    r"|\n[ \t]*(?:#[ \t]*(?:line|embed|\d|(?:el)?if\b.*__COUNTER__)|%:|[\f\v][ \t]*#)"
 )
 _INCLUDES = ("include", "include_next", "import")
 
@@ -122,7 +123,7 @@ class _Open:
 class Cutter:
     def __init__(self, sources: Sources) -> None:
         self._sources = sources
-        self._files: dict[Source, _File | None] = {}
+        self._files: dict[tuple[Source, bool], _File | None] = {}
         self._pieces: dict[Path, tuple[list[_Marker], str]] = {}
         self._lines: dict[tuple[str, str], str] = {}
 
@@ -144,6 +145,9 @@ class Cutter:
                     _Marker(int(line), sys.intern(path), flag == "1", bool(system))
                     for line, path, flag, system in _MARKER.findall(text)
                 ]
+                # A file that only a macro names is not known yet, and it may test another's guard.
+                for path in {marker.path for marker in found}:
+                    self._sources.at(path)
                 self._pieces[piece] = found, text[max(text.rfind("\n"), 0) :]
             # The last piece is this source's own.
             found, rest = self._pieces.pop(piece) if piece is output[-1] else self._pieces[piece]
@@ -183,10 +187,11 @@ class Cutter:
             raise _Uncut
 
     def _file(self, source: Source) -> _File:
-        if source not in self._files:
-            self._files[source] = None
-            self._files[source] = _File(source, self._sources.has_own_guard(source))
-        if (file := self._files[source]) is None:
+        key = source, self._sources.has_own_guard(source)
+        if key not in self._files:
+            self._files[key] = None
+            self._files[key] = _File(*key)
+        if (file := self._files[key]) is None:
             raise _Uncut
         return file
 
