@@ -3,6 +3,7 @@
 import pytest
 
 from hipship.options import CompileSetup
+from hipship.toolchain.sources import Sources
 from tests.support.packaging import write_tree
 from tests.toolchain.test_compiler import statuses
 
@@ -33,3 +34,12 @@ def test_an_edit_is_noticed(tmp_path, way):
     assert answer() == "pass"
     (tmp_path / edited).write_text("Unknown broken;\n")
     assert "unknown type name 'Unknown'" in answer()
+
+
+@pytest.mark.parametrize(("line", "is_open"), [("#undef system", False), ("#define system other", True)])
+def test_only_a_definition_on_the_machine_can_change_a_name(tmp_path, line, is_open):
+    """<cstdlib> undefines `system`, which is in the name of each of Thrust's computed includes."""
+    text = "#include <vendor.h>\n#define PART <system/part.h>\n#include PART\n"
+    write_tree(tmp_path, {"root/api.h": text, "machine/vendor.h": f"{line}\n"})
+    sources = Sources(tmp_path / "root", [tmp_path / "root", tmp_path / "machine"])
+    assert sources.may_include_anything(sources.find("api.h")) is is_open

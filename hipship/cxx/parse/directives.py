@@ -41,7 +41,7 @@ class Directives:
     guard: str | None
     computed: bool  # it includes a name that a macro gives, which only a preprocessor can know
     macros: frozenset[str]  # those that it tests, defines, undefines or uses in a definition
-    defined: frozenset[str] = frozenset()  # those that it defines or undefines
+    defined: frozenset[str] = frozenset()  # those that it defines
     guard_has_value: bool = False  # so code may use it
 
 
@@ -157,7 +157,7 @@ def read_directives(text: str) -> Directives:
             depth -= 1
         elif keyword in ("define", "undef"):
             tested.update(words := _WORD.findall(rest))
-            defined.update(words[:1])
+            defined.update(words[:1] if keyword == "define" else ())
         for test in _HAS_INCLUDE.finditer(rest) if "__has_include" in rest else ():
             if name := _NAME.match(rest, test.end()):
                 includes.append(
