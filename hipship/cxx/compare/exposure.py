@@ -61,36 +61,39 @@ class Exposure:
         words = {word for outline in self.index.outlines.values() for word in outline.namespaces}
         return any(self.is_internal("", f"{word}::") for word in words)
 
-    def _public_names_for(self, declaration: Declaration, kind: Kind) -> Iterator[Site]:
-        for header, one in self._mentions(declaration.word, kind):
+    def _public_names_for(self, word: str, kind: Kind) -> Iterator[Site]:
+        for header, one in self._mentions(word, kind):
             if not one.is_member and not self.is_internal(header, one.name):
                 yield Site(header, one)
 
     def _has_alias(self, class_: Declaration) -> bool:
+        """Directly or through other aliases, in any header."""
+        words = self.index.once(
+            ("aliases", class_.word), lambda: sorted(reachable([class_.word], self._aliases_of))
+        )
         found = (
             View(self.index, header).class_named(one.scope, one.word)
-            for header, one in self._public_names_for(class_, Kind.ALIAS)
+            for word in words
+            for header, one in self._public_names_for(word, Kind.ALIAS)
         )
         return any(site and site.declaration.name == class_.name for site in found)
 
+    def _aliases_of(self, word: str) -> list[str]:
+        """Not those that only give it to a template."""
+        aliases = (one for _, one in self._mentions(word, Kind.ALIAS))
+        return [one.word for one in aliases if word in one.type.partition("<")[0].split()]
+
     def _is_brought_out(self, declaration: Declaration) -> bool:
         """By `using detail::name`."""
-        usings = self._public_names_for(declaration, Kind.USING)
+        usings = self._public_names_for(declaration.word, Kind.USING)
         return any(f"::{declaration.name}".endswith(f"::{one.type.removeprefix('::')}") for _, one in usings)
 
 
 def _by_named_word(declarations: Iterable[Declaration]) -> dict[tuple[Kind, str], list[Declaration]]:
-    """An alias of another alias in the header also counts for what that one leads to."""
     found: dict[tuple[Kind, str], list[Declaration]] = {}
-    behind: dict[str, str] = {}
     for one in declarations:
         if one.kind in (Kind.CLASS, Kind.ALIAS, Kind.USING):
-            words = re.findall(r"\w+", one.type)
-            if one.kind is Kind.ALIAS and words:
-                last = re.findall(r"\w+", one.type.partition("<")[0])[-1:] or words
-                behind[one.word] = behind.get(last[0], last[0])
-                words.append(behind[one.word])
-            for word in dict.fromkeys(words):
+            for word in dict.fromkeys(re.findall(r"\w+", one.type)):
                 found.setdefault((one.kind, word), []).append(one)
     return found
 
