@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 from hipship.binaries.release import Binaries, read_binaries
 from hipship.cache import Cache, open_cache
+from hipship.errors import ToolchainError
 from hipship.options import AuditOptions
 from hipship.packages import Inventory
 from hipship.toolchain.unanswered import Unanswered
@@ -62,6 +63,7 @@ class Workspace:
             )
             for side in (old, new)
         )
+        results[Workspace.sides] = before, after
         return before, after
 
 
@@ -79,7 +81,9 @@ class AuditSide(Inventory):
 
     @property
     def compiler(self) -> "Compiler":
-        """Raises ToolchainError where there is none."""
+        """Raises ToolchainError where there is none, or a changed header would only exhaust it."""
+        if reason := _endless_header(*self._results[Workspace.sides]):
+            raise ToolchainError(reason)
         return self._workspace.compiler
 
     @property
@@ -111,6 +115,8 @@ class AuditSide(Inventory):
         # Users include only public headers, and get the names of every header that those include.
         if header and not self._is_public(header) and not (name and header in self._offered):
             return True
+        if not any(word in name or word in header for word in self.options.internal_names):
+            return False
         scopes = name.partition("<")[0].split("::")[:-1]
         endings = [scope.rpartition("_")[2] for scope in scopes]  # as in `memory_internal`
         parts = {*posixpath.splitext(header)[0].split("/"), *scopes, *endings}
@@ -159,3 +165,18 @@ def per_audit(function: Callable[[AuditSide, AuditSide], T]) -> Callable[[AuditS
         return new.once(function, lambda: function(old, new))
 
     return cached
+
+
+@per_audit
+def _endless_header(old: AuditSide, new: AuditSide) -> str:
+    """Each step would wait on it until the compiler's limits, in every header that includes it."""
+    from hipship.cxx.parse.endless_macros import endless_uses
+
+    for side, other in ((new, old), (old, new)):
+        for header, macro in endless_uses(side.index) if side.headers and side.has_contents else ():
+            if any(
+                one not in other.headers or other.headers[one].digest != side.headers[one].digest
+                for one in side.index.closure(header)
+            ):
+                return f"{header} could not be read: its macro {macro} expands to too much for a compiler"
+    return ""
