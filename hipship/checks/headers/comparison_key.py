@@ -6,7 +6,15 @@ from pathlib import Path
 from hipship.checks.changes import compared_headers
 from hipship.checks.side import AuditSide, per_audit
 
-_CODE = ("checks/side.py", "checks/headers/*.py", "cxx/**/*.py", "packages/inventory.py", "text.py")
+_CODE = (
+    "checks/side.py",
+    "checks/headers/*.py",
+    "cxx/**/*.py",
+    "findings/*.py",
+    "grouping.py",
+    "packages/inventory.py",
+    "text.py",
+)
 
 
 @per_audit
