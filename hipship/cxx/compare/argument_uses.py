@@ -2,6 +2,7 @@
 
 from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import compress, count
 from typing import NamedTuple
 
 from hipship.cxx.parse.tokens import MAX_DEPTH, after_angles, after_brackets, is_word, split_commas
@@ -104,12 +105,16 @@ class _Scanner:
     _by_parameters: dict[str, Path | None] = field(default_factory=dict)
     _parentheses: int = 0
     _optional: set[int] = field(default_factory=set)
+    _end: int = 0  # No later word stands for a path, so the rest, nested classes and all, needs no scan.
 
     def scan(self) -> None:
         texts, meanings = self.texts, self.meanings
+        self._end = max(compress(count(), map(meanings.get, texts)), default=0)
         for at, token in enumerate(texts):
             if token not in _NOTED and token not in meanings:
                 continue
+            if at > self._end:
+                break
             if token == "(":
                 self._parentheses += 1
                 if at and texts[at - 1] in self.functions:
@@ -144,6 +149,8 @@ class _Scanner:
     def _bind(self, word: str, path: Path | None) -> None:
         (self._by_parameters if self._parentheses else self._hidden).setdefault(word, self.meanings.get(word))
         self.meanings[word] = path
+        if path:
+            self._end = len(self.texts)
 
     def _keyword(self, at: int) -> None:
         texts, token, following = self.texts, self.texts[at], self._after(at)

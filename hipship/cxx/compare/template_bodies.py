@@ -12,7 +12,7 @@ from hipship.cxx.compare.lookup import is_constructor
 from hipship.cxx.parse.declarations import Declaration, Kind
 from hipship.cxx.parse.directives import without_comments
 from hipship.cxx.parse.index import HeaderIndex, Site
-from hipship.cxx.parse.tokens import Tokens, after_brackets, guard_of, split_sections, tokenize
+from hipship.cxx.parse.tokens import Tokens, guard_of, split_sections, tokenize
 
 _DEEPEST = 4  # templates, through which an argument is followed
 _MOST_HEADERS = 8  # that may declare a template of one name
@@ -38,6 +38,7 @@ class TemplateBodies:
     def __init__(self, index: HeaderIndex) -> None:
         self.index = index
         self._tokens = cache(self._tokenize)
+        self._closers = cache(lambda header: _closers(self._tokens(header).texts))
         self._spans = cache(self._span)
         self._whole = cache(self._scan)
         self._by_word = cache(self._templates_by_word)
@@ -174,6 +175,8 @@ class TemplateBodies:
             uses = argument_uses(texts, meanings, self._by_word(site.header))
         except ValueError:  # a bracket is not closed, which the parser has reported
             return Body(site), texts, span.start
+        if not (uses.reads or uses.passes):  # then nothing more is asked about it
+            return Body(site), (), span.start
         return Body(site, uses.reads, uses.passes, frozenset(texts)), texts, span.start
 
     def _span(self, site: Site) -> range:
@@ -187,10 +190,22 @@ class TemplateBodies:
             while start > first and texts[start - 1] != "{" and not _ends_a_statement(texts, start - 1):
                 start -= 1
             while end < last - 1 and not _ends_a_statement(texts, end):
-                end = after_brackets(texts, end) - 1 if texts[end] in ("(", "{") else end + 1
-        except ValueError:
+                end = self._closers(site.header)[end] if texts[end] in ("(", "{") else end + 1
+        except (ValueError, KeyError):
             return range(first, first)
         return range(start, end + 1)
+
+
+def _closers(texts: Sequence[str]) -> dict[int, int]:
+    """Where each bracket that opens is closed. One pass serves the classes of every level."""
+    found: dict[int, int] = {}
+    opened: dict[str, list[int]] = {")": [], "}": []}
+    for at, token in enumerate(texts):
+        if token in ("(", "{"):
+            opened[")" if token == "(" else "}"].append(at)
+        elif opened.get(token):
+            found[opened[token].pop()] = at
+    return found
 
 
 def _ends_a_statement(texts: Sequence[str], at: int) -> bool:

@@ -39,6 +39,7 @@ _PARSER_MODULES = (
     "macros",
     "parser",
     "records",
+    "shapes",
     "statements",
     "tokens",
 )

@@ -23,6 +23,7 @@ from hipship.cxx.parse.declarators import (
 from hipship.cxx.parse.directives import without_comments
 from hipship.cxx.parse.macros import EndlessExpansion, Macro, macros_in, redefinitions
 from hipship.cxx.parse.records import Body, Packing, Slot, is_layout_flag
+from hipship.cxx.parse.shapes import Shapes
 from hipship.cxx.parse.statements import Reader, Statement
 from hipship.cxx.parse.tokens import (
     MAX_DEPTH,
@@ -62,6 +63,7 @@ class _Parser:
     reader: Reader
     found: list[Declaration] = field(default_factory=list)
     bodies: list[Body] = field(default_factory=list)
+    shapes: Shapes = field(default_factory=Shapes)
     braces: list[int] = field(default_factory=list)  # the line on which each of those opens
     assertions: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by scope
 
@@ -225,7 +227,7 @@ class _Parser:
             self.braces.append(self.reader.last_line)
             self.read_scope(_Scope(name, word, flags, scope.depth + 1, body.slots), access)
             if word:
-                shape, end = self._shape(statement, word), self.reader.last_line
+                shape, end = self._shape(statement, word, scope.class_word is not None), self.reader.last_line
                 asserted = " ; ".join(filter(None, self.assertions.pop(name, ())))
                 self.found[index] = self.found[index]._replace(shape=shape, end=end, value=asserted)
             elif self.reader.peek() != ";":
@@ -369,11 +371,9 @@ class _Parser:
             shape=self._shape(statement, found.name),
         )
 
-    def _shape(self, statement: Statement, word: str) -> str:
+    def _shape(self, statement: Statement, word: str, is_nested: bool = False) -> str:
         names = {**_positions(statement), word: "$"}
-        texts = self.reader.texts[statement.start : self.reader.at]
-        text = " ".join(map(names.get, texts, texts))
-        return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:16]
+        return self.shapes.of(self.reader.texts, range(statement.start, self.reader.at), names, is_nested)
 
 
 def _with_access(scope: _Scope, access: str) -> _Scope:
