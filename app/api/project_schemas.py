@@ -1,8 +1,7 @@
 """The bodies of the requests and responses under /projects."""
 
-from collections.abc import Iterator
 from datetime import datetime
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -11,24 +10,10 @@ from hipship.options import Depth
 from hipship.policy import Policy
 from hipship.recipe import GpuTargets, Recipe, Text
 from hipship.recipe.overrides import Overrides
+from hipship.service.idempotency import Repeatable
 from hipship.service.project_consumers import ProjectConsumer
 from hipship.service.projects import CompileSettings, ProjectSettings, without_secrets
 from hipship.store.tables import DEFAULT_LINE, Project
-
-
-class _Repeatable(BaseModel):
-    """A body whose repr is stored, hashed, with its idempotency key.
-
-    A field that was added later is in the repr only if it says something, so a key outlives an upgrade.
-    """
-
-    first_fields: ClassVar[str]
-
-    def __repr_args__(self) -> Iterator[tuple[str, Any]]:
-        for name, field in type(self).model_fields.items():
-            value = getattr(self, name)
-            if name in self.first_fields.split() or value != field.get_default(call_default_factory=True):
-                yield name, value
 
 
 class ProjectChanges(ProjectSettings):
@@ -39,7 +24,7 @@ class ProjectChanges(ProjectSettings):
         return {name: getattr(self, name) for name in self.model_fields_set & Recipe.model_fields.keys()}
 
 
-class NewProject(ProjectChanges, _Repeatable):
+class NewProject(ProjectChanges, Repeatable):
     first_fields = (
         "source ref refs subfolder cmake_options preset toolchain hip_as_cxx readable gpu_targets empty_targets "
         "mixed_targets build_targets prefix formats tests timeout_seconds depth compile name"
@@ -48,7 +33,7 @@ class NewProject(ProjectChanges, _Repeatable):
     name: str
 
 
-class NewBuild(_Repeatable):
+class NewBuild(Repeatable):
     model_config = ConfigDict(extra="forbid")
     first_fields = "ref line label gpu_targets release changelog"
 

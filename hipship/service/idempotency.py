@@ -4,12 +4,30 @@ The key is written in the transaction that makes the row, so no crash can leave 
 """
 
 import hashlib
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import Any, ClassVar
 
+from pydantic import BaseModel
 from sqlmodel import Session
 
 from hipship.errors import InputError
 from hipship.store.tables import RequestKey
+
+
+class Repeatable(BaseModel):
+    """A request's body, or a part of one, whose repr is stored, hashed, with its idempotency key.
+
+    A field that was added later is in the repr only if it says something, so a key outlives an upgrade.
+    """
+
+    first_fields: ClassVar[str]
+
+    def __repr_args__(self) -> Iterator[tuple[str, Any]]:
+        for name, field in type(self).model_fields.items():
+            value = getattr(self, name)
+            if name in self.first_fields.split() or value != field.get_default(call_default_factory=True):
+                yield name, value
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import ConfigDict, Field
 from sqlmodel import Session, SQLModel, func, select
 
 from hipship.credentials import hide_address_secrets, hide_credentials
@@ -16,7 +16,7 @@ from hipship.recipe.overrides import hide_in_variables
 from hipship.recipe.validation import check_recipe
 from hipship.service import events
 from hipship.service.audits.policy_changes import gate_again
-from hipship.service.idempotency import IdempotencyKey, recall, remember
+from hipship.service.idempotency import IdempotencyKey, Repeatable, recall, remember
 from hipship.service.names import check_name
 from hipship.service.project_consumers import ProjectConsumer, checked_consumers, consumers_of
 from hipship.service.project_graph import check_depends_on
@@ -26,10 +26,11 @@ from hipship.store.tables import Action, Project
 from hipship.toolchain.passes import check_choices
 
 
-class CompileSettings(BaseModel):
+class CompileSettings(Repeatable):
     """For compiling a project's headers. What is left out comes from the service's settings."""
 
     model_config = ConfigDict(extra="forbid")
+    first_fields = "standards flags defines dependencies prelude"
 
     standards: tuple[str, ...] = ()
     flags: tuple[str, ...] = ()
