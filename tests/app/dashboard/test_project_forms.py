@@ -54,6 +54,7 @@ EVERY_KEY = {
     "compile.defines": (f"A={MARKUP}", [f"A={MARKUP}"]),
     "compile.dependencies": ("https://c.invalid/a.rpm?secret-3", ["https://c.invalid/a.rpm?secret-3"]),
     "compile.prelude": ("hip/hip_runtime.h", "hip/hip_runtime.h"),
+    "compile.headers": ("affected", "affected"),
     "policy.public": ("lib/api\nlib/*.h", ["lib/api", "lib/*.h"]),
     "policy.internal_names": ("none", []),
     "policy.replacements": ("a.h = b.h, c.h", {"a.h": ["b.h", "c.h"]}),
