@@ -22,6 +22,18 @@ set(conv2d_shapes
 set(conv3d_shapes
   "--input 3x5x4 --filter 3x1x2 --c 3 --k 2 --groups 2 --pad 1 --batch 2"
   "--input 6x5x7 --filter 2x3x2 --c 4 --k 8 --groups 2 --stride 2x1x3 --dilation 1x2x2 --pad 0x2x1 --pad-after 1 --batch 2")
+# For backward data, with pixels enough that it goes by residue class. Classes of unequal size; classes that no tap
+# reaches; a dilation that shares a factor with the stride, and one that does not; a stride longer than the input;
+# padding wider than the filter; and more tiles than the classes take in one turn.
+set(strided2d_shapes
+  "--input 15x13 --filter 3 --c 8 --k 12 --stride 2 --pad 1 --batch 3"
+  "--input 14x15 --filter 1 --c 68 --k 20 --stride 2 --batch 3"
+  "--input 19x17 --filter 5x4 --c 3 --k 5 --groups 2 --stride 4x3 --dilation 2 --pad 3x0 --pad-after 0x5 --batch 4"
+  "--input 3x40 --filter 2x7 --c 4 --k 4 --stride 5x2 --dilation 1x3 --pad 6x2 --batch 5"
+  "--input 12x12 --filter 2 --c 4 --k 8 --groups 17 --stride 2x1")
+set(strided3d_shapes
+  "--input 7x8x9 --filter 3x1x4 --c 4 --k 8 --groups 2 --stride 2x2x3 --dilation 1x1x2 --pad 1x0x2 --batch 2"
+  "--input 9x5x8 --filter 3x3x2 --c 5 --k 3 --stride 2x1x4 --dilation 2x1x3 --pad 0x1x3 --batch 3")
 
 # An input of 2,281,701,376 elements, and matrices of 2,152,960,000. Then the same with the output as the large one.
 set(large_input "--batch 34 --input 1024x1024 --filter 3 --pad 1 --stride 2 --groups 2 --c 32 --k 8")
@@ -75,6 +87,9 @@ function(add_shape_tests platform program)
         foreach(direction IN ITEMS forward backward-data backward-weight "backward-weight --split-k 3")
           add_problem(${platform} ${program} ${small} "conv-${direction} --type ${type} ${shape}")
         endforeach()
+      endforeach()
+      foreach(shape IN LISTS strided${dimensions}_shapes)
+        add_problem(${platform} ${program} ${small} "conv-backward-data --type ${type} ${shape}")
       endforeach()
     endforeach()
     if(platform STREQUAL "gpu" AND CK_KERNELS_FULL_SET)

@@ -82,6 +82,16 @@ static void test_conv(index_t channels) {
         require_ok(backward->run({dense, y, w, x}));
         require(x[last] == 35, "backward data reads the last output");
     }
+
+    // With a stride of two, backward data goes by residue class, and the last class has the last pixel.
+    const ConvProblem<2> halved{1,      1,      channels, channels, {side, side},
+                                {2, 2}, {2, 2}, {1, 1},   {0, 0},   {0, 0}};
+    x = zeros(halved.input_size()), w[halved.weight_size() - 1] = 5;
+    for (const auto* backward : large_instances<DeviceConvBackwardData<float, 2>>(halved)) {
+        x[halved.input_size() - 1] = 0, y[halved.output_size() - 1] = 7;
+        require_ok(backward->run({halved, y, w, x}));
+        require(x[halved.input_size() - 1] == 35, "backward data writes the last input of the last class");
+    }
     emulator::run_only_last_workgroups(INT32_MAX);
 }
 

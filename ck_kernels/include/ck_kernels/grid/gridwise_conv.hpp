@@ -4,10 +4,13 @@
 //   forward           output pixels     output channels         taps x input channels
 //   backward data     input pixels      input channels          taps x output channels
 //   backward weight   output channels   taps x input channels   output pixels
+//
+// With a stride, backward data has a GEMM for each residue class of pixels, with only that class's taps.
 #pragma once
 
 #include "ck_kernels/grid/gridwise_gemm.hpp"
 #include "ck_kernels/tensor/conv_descriptors.hpp"
+#include "ck_kernels/tensor/conv_residue_class.hpp"
 
 namespace ck_kernels {
 
@@ -88,6 +91,90 @@ public:
             const Output<T, Offset> c{work.c + share.group * n, m, n, times(p.groups * n, 1), 1};
             Core::compute_tile(a, b, c, k, share.tile);
         }
+    };
+
+    // The same result as BackwardData. Each class has as many tiles as the largest needs.
+    struct BackwardDataByClass : Launch {
+        using Class = ResidueClass<Dims>;
+
+        CK_KERNELS_HOST_DEVICE static constexpr long_index_t class_tiles(const ConvProblem<Dims>& p) {
+            return Core::tile_count(Class::most_pixels(p), p.input_channels);
+        }
+
+        static constexpr long_index_t tiles(const ConvProblem<Dims>& p) {
+            return class_tiles(p) * Class::count(p);
+        }
+
+        // Not without a stride, nor where the classes are so small that their tiles are nearly empty. The
+        // classes share the steps along k among them, and writing a tile counts as one more step.
+        static constexpr bool saves_work(const ConvProblem<Dims>& p) {
+            const long_index_t steps = Core::step_count(p.taps() * p.output_channels);
+            return capped_product(class_tiles(p), steps + Class::count(p)) <
+                   capped_product(BackwardData::tiles(p), steps + 1);
+        }
+
+        static CK_KERNELS_DEVICE void run(const ConvWork<T, Dims>& work) {
+            const ConvProblem<Dims>& p = work.problem;
+            const Turn turn = Turn::of(p);
+            const Class own = Class::of(p, turn.residue_class);
+            const index_t m = count_pixels(p.batch, own.pixels), n = p.input_channels;
+            const auto origin = Core::origin_of(turn.tile, n);
+            if (origin.row >= m) return;
+
+            typename Core::Sum sum{};
+            if (own.is_reached()) {
+                const auto windows = own.template windows<Offset>(p);
+                const Operand<T, InputWindows<Dims, Offset>, true> a{work.a + turn.group * p.output_channels,
+                                                                     windows};
+                const Operand<T, ClassWeights<Dims, Offset>, false> b{
+                    work.b + times(turn.group * n, p.taps() * p.output_channels),
+                    ClassWeights<Dims, Offset>::of(p, own, windows)};
+                sum = Core::multiply(a, b, origin, 0, Core::step_count(windows.columns));
+            }
+            const Output<T, Offset> c{work.c + turn.group * n, m, n, times(p.groups * n, 1), 1};
+            const auto starts = locate_pixels<Offset>(p, own);
+            CK_KERNELS_UNROLL
+            for (index_t i = 0; i < Tile::rows; ++i) {
+                const index_t row = origin.row + Tile::row(i);
+                if (row >= m) continue;
+                T* const line = c.data + starts(row);
+                CK_KERNELS_UNROLL
+                for (index_t j = 0; j < Tile::vectors; ++j) {
+                    const index_t column = origin.column + Tile::column(j);
+                    Vector<T> vector;
+                    CK_KERNELS_UNROLL
+                    for (index_t e = 0; e < vector_width; ++e)
+                        vector.values[e] = round_to<T>(sum.values[i][j].values[e]);
+                    if (c.allows_vectors()) {
+                        if (column < n) store_vector(line + column, vector);
+                    } else {
+                        CK_KERNELS_UNROLL
+                        for (index_t e = 0; e < vector_width; ++e)
+                            if (column + e < n) line[column + e] = vector.values[e];
+                    }
+                }
+            }
+        }
+
+    private:
+        // The classes take turns, a band of tiles each. They then find the output in the cache, and a class
+        // that only writes zeros runs beside one that multiplies. With turns of one tile, a GPU that deals
+        // workgroups round its dies would give each die the same class every time.
+        struct Turn {
+            static constexpr index_t band = 32;
+
+            index_t group;
+            index_t residue_class;
+            index_t tile;
+
+            static CK_KERNELS_DEVICE Turn of(const ConvProblem<Dims>& p) {
+                const index_t classes = Class::count(p), each = static_cast<index_t>(class_tiles(p));
+                const index_t first = workgroup_id() / classes / band * band, left = each * p.groups - first;
+                const index_t width = left < band ? left : band, place = workgroup_id() - first * classes;
+                const index_t tile = first + place % width;
+                return wave_read_first_lane(Turn{tile / each, place / width, tile % each});
+            }
+        };
     };
 
     // a is the output's gradient, b the input and c the weights' gradient.

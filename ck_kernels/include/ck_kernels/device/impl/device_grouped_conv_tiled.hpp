@@ -52,8 +52,9 @@ public:
 
 template <typename T, index_t Dims, typename Tile = SmallTile, bool LargeTensors = false>
 class DeviceConvBackwardDataTiled final : public DeviceConvBackwardData<T, Dims> {
-    using Launcher = detail::ConvLauncher<T, Tile, LargeTensors,
-                                          typename GridwiseConv<T, Dims, Tile, LargeTensors>::BackwardData>;
+    using Grid = GridwiseConv<T, Dims, Tile, LargeTensors>;
+    using Launcher = detail::ConvLauncher<T, Tile, LargeTensors, typename Grid::BackwardData>;
+    using ByClass = detail::ConvLauncher<T, Tile, LargeTensors, typename Grid::BackwardDataByClass>;
 
 public:
     InstanceInfo info() const override { return describe_instance<Tile, LargeTensors>("implicit-gemm"); }
@@ -61,7 +62,10 @@ public:
 
     Status run(const ConvBackwardDataArgument<T, Dims>& argument, Stream stream = nullptr) const override {
         const auto& [problem, output, weight, input] = argument;
-        return Launcher::run(ConvWork<T, Dims>{problem, 1, output, weight, input, nullptr}, stream);
+        const ConvWork<T, Dims> work{problem, 1, output, weight, input, nullptr};
+        // The classes may have more tiles than one launch takes, even where the whole input has not.
+        const bool by_class = ByClass::check(problem).ok() && Grid::BackwardDataByClass::saves_work(problem);
+        return by_class ? ByClass::run(work, stream) : Launcher::run(work, stream);
     }
 };
 
