@@ -12,6 +12,9 @@ install(TARGETS ck_kernels EXPORT ck_kernels-targets
 install(DIRECTORY "${PROJECT_SOURCE_DIR}/include/" "${generated_include_dir}/"
   DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}" COMPONENT devel
   FILES_MATCHING PATTERN "*.hpp" PATTERN "*.h")
+if(CK_KERNELS_EMULATOR)
+  install(FILES emulator/emulator.hpp DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}/ck_kernels" COMPONENT devel)
+endif()
 
 configure_package_config_file(cmake/ck_kernels-config.cmake.in ck_kernels-config.cmake
   INSTALL_DESTINATION "${package_dir}")

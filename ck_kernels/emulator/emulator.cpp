@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include <memory>
+#include <mutex>
 
 #include "ck_kernels/core/portability.hpp"
 
@@ -127,6 +128,9 @@ void emulate_mfma(const float* a, const float* b, index_t count, Vector<float>& 
 }
 
 Status emulate_grid(index_t workgroups, index_t threads, void (*body)(const void*), const void* argument) {
+    // There is one grid and one LDS, so the launches of several host threads take turns.
+    static std::mutex turn;
+    const std::lock_guard lock(turn);
     const std::unique_ptr<Thread[]> storage(new Thread[threads]);
     grid.body = body;
     grid.argument = argument;

@@ -1,6 +1,6 @@
 include(shapes.cmake)
 
-if(TARGET ck_profiler)
+if(TARGET ck_profiler AND NOT CK_KERNELS_EMULATOR)
   add_shape_tests(gpu ck_profiler)
 endif()
 if(NOT CK_KERNELS_BUILD_TESTS)
@@ -8,11 +8,9 @@ if(NOT CK_KERNELS_BUILD_TESTS)
 endif()
 
 # The shipped instance sources, unchanged, compiled as plain C++ against the emulator.
-add_library(ck_kernels_cpu STATIC ${instance_sources} ../emulator/emulator.cpp)
-target_compile_definitions(ck_kernels_cpu PUBLIC CK_KERNELS_CPU)
-# More optimisation costs more time in compiling than it saves in running. Kernels read elements as vectors.
-target_compile_options(ck_kernels_cpu PUBLIC -O1 -fno-strict-aliasing)
-target_include_directories(ck_kernels_cpu PRIVATE ../src PUBLIC ../include ../emulator "${generated_include_dir}")
+add_library(ck_kernels_cpu STATIC ${instance_sources})
+use_emulator(ck_kernels_cpu)
+target_include_directories(ck_kernels_cpu PRIVATE ../src PUBLIC ../include "${generated_include_dir}")
 
 add_executable(ck_profiler_cpu ${profiler_sources})
 target_link_libraries(ck_profiler_cpu PRIVATE ck_kernels_cpu)
