@@ -15,7 +15,7 @@ from dataclasses import dataclass
 import torch
 
 ROUNDS, REPEAT = 3, 20
-GEMM_SIDE, GEMM_GOAL = 4096, 0.6
+GEMM_SIDE, GEMM_GOAL = 4096, 0.8
 LARGE_GOAL = 1.15
 BATCH = 128
 _LINE = re.compile(r"(\S+)/(32|64)-bit +([\d.]+) +[\d.]+ +pass:")

@@ -11,6 +11,7 @@ void add_list(InstanceList<DeviceBatchedGemm<T, A, B>>& instances) {
     add_instance<DeviceBatchedGemmTiled<T, A, B, SmallTile>>(instances);
 #if CK_KERNELS_FULL_SET
     add_instance<DeviceBatchedGemmTiled<T, A, B, SmallTile, true>>(instances);
+    add_instance<DeviceBatchedGemmTiled<T, A, B, BiggestTile>>(instances);
     add_instance<DeviceBatchedGemmTiled<T, A, B, MatrixCoreTile>>(instances);
 #endif
 }

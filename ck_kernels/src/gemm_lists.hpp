@@ -12,6 +12,7 @@ void add_list(InstanceList<DeviceGemm<T, A, B>>& instances) {
 #if CK_KERNELS_FULL_SET
     add_instance<DeviceGemmTiled<T, A, B, BigTile>>(instances);
     add_instance<DeviceGemmTiled<T, A, B, BigTile, true>>(instances);
+    add_instance<DeviceGemmTiled<T, A, B, BiggestTile>>(instances);
     add_instance<DeviceGemmTiled<T, A, B, MatrixCoreTile>>(instances);
 #endif
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "ck_kernels/core/arch.hpp"
+#include "ck_kernels/grid/gather.hpp"
 #include "ck_kernels/grid/staging.hpp"
 #include "ck_kernels/grid/tiles.hpp"
 
@@ -57,10 +58,7 @@ public:
                                           Origin origin, index_t first, index_t end) {
         using AStager = Stager<Tile, Tile::m, Operand<T, A, AByK>>;
         using BStager = Stager<Tile, Tile::n, Operand<T, B, BByK>>;
-        constexpr index_t registers =
-            sizeof(Sum) / 4 + AStager::registers + BStager::registers + spare_registers;
-        static_assert(arch::fits<arch::Current>(Tile::threads, 2 * sizeof(Slices<T>), registers),
-                      "the tile needs too much LDS, too many registers or threads, or a partial wave");
+        require_fit<T, AStager, BStager>();
 
         Sum sum{};
         // For a GPU without matrix cores such a kernel is empty, and the host refuses to launch it.
@@ -81,6 +79,33 @@ public:
             }
         }
         return sum;
+    }
+
+    // The same for operands that are gathered, which need no slower path.
+    template <typename T, typename A, bool AByK, typename B, bool BByK, typename Transform>
+    static CK_KERNELS_DEVICE Sum multiply(const GatheredOperand<T, A, AByK, Transform>& a,
+                                          const GatheredOperand<T, B, BByK, Transform>& b, Origin origin,
+                                          index_t first, index_t end) {
+        using AStager = Stager<Tile, Tile::m, GatheredOperand<T, A, AByK, Transform>>;
+        using BStager = Stager<Tile, Tile::n, GatheredOperand<T, B, BByK, Transform>>;
+        require_fit<sum_t<T>, AStager, BStager>();
+        static_assert(!Tile::matrix_cores, "only plain operands reach the matrix cores");
+
+        Sum sum{};
+        CK_KERNELS_LDS Slices<sum_t<T>> lds[2];
+        multiply_vectors(sum, AStager(a, origin.row), BStager(b, origin.column), lds, first, end);
+        return sum;
+    }
+
+    // For an epilogue. Calls visit(row, column, vector) for each of this thread's vectors, inside C or not.
+    template <typename Visit>
+    static CK_KERNELS_DEVICE void for_each_vector(Origin origin, Sum& sum, Visit visit) {
+        CK_KERNELS_UNROLL
+        for (index_t i = 0; i < Tile::rows; ++i) {
+            CK_KERNELS_UNROLL
+            for (index_t j = 0; j < Tile::vectors; ++j)
+                visit(origin.row + Tile::row(i), origin.column + Tile::column(j), sum.values[i][j]);
+        }
     }
 
     // Calls write(address, value) for each of this thread's elements that lies inside C.
@@ -136,6 +161,14 @@ private:
         typename Tile::template Slice<T, Tile::n> b;
     };
 
+    template <typename T, typename AStager, typename BStager>
+    static CK_KERNELS_DEVICE void require_fit() {
+        constexpr index_t registers =
+            sizeof(Sum) / 4 + AStager::registers + BStager::registers + spare_registers;
+        static_assert(arch::fits<arch::Current>(Tile::threads, 2 * sizeof(Slices<T>), registers),
+                      "the tile needs too much LDS, too many registers or threads, or a partial wave");
+    }
+
     // The next step's loads are in flight while this one is multiplied. With two buffers, one barrier a step
     // is enough.
     template <typename T, typename AStager, typename BStager>
@@ -143,6 +176,16 @@ private:
                                                    index_t first, index_t end) {
         a.fetch(first);
         b.fetch(first);
+        if constexpr (reads_ahead<Tile>)
+            read_ahead_and_multiply(sum, a, b, lds, first, end);
+        else
+            read_and_multiply(sum, a, b, lds, first, end);
+        workgroup_barrier(); // The caller may go on to another tile.
+    }
+
+    template <typename T, typename AStager, typename BStager>
+    static CK_KERNELS_DEVICE void read_and_multiply(Sum& sum, AStager& a, BStager& b, Slices<T>* lds,
+                                                    index_t first, index_t end) {
         CK_KERNELS_NO_UNROLL
         for (index_t step = first; step < end; ++step) {
             Slices<T>& slices = lds[step & 1];
@@ -156,7 +199,36 @@ private:
             CK_KERNELS_UNROLL
             for (index_t k = 0; k < Tile::k; k += Tile::depth) Tile::accumulate(sum, slices.a, slices.b, k);
         }
-        workgroup_barrier(); // The caller may go on to another tile.
+    }
+
+    // The barrier comes before a step's last pass, whose fragment is in registers by then. That pass hides
+    // the wait for the next step's first fragment. The last step stages itself again, which spares a branch.
+    template <typename T, typename AStager, typename BStager>
+    static CK_KERNELS_DEVICE void read_ahead_and_multiply(Sum& sum, AStager& a, BStager& b, Slices<T>* lds,
+                                                          index_t first, index_t end) {
+        typename Tile::Fragment fragments[2];
+        const auto begin = [&](Slices<T>& slices) {
+            a.commit(slices.a);
+            b.commit(slices.b);
+            workgroup_barrier();
+            Tile::read(fragments[0], slices.a, slices.b, 0);
+        };
+        begin(lds[first & 1]);
+        CK_KERNELS_NO_UNROLL
+        for (index_t step = first; step < end; ++step) {
+            if (step + 1 < end) {
+                a.fetch(step + 1);
+                b.fetch(step + 1);
+            }
+            const Slices<T>& slices = lds[step & 1];
+            CK_KERNELS_UNROLL
+            for (index_t k = 1; k < Tile::k; ++k) {
+                Tile::read(fragments[k % 2], slices.a, slices.b, k);
+                Tile::accumulate(sum, fragments[1 - k % 2]);
+            }
+            begin(lds[~step & 1]);
+            Tile::accumulate(sum, fragments[1]);
+        }
     }
 };
 

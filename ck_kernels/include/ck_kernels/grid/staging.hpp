@@ -28,6 +28,7 @@ class Stager<Tile, Width, Operand<T, Descriptor, ColumnsAreK>> {
     using Source = Operand<T, Descriptor, ColumnsAreK>;
     using Slice = typename Tile::template Slice<T, Width>;
 
+protected:
     static constexpr uint32_t columns = ColumnsAreK ? Tile::k : Width;
     static constexpr uint32_t vectors_in_row = columns / vector_width;
     static constexpr index_t rows_in_pass = Tile::threads / vectors_in_row;
@@ -90,7 +91,7 @@ public:
         }
     }
 
-private:
+protected:
     static CK_KERNELS_DEVICE index_t row(index_t pass) {
         return pass * rows_in_pass + thread_id() / vectors_in_row;
     }

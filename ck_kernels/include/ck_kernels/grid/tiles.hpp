@@ -5,26 +5,27 @@
 // B.
 #pragma once
 
+#include "ck_kernels/core/arithmetic.hpp"
 #include "ck_kernels/core/memory.hpp"
 #include "ck_kernels/core/wave.hpp"
 
 namespace ck_kernels {
 
-template <index_t Rows, index_t Vectors>
+template <index_t Rows, index_t Vectors, typename Value = float>
 struct Accumulator {
-    Vector<float> values[Rows][Vectors];
+    Vector<Value> values[Rows][Vectors];
 };
 
-// Fused multiply-adds in float, on any GPU. Each thread owns ThreadM x ThreadN elements.
-template <index_t M, index_t N, index_t K, index_t ThreadM, index_t ThreadN>
-struct FmaTile {
+// Fused multiply-adds, on any GPU. Each thread owns ThreadM x ThreadN sums of type Value.
+template <typename Value, index_t M, index_t N, index_t K, index_t ThreadM, index_t ThreadN>
+struct BasicFmaTile {
     static constexpr index_t m = M, n = N, k = K;
     static constexpr index_t rows = ThreadM, vectors = ThreadN / vector_width;
     static constexpr index_t thread_rows = M / ThreadM, thread_columns = N / ThreadN;
     static constexpr index_t threads = thread_rows * thread_columns;
     static constexpr index_t resident = threads <= 128 ? 3 : 2;
     static constexpr bool matrix_cores = false;
-    using Sum = Accumulator<rows, vectors>;
+    using Sum = Accumulator<rows, vectors, Value>;
 
     static_assert(ThreadM % vector_width == 0 && ThreadN % vector_width == 0, "a thread reads whole vectors");
     static_assert(M % (4 * ThreadM) == 0 && N % (8 * ThreadN) == 0, "the threads stand in blocks of 4 x 8");
@@ -32,10 +33,10 @@ struct FmaTile {
     // Stored with x contiguous. The extra vector spreads a transposing write over the LDS banks.
     template <typename T, index_t Width>
     struct Slice {
-        Vector<float> lines[K][Width / vector_width + 1];
+        Vector<Value> lines[K][Width / vector_width + 1];
 
         CK_KERNELS_DEVICE void put(uint32_t x, uint32_t depth, T value) {
-            lines[depth][x / vector_width].values[x % vector_width] = as_float(value);
+            lines[depth][x / vector_width].values[x % vector_width] = to_sum(value);
         }
 
         CK_KERNELS_DEVICE void put_along_k(uint32_t x, uint32_t depth, const Vector<T>& vector) {
@@ -44,9 +45,9 @@ struct FmaTile {
         }
 
         CK_KERNELS_DEVICE void put_along_x(uint32_t x, uint32_t depth, const Vector<T>& vector) {
-            Vector<float> wide;
+            Vector<Value> wide;
             CK_KERNELS_UNROLL
-            for (index_t e = 0; e < vector_width; ++e) wide.values[e] = as_float(vector.values[e]);
+            for (index_t e = 0; e < vector_width; ++e) wide.values[e] = to_sum(vector.values[e]);
             lines[depth][x / vector_width] = wide;
         }
     };
@@ -62,24 +63,41 @@ struct FmaTile {
     // One pass takes `depth` values of k.
     static constexpr index_t depth = 1;
 
+    // What a thread reads from LDS for one pass.
+    struct Fragment {
+        Vector<Value> left[rows / vector_width];
+        Vector<Value> right[vectors];
+    };
+
+    template <typename T>
+    static CK_KERNELS_DEVICE void read(Fragment& fragment, const Slice<T, M>& a, const Slice<T, N>& b,
+                                       index_t at) {
+        CK_KERNELS_UNROLL
+        for (index_t i = 0; i < rows / vector_width; ++i)
+            fragment.left[i] = a.lines[at][i * thread_rows + thread_row()];
+        CK_KERNELS_UNROLL
+        for (index_t j = 0; j < vectors; ++j)
+            fragment.right[j] = b.lines[at][j * thread_columns + thread_column()];
+    }
+
+    static CK_KERNELS_DEVICE void accumulate(Sum& sum, const Fragment& fragment) {
+        CK_KERNELS_UNROLL
+        for (index_t i = 0; i < rows; ++i) {
+            CK_KERNELS_UNROLL
+            for (index_t j = 0; j < ThreadN; ++j) {
+                Value& value = sum.values[i][j / vector_width].values[j % vector_width];
+                value = multiply_add(fragment.left[i / vector_width].values[i % vector_width],
+                                     fragment.right[j / vector_width].values[j % vector_width], value);
+            }
+        }
+    }
+
     template <typename T>
     static CK_KERNELS_DEVICE void accumulate(Sum& sum, const Slice<T, M>& a, const Slice<T, N>& b,
                                              index_t at) {
-        Vector<float> left[rows / vector_width], right[vectors];
-        CK_KERNELS_UNROLL
-        for (index_t i = 0; i < rows / vector_width; ++i)
-            left[i] = a.lines[at][i * thread_rows + thread_row()];
-        CK_KERNELS_UNROLL
-        for (index_t j = 0; j < vectors; ++j) right[j] = b.lines[at][j * thread_columns + thread_column()];
-        CK_KERNELS_UNROLL
-        for (index_t i = 0; i < rows; ++i) {
-            const float factor = left[i / vector_width].values[i % vector_width];
-            CK_KERNELS_UNROLL
-            for (index_t j = 0; j < ThreadN; ++j) {
-                float& value = sum.values[i][j / vector_width].values[j % vector_width];
-                value = __builtin_fmaf(factor, right[j / vector_width].values[j % vector_width], value);
-            }
-        }
+        Fragment fragment;
+        read(fragment, a, b, at);
+        accumulate(sum, fragment);
     }
 
 private:
@@ -93,6 +111,21 @@ private:
         return block() % (thread_columns / 8) * 8 + place() % 8;
     }
 };
+
+template <index_t M, index_t N, index_t K, index_t ThreadM, index_t ThreadN>
+struct FmaTile : BasicFmaTile<float, M, N, K, ThreadM, ThreadN> {};
+
+// The same tile, but each pass's fragment is read from LDS during the pass before. That takes more registers,
+// and pays where a large tile leaves too few waves to hide the wait.
+template <typename Tile>
+struct ReadAhead : Tile {
+    static_assert(Tile::k % 2 == 0, "two fragments take turns");
+};
+
+template <typename Tile>
+inline constexpr bool reads_ahead = false;
+template <typename Tile>
+inline constexpr bool reads_ahead<ReadAhead<Tile>> = true;
 
 // The matrix cores of gfx908, gfx90a and gfx942. Four waves stand 2 x 2, and each works in blocks of 16 x 16.
 template <index_t M, index_t N, index_t K>
@@ -157,6 +190,7 @@ private:
 using SmallTile = FmaTile<64, 64, 16, 4, 4>;
 using BigTile = FmaTile<128, 64, 16, 8, 8>;
 using BigConvTile = FmaTile<128, 64, 8, 8, 8>; // Fewer loads in flight leave registers for the coordinates.
+using BiggestTile = ReadAhead<FmaTile<128, 128, 16, 8, 8>>;
 using MatrixCoreTile = MfmaTile<128, 128, 16>;
 
 } // namespace ck_kernels

@@ -12,15 +12,17 @@ struct Divisor {
     uint32_t multiplier;
     uint32_t shift;
 
-    static CK_KERNELS_DEVICE Divisor of(index_t value) {
+    static CK_KERNELS_HOST_DEVICE Divisor make(index_t value) {
         const auto divisor = static_cast<uint32_t>(value);
         uint32_t shift = 0;
         CK_KERNELS_NO_UNROLL
         while (1u << shift < divisor) ++shift;
         const uint64_t excess = uint64_t{(1u << shift) - divisor} << 32;
-        // Vector units do this division, and every lane would otherwise keep its own copy of the result.
-        return wave_read_first_lane(Divisor{value, static_cast<uint32_t>(excess / divisor) + 1, shift});
+        return {value, static_cast<uint32_t>(excess / divisor) + 1, shift};
     }
+
+    // Vector units do that division, and every lane would otherwise keep its own copy of the result.
+    static CK_KERNELS_DEVICE Divisor of(index_t value) { return wave_read_first_lane(make(value)); }
 
     CK_KERNELS_DEVICE index_t divide(index_t dividend) const {
         const auto n = static_cast<uint32_t>(dividend);
