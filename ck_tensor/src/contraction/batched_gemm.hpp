@@ -20,8 +20,8 @@ public:
         });
     }
 
-    // Its addresses take less arithmetic.
-    double cost(const Contraction& problem) const override { return 0.95 * general_.cost(problem); }
+    // On large problems it has measured a little slower than the general kernel. Timing may still choose it.
+    double cost(const Contraction& problem) const override { return 1.05 * general_.cost(problem); }
 
     Status run(const Contraction& problem, const Call& call) const override {
         // A GEMM has no scalars, and a plan is made before they are known.

@@ -3,7 +3,8 @@
 namespace ck_tensor::contraction {
 
 Kernels<Contraction> complex_f32_kernels() {
-    return list<Tiled<Complex<float>, SmallTileOf<Complex<float>>>>();
+    using T = Complex<float>;
+    return list<Tiled<T, SmallTileOf<T>>, Tiled<T, LargeTileOf<T>>>();
 }
 
 } // namespace ck_tensor::contraction
