@@ -17,6 +17,7 @@ import torch
 ROUNDS, REPEAT = 3, 20
 GEMM_SIDE, GEMM_GOAL = 4096, 0.8
 LARGE_GOAL = 1.15
+STRIDED_GOAL = 1.5
 BATCH = 128
 _LINE = re.compile(r"(\S+)/(32|64)-bit +([\d.]+) +[\d.]+ +pass:")
 
@@ -28,6 +29,12 @@ class Layer:
     c: int
     k: int
     window: int
+    stride: int = 1
+
+    @property
+    def shape(self) -> str:
+        image = f"--batch {BATCH} --input {self.side}x{self.side} --c {self.c} --k {self.k}"
+        return f"{image} --filter {self.window} --pad {self.window // 2} --stride {self.stride}"
 
 
 # Three layers of ResNet-50, all with a stride of 1.
@@ -35,6 +42,15 @@ LAYERS = (
     Layer("conv2 3x3", 56, 64, 64, 3),
     Layer("conv3 1x1", 28, 512, 128, 1),
     Layer("conv4 3x3", 14, 256, 256, 3),
+)
+# Its layers with a stride of 2, as torchvision has them. The first is left out: the image needs no gradient.
+STRIDED_LAYERS = (
+    Layer("conv3 3x3", 56, 128, 128, 3, 2),
+    Layer("conv4 3x3", 28, 256, 256, 3, 2),
+    Layer("conv5 3x3", 14, 512, 512, 3, 2),
+    Layer("conv3 shortcut", 56, 256, 512, 1, 2),
+    Layer("conv4 shortcut", 28, 512, 1024, 1, 2),
+    Layer("conv5 shortcut", 14, 1024, 2048, 1, 2),
 )
 
 
@@ -83,8 +99,6 @@ def compare_gemm(profiler: str) -> bool:
 
 def compare_layer(profiler: str, layer: Layer) -> bool:
     pad = layer.window // 2
-    shape = f"--batch {BATCH} --input {layer.side}x{layer.side} --filter {layer.window} --pad {pad}"
-    shape += f" --c {layer.c} --k {layer.k}"
     x = uniform(BATCH, layer.c, layer.side, layer.side).to(memory_format=torch.channels_last)
     w = uniform(layer.k, layer.c, layer.window, layer.window).to(memory_format=torch.channels_last)
     theirs = time_library(lambda: torch.nn.functional.conv2d(x, w, padding=pad))
@@ -92,7 +106,7 @@ def compare_layer(profiler: str, layer: Layer) -> bool:
     print(f"{layer.name}: cuDNN forward {theirs:.3f} ms, {work / theirs:.1f} TFLOP/s")
     met = True
     for direction in ("forward", "backward-data", "backward-weight --split-k 128"):
-        times = time_instances(profiler, f"conv-{direction} {shape}")
+        times = time_instances(profiler, f"conv-{direction} {layer.shape}")
         small, large = (min(time for (_, bits), time in times.items() if bits == width) for width in (32, 64))
         worst = max(time / times[name, 32] for (name, bits), time in times.items() if bits == 64)
         beside = f", {theirs / small:.0%} of cuDNN" if direction == "forward" else ""
@@ -100,6 +114,16 @@ def compare_layer(profiler: str, layer: Layer) -> bool:
         print(f"64-bit {large:.3f} ms, {large / small:.2f}x (at most {LARGE_GOAL}x); worst tile {worst:.2f}x")
         met &= large / small <= LARGE_GOAL
     return met
+
+
+def compare_strided(profiler: str, layer: Layer) -> bool:
+    forward, backward = (
+        min(time_instances(profiler, f"conv-{direction} {layer.shape}").values())
+        for direction in ("forward", "backward-data")
+    )
+    print(f"{layer.name}, stride {layer.stride}: forward {forward:.3f} ms; ", end="")
+    print(f"backward data {backward:.3f} ms, {backward / forward:.2f}x (at most {STRIDED_GOAL}x)")
+    return backward / forward <= STRIDED_GOAL
 
 
 def main() -> None:
@@ -113,6 +137,7 @@ def main() -> None:
     )
     print(f"{torch.cuda.get_device_name()}, {versions}")
     results = [compare_gemm(profiler), *(compare_layer(profiler, layer) for layer in LAYERS)]
+    results += [compare_strided(profiler, layer) for layer in STRIDED_LAYERS]
     sys.exit(0 if all(results) else 1)
 
 
