@@ -10,6 +10,7 @@
 #if defined(CK_KERNELS_CPU) || CK_KERNELS_STUB
 
 #define CK_KERNELS_DEVICE inline
+#define CK_KERNELS_OUT_OF_LINE inline
 // The emulator runs one workgroup at a time, so one static copy serves as its LDS.
 #define CK_KERNELS_LDS static
 #define CK_KERNELS_UNROLL
@@ -72,6 +73,7 @@ Status launch([[maybe_unused]] index_t workgroups, [[maybe_unused]] typename Ker
 #endif
 
 #define CK_KERNELS_DEVICE __device__ __forceinline__
+#define CK_KERNELS_OUT_OF_LINE __device__ __attribute__((noinline)) inline
 #define CK_KERNELS_LDS __shared__
 #define CK_KERNELS_UNROLL _Pragma("unroll")
 #define CK_KERNELS_UNROLL_BY_4 _Pragma("unroll 4")
