@@ -129,7 +129,7 @@ CK_KERNELS_DEVICE void load(const T* corner, const Walk& walk, const Step& first
     }
     // More single elements at a time would need too many registers.
     constexpr int most = 16;
-    constexpr int batch = Count * lanes < T >> most ? most / lanes<T> : Count;
+    constexpr int batch = most / lanes<T> < Count ? most / lanes<T> : Count;
     constexpr int batch_bits = lane_bits<T> + bits_of(batch);
     CK_KERNELS_NO_UNROLL
     for (int turn = 0; turn < Count / batch; ++turn) {
