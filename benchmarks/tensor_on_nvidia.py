@@ -80,7 +80,13 @@ PERMUTATIONS: Sequence[tuple[Shape, "torch.dtype"]] = (
     (("nchw>nhwc", (256, 256, 56, 56)), F32),
     (("bshd>bhsd", (64, 2048, 32, 64)), F32),
     (("abcdef>fedcba", (24, 24, 24, 24, 24, 24)), F32),
+    (("abcd>dbac", (96, 112, 80, 200)), F32),
+    (("abc>bac", (8192, 8192, 4)), F32),
+    (("abcdef>fedcba", (23, 25, 27, 21, 29, 19)), F32),
     (("ij>ji", (16384, 32768)), F16),
+    (("ij>ji", (16383, 16385)), F16),
+    (("nchw>nhwc", (1024, 3, 224, 224)), F16),
+    (("abcdef>dbeacf", (24, 20, 28, 24, 32, 16)), F16),
     (("ij>ji", (16384, 8192)), F64),
 )
 REDUCTIONS: Sequence[tuple[Shape, "torch.dtype", str]] = (
@@ -90,7 +96,12 @@ REDUCTIONS: Sequence[tuple[Shape, "torch.dtype", str]] = (
     (("ij>i", (16383, 16385)), F32, "maximum"),
     (("nchw>c", (256, 256, 56, 56)), F32, "add"),
     (("ijk>ki", (512, 1024, 512)), F32, "minimum"),
+    (("ij>i", (1 << 25, 8)), F32, "add"),
+    (("ij>j", (1 << 26, 3)), F32, "add"),
     (("ij>i", (16384, 32768)), F16, "add"),
+    (("ij>j", (16383, 16385)), F16, "add"),
+    (("ij>i", (1 << 25, 8)), F16, "add"),
+    (("abcdef>ace", (24, 24, 24, 24, 24, 24)), F16, "add"),
     (("ij>j", (16384, 8192)), F64, "add"),
 )
 
