@@ -136,15 +136,29 @@ private:
         return left;
     }
 
+    // As Walk::first, but by multiplying. AMD's compiler would otherwise keep a mask for each bit of the
+    // thread's number from the kernel's start, and spill scalar registers.
+    static CK_KERNELS_DEVICE Step first_output(const Walk& walk, uint32_t overhang) {
+        Step sum{0, overhang, 0};
+        CK_KERNELS_UNROLL
+        for (int bit = 0; bit < thread_bits; ++bit) {
+            const uint32_t set = ck_kernels::thread_id() >> bit & 1;
+            sum.offset += set * walk.thread[bit].offset;
+            sum.position += set * walk.thread[bit].position;
+            sum.place ^= set * walk.thread[bit].place;
+        }
+        return sum;
+    }
+
     static CK_KERNELS_DEVICE void write(const Argument& argument, index_t tile, index_t split,
                                         const R* totals) {
         const Corner corner = argument.kept.corner(tile, D);
-        const Step first = argument.walk_d.first(corner.overhang);
+        const Step first = first_output(argument.walk_d, corner.overhang);
         const T* c = nullptr;
         Step first_in_c{};
         if (argument.beta != 0) {
             c = argument.c + argument.kept.corner(tile, C).offset;
-            first_in_c = argument.walk_c.first(0);
+            first_in_c = first_output(argument.walk_c, 0);
         }
 
         CK_KERNELS_NO_UNROLL
