@@ -29,6 +29,9 @@ CK_KERNELS_DEVICE Real apply(Unary op, Real x) {
     return x;
 }
 
+// Inlined in a loop, the constants of double's functions are set up ahead of it, and spill on AMD GPUs.
+CK_KERNELS_OUT_OF_LINE double apply_out_of_line(Unary op, double x) { return apply(op, x); }
+
 // The minimum and the maximum are NaN if either operand is.
 template <typename Real>
 CK_KERNELS_DEVICE Real apply(Binary op, Real x, Real y) {
@@ -48,7 +51,11 @@ CK_KERNELS_DEVICE void apply_to_all(Unary op, Real (&values)[Count]) {
     if (op == Unary::Identity) return;
     CK_KERNELS_NO_UNROLL
     for (int turn = 0; turn < Count; ++turn) {
-        const Real result = apply(op, values[0]);
+        Real result;
+        if constexpr (sizeof(Real) == sizeof(double))
+            result = apply_out_of_line(op, values[0]);
+        else
+            result = apply(op, values[0]);
         CK_KERNELS_UNROLL
         for (int i = 1; i < Count; ++i) values[i - 1] = values[i];
         values[Count - 1] = result;

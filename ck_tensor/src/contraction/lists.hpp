@@ -17,12 +17,6 @@ Kernels<Contraction> list() {
 template <typename Value>
 using SmallTileOf = ck_kernels::BasicFmaTile<Value, 64, 64, 16, 4, 4>;
 
-// For sums of eight bytes. They take half of the most registers that a thread can have.
-template <typename Value>
-struct LargeTileOf : ck_kernels::BasicFmaTile<Value, 128, 128, 8, 8, 8> {
-    static constexpr index_t resident = 1;
-};
-
 template <typename T>
 Kernels<Contraction> small_tile_kernels() {
     using Tile = ck_kernels::SmallTile;

@@ -151,9 +151,6 @@ CK_KERNELS_DEVICE void load(const T* corner, const Walk& walk, const Step& first
     }
 }
 
-// Inlined in a loop, the constants of double's functions are set up ahead of it, and spill on AMD GPUs.
-CK_KERNELS_OUT_OF_LINE double apply_out_of_line(Unary op, double x) { return apply(op, x); }
-
 template <Unary Op, typename R, int Count>
 CK_KERNELS_DEVICE void transform(R (&values)[Count]) {
     CK_KERNELS_UNROLL

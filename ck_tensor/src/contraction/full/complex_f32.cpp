@@ -3,8 +3,7 @@
 namespace ck_tensor::contraction {
 
 Kernels<Contraction> complex_f32_kernels() {
-    using T = Complex<float>;
-    return list<Tiled<T, SmallTileOf<T>>, Tiled<T, LargeTileOf<T>>>();
+    return list<Tiled<Complex<float>, SmallTileOf<Complex<float>>>>();
 }
 
 } // namespace ck_tensor::contraction

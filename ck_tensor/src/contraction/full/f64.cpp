@@ -4,7 +4,7 @@ namespace ck_tensor::contraction {
 
 Kernels<Contraction> f64_kernels() {
     using Tile = SmallTileOf<double>;
-    return list<Tiled<double, Tile>, Tiled<double, Tile, AnyOperator>, Tiled<double, LargeTileOf<double>>>();
+    return list<Tiled<double, Tile>, Tiled<double, Tile, AnyOperator>>();
 }
 
 } // namespace ck_tensor::contraction
