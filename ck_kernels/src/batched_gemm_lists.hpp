@@ -11,7 +11,9 @@ void add_list(InstanceList<DeviceBatchedGemm<T, A, B>>& instances) {
     add_instance<DeviceBatchedGemmTiled<T, A, B, SmallTile>>(instances);
 #if CK_KERNELS_FULL_SET
     add_instance<DeviceBatchedGemmTiled<T, A, B, SmallTile, true>>(instances);
-    add_instance<DeviceBatchedGemmTiled<T, A, B, BiggestTile>>(instances);
+    // In bf16 it spills registers on gfx942.
+    if constexpr (!std::is_same_v<T, bf16_t>)
+        add_instance<DeviceBatchedGemmTiled<T, A, B, BiggestTile>>(instances);
     add_instance<DeviceBatchedGemmTiled<T, A, B, MatrixCoreTile>>(instances);
 #endif
 }

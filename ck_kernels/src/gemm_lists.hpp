@@ -12,7 +12,8 @@ void add_list(InstanceList<DeviceGemm<T, A, B>>& instances) {
 #if CK_KERNELS_FULL_SET
     add_instance<DeviceGemmTiled<T, A, B, BigTile>>(instances);
     add_instance<DeviceGemmTiled<T, A, B, BigTile, true>>(instances);
-    add_instance<DeviceGemmTiled<T, A, B, BiggestTile>>(instances);
+    // In bf16 it spills registers on gfx942.
+    if constexpr (!std::is_same_v<T, bf16_t>) add_instance<DeviceGemmTiled<T, A, B, BiggestTile>>(instances);
     add_instance<DeviceGemmTiled<T, A, B, MatrixCoreTile>>(instances);
 #endif
 }

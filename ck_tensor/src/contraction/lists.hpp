@@ -23,11 +23,6 @@ Kernels<Contraction> small_tile_kernels() {
     return list<Tiled<T, Tile>, Tiled<T, Tile, AnyOperator>, BatchedGemm<T, Tile>>();
 }
 
-template <typename T>
-Kernels<Contraction> large_tile_kernels() {
-    return list<Tiled<T, ck_kernels::BiggestTile>, BatchedGemm<T, ck_kernels::BiggestTile>>();
-}
-
 inline Kernels<Contraction> join(Kernels<Contraction> first, const Kernels<Contraction>& second) {
     first.insert(first.end(), second.begin(), second.end());
     return first;

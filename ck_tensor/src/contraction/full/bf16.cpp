@@ -3,7 +3,8 @@
 namespace ck_tensor::contraction {
 
 Kernels<Contraction> bf16_kernels() {
-    return join(small_tile_kernels<ck_kernels::bf16_t>(), large_tile_kernels<ck_kernels::bf16_t>());
+    using T = ck_kernels::bf16_t;
+    return join(small_tile_kernels<T>(), list<Tiled<T, ck_kernels::BiggestTile>>());
 }
 
 } // namespace ck_tensor::contraction

@@ -3,7 +3,8 @@
 namespace ck_tensor::contraction {
 
 Kernels<Contraction> f16_kernels() {
-    return join(small_tile_kernels<ck_kernels::half_t>(), large_tile_kernels<ck_kernels::half_t>());
+    using T = ck_kernels::half_t;
+    return join(small_tile_kernels<T>(), list<Tiled<T, ck_kernels::BiggestTile>>());
 }
 
 } // namespace ck_tensor::contraction
