@@ -174,7 +174,7 @@ Case random_case(Kind kind, ck_tensor_type type, int64_t size, Random& random) {
             if (tensors >> input & 1) test.inputs[input] += letter;
         if (tensors & 8) test.output += letter;
         // Each batch takes a workgroup of its own, which is slow in the emulator.
-        const bool batch = contracts && (tensors & 8) && __builtin_popcount(tensors) > 2;
+        const bool batch = contracts && __builtin_popcount(tensors) > 2;
         if (!batch) growing += letter;
         test.lengths[letter++] = 2;
         size /= 2;
