@@ -131,29 +131,20 @@ public:
                     ClassWeights<Dims, Offset>::of(p, own, windows)};
                 sum = Core::multiply(a, b, origin, 0, Core::step_count(windows.columns));
             }
+            // The core's own store needs evenly spaced rows.
             const Output<T, Offset> c{work.c + turn.group * n, m, n, times(p.groups * n, 1), 1};
             const auto starts = locate_pixels<Offset>(p, own);
-            CK_KERNELS_UNROLL
-            for (index_t i = 0; i < Tile::rows; ++i) {
-                const index_t row = origin.row + Tile::row(i);
-                if (row >= m) continue;
-                T* const line = c.data + starts(row);
+            Core::for_each_vector(origin, sum, [&](index_t row, index_t column, const Vector<float>& sums) {
+                if (row >= m || column >= n) return;
+                T* const address = c.data + starts(row) + column;
+                Vector<T> rounded;
                 CK_KERNELS_UNROLL
-                for (index_t j = 0; j < Tile::vectors; ++j) {
-                    const index_t column = origin.column + Tile::column(j);
-                    Vector<T> vector;
-                    CK_KERNELS_UNROLL
-                    for (index_t e = 0; e < vector_width; ++e)
-                        vector.values[e] = round_to<T>(sum.values[i][j].values[e]);
-                    if (c.allows_vectors()) {
-                        if (column < n) store_vector(line + column, vector);
-                    } else {
-                        CK_KERNELS_UNROLL
-                        for (index_t e = 0; e < vector_width; ++e)
-                            if (column + e < n) line[column + e] = vector.values[e];
-                    }
-                }
-            }
+                for (index_t e = 0; e < vector_width; ++e) rounded.values[e] = round_to<T>(sums.values[e]);
+                if (c.allows_vectors()) return store_vector(address, rounded);
+                CK_KERNELS_UNROLL
+                for (index_t e = 0; e < vector_width; ++e)
+                    if (column + e < n) address[e] = rounded.values[e];
+            });
         }
 
     private:
