@@ -50,7 +50,7 @@ add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX,HIP>:-Wall;-Wextra>")
 
 add_library(ck_tensor SHARED src/status.cpp)
 add_library(ck_tensor::ck_tensor ALIAS ck_tensor)
-configure_file(cmake/version.h.in include/ck_tensor/version.h @ONLY)
+configure_file(include/ck_tensor/version.h.in include/ck_tensor/version.h @ONLY)
 target_sources(ck_tensor PUBLIC FILE_SET HEADERS BASE_DIRS include "${PROJECT_BINARY_DIR}/include"
   FILES include/ck_tensor/ck_tensor.h include/ck_tensor/types.h "${PROJECT_BINARY_DIR}/include/ck_tensor/version.h")
 
