@@ -4,11 +4,11 @@ BIN := .venv/bin
 
 help:
 	@echo "make setup   install what is missing: system packages, then .venv"
-	@echo "make demo    build, package and audit ck_kernels, and serve the dashboard"
+	@echo "make demo    build, release and audit ck_kernels and ck_tensor, and serve the dashboard"
 	@echo "make test    run the tests"
 	@echo "make test-slow   run the tests in a browser, and the searches with random input"
 	@echo "make test-cluster   run the store, API and job tests on PostgreSQL and S3"
-	@echo "make test-kernels   build every instance of ck_kernels: verify it on the CPU, audit it for gfx90a"
+	@echo "make test-kernels   verify all of ck_kernels and ck_tensor on the CPU; build, audit and release them for gfx90a"
 	@echo "make test-toolchain   install clang 21 and HIP 6.4 into .tools/, and test with them for gfx942 and gfx1100"
 	@echo "make test-root   make a Debian 13 root in .tools/, and build in it"
 	@echo "make lint    ruff, mypy and import-linter"
@@ -34,7 +34,7 @@ test-cluster: setup
 		--ignore tests/worker/build --ignore tests/worker/test_full_disk.py
 
 test-kernels: setup
-	$(BIN)/pytest tests/ck_kernels/full_set.py
+	$(BIN)/pytest tests/ck_kernels/full_set.py tests/ck_tensor/full_set.py tests/ck_tensor/release_set.py
 
 test-toolchain: setup
 	@bash scripts/install-toolchain.sh .tools/toolchain
