@@ -15,11 +15,12 @@ def demo(
         int | None, typer.Option(help="The port; 0 takes a free one.", show_default="8000")
     ] = None,
 ) -> None:
-    """Build ck_kernels twice, the second time with headers dropped, and audit one against the other."""
+    """Build and release ck_kernels and ck_tensor, then audit a careless build of the first that breaks the second."""
     from rich.console import Console
 
     from app.demo.scenario import demo_settings, issue_token, run_scenario
     from app.server import listen, run_server, url_of
+    from hipship.report.migration_files import write_migrations
     from hipship.report.terminal import print_report
     from hipship.service.audits.reports import find_report
     from hipship.settings import load_settings
@@ -42,6 +43,8 @@ def demo(
         assert report is not None  # the scenario waits for the audit to succeed
         print(file=sys.stderr)
         print_report(report, Console())
+        for message in write_migrations(report, settings.home / "ck_tensor.patch"):
+            print(f"\n{message}", file=sys.stderr)
         if listener:
             print(f"\nThe dashboard is at {url_of(listener)} (Ctrl-C stops it).", file=sys.stderr)
             print(f"To try waiving and releasing, sign in with:\n  {issue_token(store)}", file=sys.stderr)

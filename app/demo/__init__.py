@@ -1,1 +1,1 @@
-"""The demo: two real builds of ck_kernels, of which the second breaks its users."""
+"""The demo: ck_kernels and ck_tensor are built and released, and a second build of ck_kernels breaks ck_tensor."""

@@ -1,18 +1,21 @@
-"""Runs the demo's two builds through the service's own queues."""
+"""Runs the demo's builds and its release set through the service's own queues."""
 
 import itertools
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from datetime import timedelta
 
 from app.demo.careless_import import write_careless_import
 from hipship.bundled import bundled
 from hipship.errors import HipshipError
-from hipship.recipe import Recipe
+from hipship.findings import Verdict
 from hipship.service import builds, projects
 from hipship.service.builds import submissions
-from hipship.service.projects import create_project
+from hipship.service.project_consumers import ProjectConsumer
+from hipship.service.release_sets import get_set
+from hipship.service.release_sets.requesting import NewSet, request_set
+from hipship.service.releases import start_afresh
 from hipship.service.tokens import create_token, revoke_token
 from hipship.settings import Settings
 from hipship.store.database import Store, open_store
@@ -20,6 +23,8 @@ from hipship.store.errors import NotFoundError
 from hipship.store.tables import DEFAULT_LINE, Audit, Role, Status, now
 
 PROJECT = "ck_kernels-demo"
+DEPENDENT = "ck_tensor-demo"
+_ACTOR = "(demo)"
 _POLL_SECONDS = 0.2
 _TOKEN_NAME = f"{PROJECT} manager"
 _TOKEN_LIFE = timedelta(days=1)
@@ -28,25 +33,32 @@ _TOKEN_LIFE = timedelta(days=1)
 def demo_settings(settings: Settings) -> Settings:
     """The demo is public, so it keeps out of a home that holds real projects."""
     with open_store(settings) as store, store.read() as session:
-        shared = any(project.name != PROJECT for project in projects.list_projects(session))
+        shared = any(project.name not in (PROJECT, DEPENDENT) for project in projects.list_projects(session))
     return settings.model_copy(
         update={"public": True, "home": settings.home / "demo" if shared else settings.home}
     )
 
 
 def run_scenario(settings: Settings, store: Store, on_progress: Callable[[str], None]) -> Audit:
-    """Builds ck_kernels, then a careless copy of it, and gives the audit of the second against the first."""
+    """Releases ck_kernels and ck_tensor, and gives the audit of a careless copy of ck_kernels against that."""
+    # The consumer is ck_tensor's source: its packages show nothing of ck_kernels, which it links statically.
+    tensor_source = str(bundled("ck_tensor"))
+    _set_up_project(store, PROJECT, str(bundled("ck_kernels")), [], [ProjectConsumer(source=tensor_source)])
+    _set_up_project(store, DEPENDENT, tensor_source, [PROJECT], [])
     line = _fresh_line(store)
+
+    on_progress("[1/4] Building ck_kernels as it is")
+    kernels = _build_first(store, PROJECT, line, [], on_progress)
+    on_progress("[2/4] Building ck_tensor, which depends on it")
+    tensor = _build_first(store, DEPENDENT, line, [kernels], on_progress)
+    on_progress("[3/4] Releasing the two as a set")
+    _release_set(store, [kernels, tensor])
+
+    on_progress("[4/4] Building a copy of ck_kernels that drops Stream-K and renames a header")
     copy = settings.home / "demo-source"
     write_careless_import(bundled("ck_kernels"), copy)
-    on_progress("[1/2] Building ck_kernels as it is")
-    first = submissions.queue_build(
-        store, PROJECT, label="1.0.0", line=line, source=str(bundled("ck_kernels"))
-    )
-    _wait_for_gate(store, first.id, on_progress)
-    on_progress("[2/2] Building a copy that drops Stream-K and renames a header")
-    second = submissions.queue_build(store, PROJECT, label="1.0.0-import", line=line, source=str(copy))
-    return _wait_for_gate(store, second.id, on_progress)
+    careless = submissions.queue_build(store, PROJECT, label="1.0.0-import", line=line, source=str(copy))
+    return _wait_for_gate(store, careless.id, on_progress)
 
 
 def issue_token(store: Store) -> str:
@@ -59,13 +71,43 @@ def issue_token(store: Store) -> str:
         )
 
 
+def _set_up_project(
+    store: Store, name: str, source: str, depends_on: Sequence[str], consumers: Sequence[ProjectConsumer]
+) -> None:
+    with store.read() as session:
+        project = projects.find_project(session, name)
+    if project is None:
+        projects.create_project(store, name)
+    # A release takes its version for good, so each build has a release number of its own.
+    recipe = {"source": source, "depends_on": tuple(depends_on), "release": "{build}"}
+    projects.change_project(store, name, recipe, consumers=consumers)
+
+
+def _build_first(
+    store: Store, project: str, line: str, depends_on: Sequence[int], on_progress: Callable[[str], None]
+) -> int:
+    build = submissions.queue_build(store, project, label="1.0.0", line=line, depends_on=depends_on)
+    gate = _wait_for_gate(store, build.id, on_progress)
+    if gate.old_id and gate.verdict != Verdict.PASS:  # An earlier run's careless copy was waived or released.
+        start_afresh(store, build.id, by=_ACTOR)
+        _wait_for_gate(store, build.id, on_progress)
+    return build.id
+
+
+def _release_set(store: Store, build_ids: list[int]) -> None:
+    release_set = request_set(store, NewSet(builds=build_ids, label="1.0.0"), by=_ACTOR)
+    while not release_set.state.finished:
+        time.sleep(_POLL_SECONDS)
+        with store.read() as session:
+            release_set = get_set(session, release_set.id)
+    if release_set.reason:
+        raise HipshipError(f"the demo's release set was refused: {release_set.reason}")
+
+
 def _fresh_line(store: Store) -> str:
     """Each run has a release line of its own, and so its own baseline."""
     with store.read() as session:
-        project = projects.find_project(session, PROJECT)
-        taken = projects.list_lines(session, project) if project else []
-    if project is None:
-        create_project(store, PROJECT, Recipe(source=str(bundled("ck_kernels"))))
+        taken = projects.list_lines(session, projects.get_project(session, PROJECT))
     names = itertools.chain([DEFAULT_LINE], (f"run-{number}" for number in itertools.count(2)))
     return next(name for name in names if name not in taken)
 
