@@ -51,6 +51,10 @@ function(add_profiler_test platform program tier problem options)
   separate_arguments(arguments UNIX_COMMAND "${problem} ${options} --repeat 0 --large-tensors --matrix-cores")
   add_test(NAME ${name} COMMAND ${program} ${arguments})
   set_tests_properties(${name} PROPERTIES LABELS "${tier};${platform}" TIMEOUT 600)
+  # Several of these at once do not fit in a GPU's memory.
+  if(tier STREQUAL "full")
+    set_tests_properties(${name} PROPERTIES RESOURCE_LOCK gpu_memory)
+  endif()
 endfunction()
 
 function(add_problem platform program in_small_set problem)
