@@ -5,11 +5,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <charconv>
 #include <cinttypes>
 #include <cstdio>
+#include <cstdlib>
 #include <memory>
 #include <string_view>
 #include <system_error>
@@ -68,16 +70,36 @@ std::string read_file(const char* path) {
     return text;
 }
 
-// A reader sees the old file or the new one, and never a part.
+// An editor or a checkout may add a byte order mark and carriage returns, which change no entry.
+std::string as_written(std::string_view text) {
+    remove_prefix(text, "\xef\xbb\xbf");
+    std::string plain(text);
+    plain.erase(std::remove(plain.begin(), plain.end(), '\r'), plain.end());
+    return plain;
+}
+
+// A reader sees the old file or the new one, and never a part. A rename heeds neither a link nor the old
+// file's permissions, so both are seen to here.
 void replace_file(const char* path, const std::string& text) {
     refuse_special_file(path);
+    const std::unique_ptr<char, void (*)(void*)> resolved(realpath(path, nullptr), std::free);
+    const char* target = resolved ? resolved.get() : path;
+    struct stat old;
+    const bool exists = stat(target, &old) == 0;
+    if (exists && eaccess(target, W_OK) != 0) fail_io("write", path, errno);
+
+    // A name may be taken: process ids repeat, above all in containers.
     static std::atomic<unsigned> writes{0};
-    const std::string part =
-        path + ("." + std::to_string(getpid()) + "." + std::to_string(writes++) + ".part");
-    FILE* file = std::fopen(part.c_str(), "wbxe");
-    if (!file) fail_io("write", path, errno);
+    std::string part;
+    FILE* file = nullptr;
+    while (!file) {
+        part = target + ("." + std::to_string(getpid()) + "." + std::to_string(writes++) + ".part");
+        file = std::fopen(part.c_str(), "wbxe");
+        if (!file && errno != EEXIST) fail_io("write", path, errno);
+    }
+    if (exists) fchmod(fileno(file), old.st_mode & 0777); // Some file systems have no permissions.
     const bool written = std::fwrite(text.data(), 1, text.size(), file) == text.size();
-    if (std::fclose(file) == 0 && written && std::rename(part.c_str(), path) == 0) return;
+    if (std::fclose(file) == 0 && written && std::rename(part.c_str(), target) == 0) return;
     const int error = errno;
     std::remove(part.c_str());
     fail_io("write", path, error);
@@ -139,7 +161,7 @@ PlanCache::Entries PlanCache::parse(const std::string& text, const char* path) {
 }
 
 void PlanCache::read(const char* path) {
-    Entries entries = parse(read_file(path), path);
+    Entries entries = parse(as_written(read_file(path)), path);
     const std::lock_guard lock(mutex_);
     // The file's entry wins, unless that would trade a measurement for an estimate.
     for (auto& [key, entry] : entries_) {

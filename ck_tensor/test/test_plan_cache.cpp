@@ -48,6 +48,43 @@ std::string candidate(int32_t index) {
     return kernel_of(plan_of(new_handle(), transpose(3, 4), prefer(CK_TENSOR_BY_RULE, index)));
 }
 
+// It must make the process's first write, whose temporary file has this name.
+void a_killed_writer_is_not_in_the_way() {
+    const std::string left = path + "." + std::to_string(getpid()) + ".0.part";
+    write("half a file");
+    require(rename(path.c_str(), left.c_str()) == 0, "a part is left");
+    require(saved(new_handle()) == file_of(""), "the file is written");
+    require(remove(left.c_str()) == 0, "the part may be another writer's, and is left alone");
+}
+
+void writing_heeds_links_and_permissions() {
+    const Handle handle = new_handle();
+    const std::string link = path + ".link";
+    write("old");
+    require(chmod(path.c_str(), 0640) == 0 && symlink("plans", link.c_str()) == 0, "a link is made");
+    require_ok(ck_tensor_write_plan_cache(handle.get(), link.c_str()));
+    require_ok(ck_tensor_read_plan_cache(handle.get(), path.c_str()));
+    struct stat found;
+    require(lstat(link.c_str(), &found) == 0 && S_ISLNK(found.st_mode), "the link is kept");
+    require(stat(path.c_str(), &found) == 0 && (found.st_mode & 0777) == 0640, "so are the permissions");
+
+    require(chmod(path.c_str(), 0440) == 0, "the file is made read-only");
+    if (access(path.c_str(), W_OK) != 0) { // Root may write to any file.
+        require_refused(ck_tensor_write_plan_cache(handle.get(), path.c_str()), "Permission denied",
+                        CK_TENSOR_IO_ERROR);
+    }
+    require(remove(link.c_str()) == 0 && remove(path.c_str()) == 0, "both are removed");
+}
+
+void a_file_may_be_saved_on_windows() {
+    const std::string text = file_of(key + " timed kernel\n");
+    std::string converted = "\xef\xbb\xbf";
+    for (const char byte : text) converted += byte == '\n' ? "\r\n" : std::string(1, byte);
+    const Handle handle = new_handle();
+    require_ok(load(handle, converted));
+    require(saved(handle) == text, "its entries are the same");
+}
+
 void keeps_a_choice_for_each_problem() {
     const Handle handle = new_handle();
     plan_of(handle, transpose(3, 4));
@@ -154,6 +191,9 @@ int main() {
     require(mkdtemp(folder.data()), "a temporary folder is made");
     path = folder + "/plans";
     capture_log();
+    a_killed_writer_is_not_in_the_way();
+    writing_heeds_links_and_permissions();
+    a_file_may_be_saved_on_windows();
     keeps_a_choice_for_each_problem();
     a_file_decides_the_kernel();
     a_choice_under_a_limit_is_kept_apart();
