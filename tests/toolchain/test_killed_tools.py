@@ -1,5 +1,6 @@
 """Real tools behind wrappers that kill them. Killed once, the answer is right. Killed always, there is none."""
 
+import json
 import os
 import shutil
 import signal
@@ -138,12 +139,16 @@ def test_a_branch_of_the_forking_compiler(tmp_path, once, status):
 
 def test_compile_check_exits_2_and_keeps_nothing(tmp_path):
     tree = write_tree(tmp_path / "tree", {**FINE, "include/lib/a.hpp": "struct A;\n"})
-    tool = wrapper(tmp_path, "g++", 'grep -qs -- a.hpp "$last"', False, ROCM)
-    command = ("compile-check", tree, "--compiler", tool)
+    # A file decides whether it dies, so that it stays the same compiler to the cache.
+    dies = write_tree(tmp_path / "in-view", {"dies": ""}) / "dies"
+    tool = wrapper(tmp_path, "g++", f'[ -e {dies} ] && grep -qs -- a.hpp "$last"', False, ROCM)
+    command = ("compile-check", tree, "--compiler", tool, f"--flag=-I{dies.parent}")
     done = hipship(*command)
     assert done.returncode == 2
     assert "Not checked: the compiler ended with status 254" in done.stdout
-    assert "Compiling the headers" in hipship(*command).stderr
+    dies.unlink()
+    done = hipship(*command, "--format", "json")
+    assert (done.returncode, {one["status"] for one in json.loads(done.stdout)["results"]}) == (0, {"pass"})
 
 
 @pytest.mark.parametrize("side", ["old", "new"])
